@@ -1,0 +1,1 @@
+"""The web application and the `margem` command. Every module here is internal."""

@@ -1,0 +1,1 @@
+"""The built-in lessons, one folder each. They are loaded by path, like any other lesson."""

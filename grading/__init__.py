@@ -1,0 +1,1 @@
+"""How work is judged, for any lesson. Only `grading.api` is public."""

@@ -1,0 +1,23 @@
+"""What is wrong with a lesson's files, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: Path
+    place: str  # such as "line 12" or "statement 3, key"; empty when the whole file is meant
+    message: str
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (str(self.file), self.place, self.message) if part)
+
+
+class LessonError(Exception):
+    """A lesson cannot be used until these problems are mended."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__("\n".join(map(str, self.problems)))
