@@ -1,0 +1,109 @@
+"""Read a lesson's TOML files into models, naming the file and place of every problem."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic_core import ErrorDetails
+
+from grading.content import LANGUAGES, Text
+from grading.problems import LessonError, Problem
+from grading.text import decode_text
+
+MAX_FILE_BYTES = 1_000_000
+QUOTING_ADVICE = "put text that holds LaTeX in single quotes ('...' or '''...''')"
+# What double quotes make of \beta, \frac, \rho and \times.
+EATEN_BACKSLASH = re.compile(r"[\b\f\r]|[^\t\n]\t[a-z]")
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Table(BaseModel):
+    """A table of a TOML file. A misspelt field is a problem, never ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def _as_text(value: Any, info: ValidationInfo) -> Text:
+    languages: Sequence[str] = (info.context or {}).get("languages", ())
+    if isinstance(value, str):
+        value = {next(iter(languages), LANGUAGES[0]): value}
+    if not isinstance(value, dict) or not all(isinstance(wording, str) for wording in value.values()):
+        raise ValueError("must be a string, or a table of strings by language")
+    if unknown := [tag for tag in value if tag not in LANGUAGES]:
+        raise ValueError(f"unknown language {unknown[0]!r}; use {' or '.join(LANGUAGES)}")
+    if any(EATEN_BACKSLASH.search(wording) for wording in value.values()):
+        raise ValueError(f"a backslash became a control character; {QUOTING_ADVICE}")
+    text = {tag: value[tag].strip() for tag in (*languages, *value) if value.get(tag, "").strip()}
+    if not text:
+        raise ValueError("is empty")
+    if missing := [tag for tag in languages if tag not in text]:
+        raise ValueError(f"missing translation: {', '.join(missing)}")
+    return text
+
+
+def _as_id(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}", value):
+        raise ValueError("must be 1 to 40 ASCII letters, digits, '.', '_' or '-', starting with a letter or digit")
+    return value
+
+
+# A plain string in the lesson's first language, or a table by language tag. It comes out with every language of the
+# lesson, the first one first.
+TextField = Annotated[Text, BeforeValidator(_as_text)]
+IdField = Annotated[str, AfterValidator(_as_id)]
+
+
+def read_text(file: Path) -> str:
+    """Return the text of a lesson's file, with Unix line ends, or raise LessonError."""
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise LessonError([Problem(file, "", f"cannot be read: {error.strerror}")]) from error
+    if len(data) > MAX_FILE_BYTES:
+        raise LessonError([Problem(file, "", f"is larger than {MAX_FILE_BYTES:,} bytes")])
+    text = decode_text(data)
+    if text is None:
+        raise LessonError([Problem(file, "", "is not a text file; save it as UTF-8")])
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_toml(file: Path) -> dict[str, Any]:
+    """Return a TOML file's tables unchecked, or raise LessonError."""
+    try:
+        return tomllib.loads(read_text(file))
+    except RecursionError as error:
+        raise LessonError([Problem(file, "", "is nested too deeply")]) from error
+    except tomllib.TOMLDecodeError as error:
+        message, _, place = str(error).removesuffix(")").partition(" (at ")
+        advice = f"; {QUOTING_ADVICE}" if re.search("escape|hex value", message) else ""
+        raise LessonError([Problem(file, place, f"not valid TOML: {message}{advice}")]) from error
+
+
+def read_toml(file: Path, model: type[Model], languages: Sequence[str]) -> Model:
+    """Read `file`, of a lesson written in `languages`, into `model`, or raise LessonError with every problem."""
+    try:
+        return model.model_validate(parse_toml(file), context={"languages": languages})
+    except ValidationError as error:
+        raise LessonError(Problem(file, place_name(each["loc"]), _message(each)) for each in error.errors()) from error
+
+
+def place_name(path: Sequence[str | int]) -> str:
+    """Word a path into a file as an author counts: ("statement", 2, "key") is "statement 3, key"."""
+    return "".join(f" {step + 1}" if isinstance(step, int) else f", {step}" for step in path).lstrip(", ")
+
+
+def _message(error: ErrorDetails) -> str:
+    plainer = {
+        "missing": "is missing",
+        "extra_forbidden": "is not a known field",
+        "bool_type": "must be true or false, without quotes",
+        "string_type": "must be a string, in quotes",
+        "tuple_type": "must be a list",
+        "model_type": "must be a table",
+    }
+    return plainer.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input should", "must")
