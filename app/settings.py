@@ -1,0 +1,55 @@
+"""An installation's settings, read from `MARGEM_*` variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Self
+
+import click
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+
+def _split_folders(value: object) -> object:
+    return [part for part in value.split(os.pathsep) if part] if isinstance(value, str) else value
+
+
+class Settings(BaseModel):
+    """Each field is set by `MARGEM_` and its name in capitals."""
+
+    model_config = ConfigDict(frozen=True)
+
+    data: Path = Field(default_factory=lambda: Path.home() / ".local/share/margem")
+    database_url: str | None = Field(None, pattern=r"^(postgres(ql)?(\+psycopg)?|sqlite)://", repr=False)
+    lessons: Annotated[tuple[Path, ...], BeforeValidator(_split_folders)] = ()
+    url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    proxies: int = Field(0, ge=0)
+    web_processes: int = Field(1, ge=1)
+    graders: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 4), ge=0)
+    llm_url: str | None = Field(None, pattern=r"^https?://")
+    llm_model: str | None = None
+    llm_key: str | None = Field(None, repr=False)
+
+    @field_validator("data")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        given = {name: os.environ.get(f"MARGEM_{name.upper()}") for name in cls.model_fields}
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value})
+        except ValidationError as invalid:
+            problems = (f"MARGEM_{str(error['loc'][0]).upper()}: {error['msg']}" for error in invalid.errors())
+            raise click.ClickException("\n".join(problems)) from None
+
+    @property
+    def database(self) -> str:
+        """The database's address as SQLAlchemy spells it."""
+        if self.database_url is None:
+            return f"sqlite:///{self.data / 'margem.db'}"
+        scheme, _, rest = self.database_url.partition("://")
+        return f"{'sqlite' if scheme == 'sqlite' else 'postgresql+psycopg'}://{rest}"
+
+    @property
+    def uses_sqlite(self) -> bool:
+        return self.database.startswith("sqlite")
