@@ -7,6 +7,10 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from grading.content import Lesson
+from grading.labels import Label, labeller, read_labels, with_decimal_mark
+from grading.lesson_code import import_from_lesson
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -60,3 +64,37 @@ def render_svg(draw: Callable[[Figure], None]) -> bytes:
         draw(figure)
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return svg.getvalue()
+
+
+def draw_figure(lesson: Lesson, figure_id: str, language: str) -> bytes:
+    """Return one of the lesson's figures as SVG. This takes real computing: cache the result."""
+    if not any(figure.id == figure_id for pause in lesson.pauses for figure in pause.figures):
+        raise LookupError(f"lesson {lesson.id!r} has no figure {figure_id!r}")
+    draw = getattr(import_from_lesson(lesson.folder, "figures"), figure_id.replace("-", "_"))
+    label = lesson_label(lesson, language)
+    return render_lesson_svg(lesson, lambda figure: draw(figure, label), language)
+
+
+def lesson_label(lesson: Lesson, language: str) -> Label:
+    return labeller(read_labels(lesson.folder, lesson.languages), _shown_language(lesson, language))
+
+
+def render_lesson_svg(lesson: Lesson, draw: Callable[[Figure], None], language: str) -> bytes:
+    """Render a lesson's drawing, with the language's decimal mark on its axes."""
+    from matplotlib.ticker import ScalarFormatter
+
+    class LocalTicks(ScalarFormatter):
+        def __call__(self, x: float, pos: int | None = None) -> str:
+            return with_decimal_mark(super().__call__(x, pos), _shown_language(lesson, language))
+
+    def draw_localised(figure: Figure) -> None:
+        draw(figure)
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            if type(axis.get_major_formatter()) is ScalarFormatter:
+                axis.set_major_formatter(LocalTicks())
+
+    return render_svg(draw_localised)
+
+
+def _shown_language(lesson: Lesson, language: str) -> str:
+    return language if language in lesson.languages else lesson.languages[0]

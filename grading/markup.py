@@ -1,0 +1,153 @@
+"""Markdown with LaTeX mathematics, as HTML that is safe under a strict content security policy, or as plain text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import TextLexer, get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from grading.maths import BadMaths, to_mathml, to_plain_text
+
+# No formula may hold its own opening mark, so an unclosed one is given up at the next and the search stays linear.
+DISPLAY = re.compile(r"\$\$((?:[^\\$]|\\.)++)\$\$|\\\[((?:[^\\]|\\[^\[\]])++)\\\]", re.DOTALL)
+# "$5 or $6", "R$ 5" and "R$5" are money.
+INLINE = re.compile(
+    r"(?!(?<=\w)\$\d)\$(?!\s)((?:[^\\$]|\\.)++)(?<!\s)\$(?!\d)|\\\(((?:[^\\]|\\[^()])++)\\\)", re.DOTALL
+)
+STRAY_LATEX = re.compile(r"\\[(\[]|\\[a-zA-Z]{2,}|\$\$")
+ALIGNMENT = {"text-align:left": "text-start", "text-align:center": "text-center", "text-align:right": "text-end"}
+SCROLL = 'class="scroll-x" tabindex="0"'
+
+
+@lru_cache(maxsize=2048)
+def render_markdown(text: str) -> str:
+    """Return paragraphs, lists, tables and code as HTML. A formula that cannot be read is shown as its source."""
+    return str(_markdown.render(text))
+
+
+@lru_cache(maxsize=4096)
+def render_inline(text: str) -> str:
+    """Return HTML that fits inside a label or a heading."""
+    return str(_markdown.renderInline(text))
+
+
+def render_with_latex(text: str) -> str:
+    r"""Return HTML whose formulas stay LaTeX, in \( \) and \[ \], for a system that typesets them itself."""
+    return str(_markdown.render(text, {"keep_latex": True}))
+
+
+@lru_cache(maxsize=2048)
+def plain_text(text: str) -> str:
+    """Return the words without markup, a line for each paragraph, with formulas as one would type them."""
+    lines = ("".join(map(_plain, block.children or [block])).strip() for block in _markdown.parse(text))
+    return "\n".join(filter(None, lines))
+
+
+def maths_problems(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the line, from 1, and a description of each formula that will not show as mathematics."""
+    for block in _markdown.parse(text):
+        line = block.map[0] + 1 if block.map else 1
+        for token in block.children or [block]:
+            if token.type == "maths":
+                try:
+                    to_mathml(token.content, display=token.meta["display"])
+                except BadMaths as error:
+                    yield line, f"bad maths in {' '.join(token.content.split())[:60]}: {error}"
+            elif token.type == "text" and (stray := STRAY_LATEX.search(token.content)):
+                yield line, f"bad maths: {stray[0]} is outside a formula; close each one, with no space just inside a $"
+            line += token.content.count("\n") + token.type.endswith("break")
+
+
+def _plain(token: Token) -> str:
+    if token.type == "maths":
+        return to_plain_text(token.content)
+    return " " if token.type.endswith("break") else token.content
+
+
+def _inline_maths(state: StateInline, silent: bool) -> bool:
+    if not state.src.startswith(("$", "\\(", "\\["), state.pos):
+        return False
+    span = (state.src, state.pos, state.posMax)
+    if match := DISPLAY.match(*span) or INLINE.match(*span):
+        if not silent:
+            token = state.push("maths", "math", 0)
+            token.content, token.meta = match[1] or match[2], {"display": match.re is DISPLAY}
+        state.pos = match.end()
+        return True
+    # Markdown would swallow the backslash of an unclosed \( and hide the slip.
+    if not silent:
+        state.pending += state.src[state.pos]
+    state.pos += 1
+    return True
+
+
+def _display_maths(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """Take a formula that has its lines to itself, before Markdown reads a list or a heading into them."""
+    match = DISPLAY.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[end - 1])
+    if not match or state.is_code_block(first):
+        return False
+    last = first + match[0].count("\n")
+    formula = DISPLAY.fullmatch(state.getLines(first, last + 1, state.blkIndent, False).strip())
+    if not formula or any(map(state.isEmpty, range(first, last))):
+        return False
+    if not silent:
+        token = state.push("maths", "math", 0)
+        token.content, token.meta, token.map = formula[1] or formula[2], {"display": True}, [first, last + 1]
+        state.line = last + 1
+    return True
+
+
+def _fit_page(state: StateCore) -> None:
+    """Start headings at h2, below the page's title, and align cells by class, as style attributes are forbidden."""
+    headings = [token for token in state.tokens if token.type.startswith("heading")]
+    top = min((int(token.tag[1]) for token in headings), default=2)
+    for token in headings:
+        token.tag = f"h{min(int(token.tag[1]) - top + 2, 6)}"
+    for token in state.tokens:
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = ALIGNMENT[str(style)]
+
+
+def _render_maths(_renderer: Any, tokens: Sequence[Token], index: int, _options: Any, env: dict[str, Any]) -> str:
+    token = tokens[index]
+    display, source = token.meta["display"], escape(token.content, quote=False)
+    if env.get("keep_latex"):
+        return rf"\[{source}\]" if display else rf"\({source}\)"
+    try:
+        html = to_mathml(token.content, display=display)
+    except BadMaths:
+        return f"<code>{source}</code>"
+    tag = "div" if token.block else "span"  # a div would end the paragraph around it
+    return f"<{tag} {SCROLL}>{html}</{tag}>" if display else html
+
+
+def _render_code(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    token = tokens[index]
+    try:
+        lexer = get_lexer_by_name(token.info.strip().partition(" ")[0] or "text")
+    except ClassNotFound:
+        lexer = TextLexer()
+    code = highlight(token.content, lexer, HtmlFormatter(nowrap=True))
+    return f'<div {SCROLL}><div class="highlight"><pre><code>{code}</code></pre></div></div>\n'
+
+
+# An image would be a request to another host.
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_markdown.inline.ruler.before("escape", "maths", _inline_maths)
+_markdown.block.ruler.before("fence", "maths", _display_maths, {"alt": ["paragraph", "blockquote", "list"]})
+_markdown.core.ruler.push("fit_page", _fit_page)
+_markdown.add_render_rule("maths", _render_maths)
+_markdown.add_render_rule("fence", _render_code)
+_markdown.add_render_rule("code_block", _render_code)
+_markdown.add_render_rule("table_open", lambda *_: f'<div {SCROLL}><table class="table">\n')
+_markdown.add_render_rule("table_close", lambda *_: "</table></div>\n")
