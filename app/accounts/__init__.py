@@ -1,0 +1,1 @@
+"""People: signing in, passwords and one-time links."""

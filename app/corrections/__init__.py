@@ -1,0 +1,1 @@
+"""Corrections to work that has been graded: keys, void statements and regrades."""

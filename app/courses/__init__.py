@@ -1,0 +1,1 @@
+"""Courses, their members, and the items that they set."""

@@ -1,0 +1,115 @@
+"""Turn lessons into a course's items, and keep the items in step with the lessons."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.courses import snapshots
+from app.courses.models import Course, Item, Kind
+from app.database import db, locked, utcnow
+from app.installation import lessons
+from app.jobs.models import Job, Lane
+from grading.content import Content, Lesson, Text
+
+DEFAULT_ATTEMPTS = {Kind.OPEN: 1, Kind.BLOCK: 1, Kind.CODE: 10}
+
+
+@dataclass(frozen=True)
+class Asked:
+    kind: Kind
+    slug: str
+    number: int
+    title: Text
+    content: Content
+
+
+def _asked_in(lesson: Lesson) -> Iterator[Asked]:
+    for number, pause in enumerate(lesson.pauses, 1):
+        if pause.question:
+            yield Asked(Kind.OPEN, pause.id, number, pause.title, pause.question)
+        if pause.block:
+            yield Asked(Kind.BLOCK, pause.id, number, pause.title, pause.block)
+    for number, exercise in enumerate(lesson.exercises, 1):
+        yield Asked(Kind.CODE, exercise.id, number, exercise.title, exercise)
+
+
+def _described(lesson: Lesson) -> dict[tuple[str, str], dict[str, Any]]:
+    """The fields that the lesson decides, for each of its items."""
+    return {
+        (asked.kind, asked.slug): {
+            "lesson_title": lesson.title,
+            "title": asked.title,
+            "number": asked.number,
+            "position": position,
+            "snapshot_id": snapshots.store(asked.kind, asked.content),
+            "withdrawn_at": None,
+        }
+        for position, asked in enumerate(_asked_in(lesson))
+    }
+
+
+def _new_item(course_id: int, lesson_id: str, kind: str, slug: str, fields: dict[str, Any]) -> Item:
+    attempts = DEFAULT_ATTEMPTS[Kind(kind)]
+    item = Item(course_id=course_id, lesson_id=lesson_id, kind=kind, slug=slug, attempts=attempts, **fields)
+    db.session.add(item)
+    return item
+
+
+def course_items(course: Course) -> list[Item]:
+    """The course's items: lessons in the order they were added, and each lesson's in its own order."""
+    lesson_order = sa.func.min(Item.id).over(partition_by=Item.lesson_id)
+    query = sa.select(Item).filter_by(course_id=course.id).order_by(lesson_order, Item.position, Item.id)
+    return list(db.session.scalars(query))
+
+
+def by_lesson(items: list[Item]) -> dict[str, list[Item]]:
+    grouped = defaultdict(list)
+    for item in items:
+        grouped[item.lesson_id].append(item)
+    return dict(grouped)
+
+
+def pause_items(course: Course, lesson_id: str, slug: str) -> list[Item]:
+    query = sa.select(Item).filter_by(course_id=course.id, lesson_id=lesson_id, slug=slug).where(Item.kind != Kind.CODE)
+    return list(db.session.scalars(query.order_by(Item.position)))
+
+
+def lesson_stops(course: Course, lesson_id: str) -> list[tuple[int, str]]:
+    """The number and the id of each of the lesson's pauses."""
+    query = sa.select(Item.number, Item.slug).filter_by(course_id=course.id, lesson_id=lesson_id, withdrawn_at=None)
+    return list(db.session.execute(query.where(Item.kind != Kind.CODE).distinct().order_by(Item.number)).tuples())
+
+
+def add_lesson(course: Course, lesson: Lesson, *, live: bool = False) -> None:
+    """Add the lesson's items, unless the course has it. `live` keeps its pauses for the lecture hall."""
+    db.session.execute(locked(sa.select(Course.id).filter_by(id=course.id)))
+    if db.session.scalar(sa.select(Item.id).filter_by(course_id=course.id, lesson_id=lesson.id).limit(1)):
+        return
+    for (kind, slug), fields in _described(lesson).items():
+        _new_item(course.id, lesson.id, kind, slug, fields | {"live": live and kind != Kind.CODE})
+    db.session.flush()
+
+
+def follow_installed_lessons() -> None:
+    """Ask the installed version of everything from now on. Stored work keeps the snapshot that it answered."""
+    items = list(db.session.scalars(locked(sa.select(Item).order_by(Item.id), of=Item)))
+    for lesson_id, lesson_items in by_lesson(items).items():
+        described = _described(lessons()[lesson_id]) if lesson_id in lessons() else {}
+        for item in lesson_items:
+            fields = described.get((item.kind, item.slug), {"withdrawn_at": item.withdrawn_at or utcnow()})
+            if fields.get("snapshot_id", item.snapshot_id) != item.snapshot_id:
+                # No worker has the old checks any more, so uploads that are waiting meet the new ones.
+                waiting = sa.update(Job).filter_by(lane=Lane.VERDICTS, needs=item.snapshot_id)
+                db.session.execute(waiting.values(needs=fields["snapshot_id"]))
+            for name, value in fields.items():
+                setattr(item, name, value)
+        present = {(item.course_id, item.kind, item.slug) for item in lesson_items}
+        live_courses = {item.course_id for item in lesson_items if item.live}
+        for course_id in sorted({item.course_id for item in lesson_items}):
+            for (kind, slug), fields in described.items():
+                if (course_id, kind, slug) not in present:
+                    live = course_id in live_courses and kind != Kind.CODE
+                    _new_item(course_id, lesson_id, kind, slug, fields | {"live": live})

@@ -1,0 +1,157 @@
+import secrets
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
+
+from app.accounts.models import User
+from app.database import FRESH_IDS, Base, belongs_to, utcnow
+from grading.content import Text
+
+DEFAULT_TIMEZONE = "America/Sao_Paulo"
+
+
+def new_join_code() -> str:
+    """Eight characters that are hard to confuse on a projector."""
+    return "".join(secrets.choice("ABCDEFGHJKMNPQRSTUVWXYZ23456789") for _ in range(8))
+
+
+class Role(StrEnum):
+    STUDENT = "student"
+    ASSISTANT = "assistant"
+    INSTRUCTOR = "instructor"
+
+
+class Kind(StrEnum):
+    OPEN = "open"
+    BLOCK = "block"
+    CODE = "code"
+
+
+class Course(Base):
+    __tablename__ = "courses"
+    __table_args__ = FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    join_code: Mapped[str] = mapped_column(unique=True, default=new_join_code)
+    timezone: Mapped[str] = mapped_column(default=DEFAULT_TIMEZONE)
+    scale: Mapped[float] = mapped_column(default=10.0)
+    class_list_only: Mapped[bool] = mapped_column(default=False)
+    draw_blocks: Mapped[bool] = mapped_column(default=False)
+    participation_credit: Mapped[bool] = mapped_column(default=False)
+    # The pause on the projector, by one of its items, and a counter that phones watch for changes.
+    live_item_id: Mapped[int | None]
+    live_version: Mapped[int] = mapped_column(default=0)
+    live_token: Mapped[str] = mapped_column(unique=True, default=lambda: secrets.token_urlsafe(12))
+    created_at: Mapped[datetime] = mapped_column(default=utcnow)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+class Membership(Base):
+    __tablename__ = "memberships"
+    __table_args__ = (sa.CheckConstraint("role IN ('student', 'assistant', 'instructor')", "role"),)
+
+    course_id: Mapped[int] = mapped_column(belongs_to("courses.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
+    role: Mapped[str]
+    on_class_list: Mapped[bool] = mapped_column(default=False)
+    joined_at: Mapped[datetime] = mapped_column(default=utcnow)
+
+    course: Mapped[Course] = relationship()
+    user: Mapped[User] = relationship()
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role != Role.STUDENT
+
+    @property
+    def is_instructor(self) -> bool:
+        return self.role == Role.INSTRUCTOR
+
+
+class Snapshot(Base):
+    """A block, an open question or an exercise as it was asked. Never changed."""
+
+    __tablename__ = "snapshots"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    content: Mapped[str]
+
+
+class Adjustment(Base):
+    """How one item differs for one student."""
+
+    __tablename__ = "adjustments"
+    __table_args__ = (sa.CheckConstraint("override BETWEEN 0 AND 1", "override"),)
+
+    item_id: Mapped[int] = mapped_column(belongs_to("items.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
+    extra_days: Mapped[int] = mapped_column(default=0)
+    extra_attempts: Mapped[int] = mapped_column(default=0)
+    excused: Mapped[bool] = mapped_column(default=False)
+    override: Mapped[float | None]
+    reason: Mapped[str] = mapped_column(default="")
+
+
+class Item(Base):
+    """One graded thing in one course, with its rules."""
+
+    __tablename__ = "items"
+    __table_args__ = (
+        sa.UniqueConstraint("course_id", "lesson_id", "kind", "slug"),
+        sa.CheckConstraint("weight >= 0 AND attempts >= 1 AND late_penalty BETWEEN 0 AND 1", "rules"),
+        FRESH_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    course_id: Mapped[int] = mapped_column(belongs_to("courses.id"))
+    lesson_id: Mapped[str]
+    kind: Mapped[str]
+    slug: Mapped[str]  # the pause's or the exercise's id in the lesson
+    position: Mapped[int]
+    lesson_title: Mapped[Text]
+    title: Mapped[Text]
+    number: Mapped[int]  # as in "Pause 3"
+    snapshot_id: Mapped[str] = mapped_column(sa.ForeignKey("snapshots.digest"))  # what is asked from now on
+    # When its lesson stopped having it. It takes no more work, and the grades that it gave stand.
+    withdrawn_at: Mapped[datetime | None]
+
+    weight: Mapped[float] = mapped_column(default=1.0)
+    attempts: Mapped[int]
+    opens_at: Mapped[datetime | None]
+    closes_at: Mapped[datetime | None]
+    late_until: Mapped[datetime | None]
+    late_penalty: Mapped[float] = mapped_column(default=0.0)  # the share of the score that late work loses
+    hold_key: Mapped[bool] = mapped_column(default=False)  # until `released_at`, instead of the automatic moment
+    released_at: Mapped[datetime | None]
+
+    live: Mapped[bool] = mapped_column(default=False)  # answered only when run from the projector
+    live_round: Mapped[int] = mapped_column(default=0)
+    live_voting: Mapped[bool] = mapped_column(default=False)
+    counted_round: Mapped[int] = mapped_column(default=1)
+
+    # For a block: the right key by `grading.blocks.fingerprint`, or None for a void statement.
+    corrections: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # For an open question: {"text": Text, "points": float} by criterion id.
+    rubric_changes: Mapped[dict[str, Any]] = mapped_column(default=dict)
+
+    course: Mapped[Course] = relationship()
+
+    if TYPE_CHECKING:
+        longest_extension: Mapped[int]
+
+
+Item.longest_extension = column_property(
+    sa.select(sa.func.coalesce(sa.func.max(Adjustment.extra_days), 0))
+    .where(Adjustment.item_id == Item.id, ~Adjustment.excused)
+    .correlate_except(Adjustment)
+    .scalar_subquery()
+)

@@ -1,0 +1,34 @@
+"""Store and read what was asked. A snapshot is named by its content, so caching it is always safe."""
+
+import hashlib
+from functools import lru_cache
+
+from app.courses.models import Kind, Snapshot
+from app.database import db, insert
+from grading.content import Block, Content, Exercise, OpenQuestion
+
+
+def digest_of(content: Content) -> str:
+    return hashlib.sha256(content.model_dump_json().encode()).hexdigest()[:32]
+
+
+def store(kind: Kind, content: Content) -> str:
+    digest = digest_of(content)
+    row = {"digest": digest, "kind": kind, "content": content.model_dump_json()}
+    db.session.execute(insert(Snapshot).values(row).on_conflict_do_nothing())
+    return digest
+
+
+@lru_cache(maxsize=1024)
+def block_of(digest: str) -> Block:
+    return Block.model_validate_json(db.session.get_one(Snapshot, digest).content)
+
+
+@lru_cache(maxsize=1024)
+def question_of(digest: str) -> OpenQuestion:
+    return OpenQuestion.model_validate_json(db.session.get_one(Snapshot, digest).content)
+
+
+@lru_cache(maxsize=256)
+def exercise_of(digest: str) -> Exercise:
+    return Exercise.model_validate_json(db.session.get_one(Snapshot, digest).content)

@@ -1,0 +1,1 @@
+"""Figures, drawn by a worker on demand and kept."""

@@ -1,0 +1,1 @@
+"""Grades, and the pages that show them to staff."""

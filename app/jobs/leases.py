@@ -1,0 +1,96 @@
+"""Run one job under a lease, so that it survives its worker and is stored once."""
+
+import logging
+import secrets
+import traceback
+from collections.abc import Collection
+from datetime import timedelta
+from functools import cache
+
+import sqlalchemy as sa
+
+from app.catalog import installed_lessons
+from app.courses.snapshots import digest_of
+from app.database import db, rows_changed, utcnow
+from app.jobs.models import Job, Lane
+from app.jobs.queue import TASKS, TaskFailed
+from app.settings import Settings
+
+LEASE = timedelta(seconds=20)
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def versions_here(settings: Settings) -> frozenset[str]:
+    """The values of `Job.needs` that this machine can serve."""
+    lessons = installed_lessons(settings).values()
+    exercises = (exercise for lesson in lessons for exercise in lesson.exercises)
+    return frozenset({*(lesson.version for lesson in lessons), *map(digest_of, exercises)})
+
+
+def claim(lane: Lane, versions: Collection[str]) -> Job | None:
+    """Take the lane's next job that is new, due for another try, or whose worker has gone quiet."""
+    while True:
+        now = utcnow()
+        free = (Job.not_before <= now) & ~Job.failed
+        mine = (Job.lane == lane) & Job.task.in_(TASKS) & (Job.needs.is_(None) | Job.needs.in_(versions))
+        job_id = db.session.scalar(sa.select(Job.id).where(free, mine).order_by(Job.turn, Job.id).limit(1))
+        if job_id is None:
+            return None
+        take = sa.update(Job).where(Job.id == job_id, free).returning(Job)
+        job = db.session.scalar(take.values(lease=secrets.token_hex(8), not_before=now + LEASE, tries=Job.tries + 1))
+        db.session.commit()
+        if job is not None:
+            db.session.expunge(job)
+            return job
+
+
+def renew(job: Job) -> None:
+    rows_changed(_while_held(job).values(not_before=utcnow() + LEASE))
+
+
+def hand_back(job: Job) -> None:
+    """Free the job without counting the try: it is not to blame."""
+    db.session.rollback()
+    rows_changed(_while_held(job).values(lease=None, not_before=utcnow(), tries=job.tries - 1))
+    db.session.commit()
+
+
+def run(job: Job) -> None:
+    task = TASKS[job.task]
+    if job.tries > task.max_tries:
+        _fail(job, "its worker stopped each time")
+        return
+    try:
+        save = task.work(job)
+        # Another worker may have taken over meanwhile. Only the one that deletes the job saves.
+        if rows_changed(sa.delete(Job).filter_by(id=job.id, lease=job.lease)) and save:
+            save()
+        db.session.commit()
+    except sa.exc.OperationalError:
+        raise
+    except TaskFailed as error:
+        _fail(job, str(error))
+    except Exception as error:
+        # The message may quote an answer; the type and the frames do not.
+        log.error(
+            "Job %s raised %s\n%s", job.id, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+        )
+        _fail(job, type(error).__name__)
+
+
+def _fail(job: Job, error: str) -> None:
+    db.session.rollback()
+    task = TASKS[job.task]
+    failed = job.tries >= task.max_tries
+    log.warning("Job %s (%s) failed on try %s%s: %s", job.id, job.task, job.tries, ", given up" * failed, error)
+    again_at = utcnow() + task.first_wait * 2 ** (job.tries - 1)
+    held = rows_changed(_while_held(job).values(lease=None, not_before=again_at, failed=failed, error=error))
+    if held and failed and task.give_up:
+        task.give_up(job)
+    db.session.commit()
+
+
+def _while_held(job: Job) -> sa.Update:
+    return sa.update(Job).filter_by(id=job.id, lease=job.lease)

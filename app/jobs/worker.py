@@ -1,0 +1,119 @@
+"""A worker: takes one lane's jobs, one at a time, for as long as it lives."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+from typing import Self
+
+import sqlalchemy as sa
+from flask import Flask, g
+from grading.grader import Grader, SandboxUnavailable
+
+from app.catalog import installed_lessons
+from app.database import db, insert, utcnow
+from app.jobs import bell, leases
+from app.jobs.models import Heartbeat, Job, Lane
+from app.settings import Settings
+
+HEARTBEAT = timedelta(seconds=4)
+
+log = logging.getLogger(__name__)
+
+
+def worker_grader() -> Grader:
+    """The sandbox of the worker that is running the present task."""
+    worker: Worker = g.worker
+    return worker.grader()
+
+
+class Worker(ExitStack):
+    def __init__(self, app: Flask, lane: Lane, *, unconfined: bool = False) -> None:
+        super().__init__()
+        self.app, self.lane, self.unconfined = app, lane, unconfined
+        self.settings: Settings = app.config["SETTINGS"]
+        self.name = f"{socket.gethostname()}:{os.getpid()}:{lane}"
+        self.sandbox_problem: str | None = None
+        self._grader: Grader | None = None
+        self._job: Job | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def grader(self) -> Grader:
+        """Start the sandbox on first use, and prove that it confines."""
+        if self._grader is None:
+            with ExitStack() as starting:
+                grader = starting.enter_context(Grader(unconfined=self.unconfined))
+                if not self.unconfined:
+                    grader.verify()
+                self.push(starting.pop_all())
+            self._grader = grader
+        return self._grader
+
+    def work_once(self) -> bool:
+        """Run the next job, and say whether there was one."""
+        with self.app.app_context():
+            g.worker = self
+            self._job = job = leases.claim(self.lane, leases.versions_here(self.settings))
+            if job is None:
+                return False
+            try:
+                leases.run(job)
+            except BaseException:
+                self._job = None
+                with suppress(sa.exc.OperationalError):
+                    leases.hand_back(job)
+                raise
+            self._job = None
+            return True
+
+    def work_forever(self) -> None:
+        self.callback(self._sign_off)
+        threading.Thread(target=self._beat_forever, daemon=True).start()
+        if self.lane == Lane.VERDICTS:
+            self._warm_up()
+        while True:
+            try:
+                if not self.work_once():
+                    bell.wait(self.settings, self.lane)
+            except sa.exc.OperationalError as error:
+                log.warning("The database did not answer: %s", error.orig)
+                time.sleep(1)
+
+    def _warm_up(self) -> None:
+        """Take no work until the sandbox has been proven."""
+        while self._grader is None:
+            try:
+                self.grader()
+            except SandboxUnavailable as error:
+                self.sandbox_problem = str(error)
+                log.error("Code is not being graded, because the sandbox is unavailable: %s", error)
+                time.sleep(60)
+        self.sandbox_problem = None
+        for lesson in installed_lessons(self.settings).values():
+            for exercise in lesson.exercises:
+                try:
+                    self._grader.warm_up(lesson.folder, exercise)
+                except Exception:
+                    log.exception("The checks of %s/%s are broken", lesson.id, exercise.id)
+
+    def _beat_forever(self) -> None:
+        while True:
+            with suppress(sa.exc.OperationalError), self.app.app_context():
+                if job := self._job:
+                    leases.renew(job)
+                state = {"seen_at": utcnow(), "unconfined": self.unconfined, "sandbox_problem": self.sandbox_problem}
+                row = insert(Heartbeat).values(worker=self.name, lane=self.lane, **state)
+                db.session.execute(row.on_conflict_do_update(index_elements=["worker"], set_=state))
+                db.session.execute(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
+                db.session.commit()
+            time.sleep(HEARTBEAT.total_seconds())
+
+    def _sign_off(self) -> None:
+        with suppress(sa.exc.OperationalError), self.app.app_context():
+            db.session.execute(sa.delete(Heartbeat).filter_by(worker=self.name))
+            db.session.commit()

@@ -1,0 +1,1 @@
+"""Pauses run in the lecture hall: the projector, and the phones that follow it."""

@@ -1,0 +1,126 @@
+import time
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+import segno
+import sqlalchemy as sa
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import _
+
+from app.courses.items import by_lesson, course_items, pause_items
+from app.courses.members import student_ids
+from app.courses.models import Course, Item, Kind
+from app.courses.snapshots import question_of
+from app.database import db
+from app.live import running
+from app.live.running import Phase
+from app.pauses.models import OpenAnswer
+from app.pauses.pages import hall_page
+from app.pauses.panels import panels_for
+from app.web.access import COURSE, Access, allow, course, member
+from app.web.paging import requested_page
+from app.web.responses import done, public_url
+
+bp = Blueprint("live", __name__)
+
+PAUSE = f"{COURSE}/live/<lesson_id>/<slug>"
+PULSE_READS_PER_SECOND = 4
+
+
+@lru_cache(maxsize=256)
+def _live_version(token: str, _tick: int) -> int | None:
+    return db.session.scalar(sa.select(Course.live_version).filter_by(live_token=token))
+
+
+@bp.get("/pulse/<token>")
+@allow(Access.PUBLIC)
+def pulse(token: str) -> Response:
+    """A counter that every phone polls. It means nothing by itself, so an unguessable address is guard enough."""
+    version = _live_version(token, int(time.monotonic() * PULSE_READS_PER_SECOND))
+    return Response(str(version), 404 if version is None else 200, mimetype="text/plain")
+
+
+@bp.get(f"{COURSE}/live")
+@allow(Access.MEMBER)
+def follow() -> str:
+    item = db.session.get(Item, course().live_item_id) if course().live_item_id else None
+    return hall_page(panels_for(member(), pause_items(course(), item.lesson_id, item.slug)) if item else {})
+
+
+@bp.get(f"{COURSE}/live/pauses")
+@allow(Access.STAFF)
+def pauses() -> str:
+    items = [item for item in course_items(course()) if item.kind != Kind.CODE and not item.withdrawn_at]
+    pauses_by_lesson = [
+        [[item for item in lesson if item.slug == slug] for slug in dict.fromkeys(item.slug for item in lesson)]
+        for lesson in by_lesson(items).values()
+    ]
+    return render_template("live/pauses.html", pauses_by_lesson=pauses_by_lesson, phase_of=running.phase_of)
+
+
+def _pause_or_404(lesson_id: str, slug: str) -> list[Item]:
+    return [item for item in pause_items(course(), lesson_id, slug) if not item.withdrawn_at] or abort(404)
+
+
+@lru_cache(maxsize=64)
+def _qr_code(address: str) -> str:
+    return segno.make(address, error="m").svg_data_uri(scale=8, border=3, light="#fff")
+
+
+@bp.get(PAUSE)
+@allow(Access.STAFF)
+def projector(lesson_id: str, slug: str) -> str:
+    items = _pause_or_404(lesson_id, slug)
+    by_kind = {item.kind: item for item in items}
+    phase, block, question = running.phase_of(items), by_kind.get(Kind.BLOCK), by_kind.get(Kind.OPEN)
+    address = public_url(url_for("courses.join", code=course().join_code, live=1))
+    chosen = sa.select(OpenAnswer).filter_by(item_id=question and question.id, projected=True).order_by(OpenAnswer.id)
+    return render_template(
+        "live/projector.html",
+        item=items[-1],
+        phase=phase,
+        block=block,
+        question=question and question_of(question.snapshot_id),
+        tallies=running.tallies(block) if block and phase is not Phase.WAITING else [],
+        chosen=db.session.scalars(chosen).all(),
+        headcounts={item.kind: running.headcount(item) for item in items},
+        class_size=db.session.scalar(sa.select(sa.func.count()).select_from(student_ids(course().id).subquery())),
+        qr_code=_qr_code(address),
+        site=urlsplit(address),
+        rounds=running.ROUNDS,
+    )
+
+
+@bp.post(f"{PAUSE}/<any(open, close, reveal):step>")
+@allow(Access.INSTRUCTOR)
+def take_step(lesson_id: str, slug: str, step: str) -> ResponseReturnValue:
+    items, number = _pause_or_404(lesson_id, slug), request.form.get("round", 1, type=int)
+    if step == "close":
+        running.close_round(member(), items)
+    else:
+        (running.open_round if step == "open" else running.reveal)(member(), items, number)
+    db.session.commit()
+    return redirect(url_for(".projector", lesson_id=lesson_id, slug=slug), 303)
+
+
+@bp.post(f"{COURSE}/live/end")
+@allow(Access.INSTRUCTOR)
+def end() -> ResponseReturnValue:
+    running.notify_phones(course(), live_item_id=None)
+    return done(_("Phones are back on the waiting screen."), url_for(".pauses"))
+
+
+@bp.route(f"{PAUSE}/answers", methods=["GET", "POST"])
+@allow(Access.STAFF)
+def choose_answers(lesson_id: str, slug: str) -> ResponseReturnValue:
+    item = next((item for item in _pause_or_404(lesson_id, slug) if item.kind == Kind.OPEN), None) or abort(404)
+    answers = db.session.scalars(sa.select(OpenAnswer).filter_by(item_id=item.id).order_by(OpenAnswer.id)).all()
+    page = requested_page(len(answers))
+    if request.method == "POST":
+        chosen = set(request.form.getlist("answer", type=int))
+        for answer in answers[page.rows]:
+            answer.projected = answer.id in chosen
+        db.session.commit()
+        return redirect(url_for(".projector", lesson_id=lesson_id, slug=slug), 303)
+    return render_template("live/answers.html", item=item, answers=answers[page.rows], page=page)

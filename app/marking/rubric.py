@@ -1,0 +1,20 @@
+"""A question's rubric as one course uses it."""
+
+from collections.abc import Collection, Sequence
+
+from app.courses.models import Item
+from app.courses.snapshots import question_of
+from grading.content import Criterion
+
+
+def course_rubric(item: Item, rubric_id: str) -> list[Criterion]:
+    return [
+        criterion.model_copy(update=item.rubric_changes.get(criterion.id))
+        for criterion in question_of(rubric_id).rubric
+    ]
+
+
+def rubric_score(rubric: Sequence[Criterion], met: Collection[str]) -> float:
+    """The share of the rubric's points that these criteria earn."""
+    total = sum(criterion.points for criterion in rubric)
+    return sum(criterion.points for criterion in rubric if criterion.id in met) / total if total else 0.0

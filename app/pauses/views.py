@@ -1,0 +1,148 @@
+import secrets
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import _
+
+from app.courses.admission import held_terms
+from app.courses.items import pause_items
+from app.courses.models import Item, Kind
+from app.courses.snapshots import block_of
+from app.courses.terms import Terms
+from app.database import db, utcnow
+from app.gradebook.book import own_transcript
+from app.installation import lessons
+from app.marking.rubric import course_rubric
+from app.pauses import answering
+from app.pauses.pages import hall_page, pause_page
+from app.pauses.panels import BlockPanel, Panel, QuestionPanel, panels_for
+from app.refusal import Refusal
+from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
+from app.web.templating import item_url
+from grading import blocks
+
+bp = Blueprint("pauses", __name__, url_prefix=COURSE)
+
+CHOICES = {"true": True, "false": False}
+STATEMENTS = 4
+
+
+def _panels(lesson_id: str, slug: str) -> dict[str, Panel]:
+    return panels_for(member(), pause_items(course(), lesson_id, slug)) or abort(404)
+
+
+def _sent_choices() -> list[bool | None]:
+    return [CHOICES.get(request.form.get(f"s{index}", "")) for index in range(STATEMENTS)]
+
+
+def _complete_choices() -> list[bool]:
+    choices = [choice for choice in _sent_choices() if choice is not None]
+    if len(choices) < STATEMENTS:
+        raise Refusal(_("Judge all four statements. No attempt was used."))
+    return choices
+
+
+def _held_terms(item_id: int, kind: Kind) -> Terms:
+    terms = held_terms(member(), item_id, utcnow())
+    return terms if terms and terms.item.kind == kind else abort(404)
+
+
+def _stored(item: Item) -> ResponseReturnValue:
+    db.session.commit()
+    return redirect(url_for("live.follow", _anchor=item.kind) if "hall" in request.form else item_url(item), 303)
+
+
+def _same_page(panels: dict[str, Panel]) -> str:
+    return (hall_page if "hall" in request.form else pause_page)(panels)
+
+
+@bp.get("/lessons/<lesson_id>/pauses/<slug>")
+@allow(Access.MEMBER)
+def pause(lesson_id: str, slug: str) -> str:
+    return pause_page(_panels(lesson_id, slug))
+
+
+@bp.post("/items/<int:item_id>/block")
+@allow(Access.MEMBER)
+def answer_block(item_id: int) -> ResponseReturnValue:
+    terms = _held_terms(item_id, Kind.BLOCK)
+    item, form = terms.item, request.form
+    problem, preview = None, []
+    try:
+        choices = _complete_choices()
+        if not member().is_staff:
+            turn = (form.get("round", 0, type=int), form.get("attempt", 0, type=int))
+            answering.answer_block(member(), terms, turn, form.get("edition", ""), choices)
+            return _stored(item)
+        votes = blocks.cast(answering.wordings_for(member(), item, attempt=1), choices)
+        preview = blocks.judge(block_of(item.snapshot_id), votes, item.corrections)
+    except Refusal as refusal:
+        problem = str(refusal)
+    db.session.rollback()
+    panels = _panels(item.lesson_id, item.slug)
+    panel = panels[Kind.BLOCK]
+    assert isinstance(panel, BlockPanel)
+    panel.problem = problem
+    if preview:
+        panel.judged, panel.revealed, panel.answerable = preview, True, False
+    elif form.get("edition") == panel.edition and form.get("attempt", type=int) == panel.turn[1]:
+        panel.choices = _sent_choices()
+    return _same_page(panels), 422 if problem else 200
+
+
+@bp.post("/items/<int:item_id>/answer")
+@allow(Access.MEMBER)
+def answer_question(item_id: int) -> ResponseReturnValue:
+    terms = _held_terms(item_id, Kind.OPEN)
+    item, form, text = terms.item, request.form, request.form.get("text", "")
+    problem = None
+    if not member().is_staff:
+        try:
+            answering.answer_question(member(), terms, form.get("attempt", 0, type=int), form.get("edition", ""), text)
+            return _stored(item)
+        except Refusal as refusal:
+            problem = str(refusal)
+            if text.strip():
+                answering.save_draft(item, me().id, text)
+    db.session.commit()
+    panels = _panels(item.lesson_id, item.slug)
+    panel = panels[Kind.OPEN]
+    assert isinstance(panel, QuestionPanel)
+    panel.problem, panel.draft = problem, text
+    if member().is_staff:
+        panel.rubric, panel.revealed, panel.answerable = course_rubric(item, item.snapshot_id), True, False
+    return _same_page(panels), 422 if problem else 200
+
+
+@bp.post("/items/<int:item_id>/draft")
+@allow(Access.MEMBER)
+def save_draft(item_id: int) -> ResponseReturnValue:
+    answering.save_draft(item_or_404(item_id, Kind.OPEN), me().id, request.form.get("text", ""))
+    db.session.commit()
+    return "", 204
+
+
+@bp.route("/items/<int:item_id>/practice", methods=["GET", "POST"])
+@allow(Access.MEMBER)
+def practise(item_id: int) -> ResponseReturnValue:
+    item = item_or_404(item_id, Kind.BLOCK)
+    if not (member().is_staff or own_transcript(course(), me().id, [item]).grades[item.id].key_is_out):
+        raise Refusal(_("Practice opens once the key is out."))
+    block, draw = block_of(item.snapshot_id), request.form.get("draw") or secrets.token_hex(8)
+    wordings = blocks.drawn(block, draw.encode())
+    problem, judged = None, []
+    if request.method == "POST":
+        try:
+            judged = blocks.judge(block, blocks.cast(wordings, _complete_choices()), item.corrections)
+        except Refusal as refusal:
+            problem = str(refusal)
+    return render_template(
+        "pauses/practice.html",
+        item=item,
+        lesson=lessons().get(item.lesson_id),
+        draw=draw,
+        statements=[wording.text for wording in wordings],
+        choices=_sent_choices(),
+        judged=judged,
+        problem=problem,
+    )

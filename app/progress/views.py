@@ -1,0 +1,29 @@
+from collections import Counter
+
+from flask import Blueprint, render_template
+
+from app.courses.items import by_lesson, course_items
+from app.gradebook.book import own_transcript
+from app.gradebook.grades import Status
+from app.installation import lessons
+from app.web.access import COURSE, Access, allow, course, me
+
+bp = Blueprint("progress", __name__, url_prefix=COURSE)
+
+
+@bp.get("")
+@allow(Access.MEMBER)
+def overview() -> str:
+    items = course_items(course())
+    transcript = own_transcript(course(), me().id, items)
+    grades = transcript.grades.values()
+    live_item = next((item for item in items if item.id == course().live_item_id), None)
+    return render_template(
+        "progress/overview.html",
+        items_by_lesson=by_lesson(items),
+        lessons=lessons(),
+        transcript=transcript,
+        counts=Counter(grade.status for grade in grades),
+        next_up=next((grade.terms.item for grade in grades if grade.status is Status.OPEN and grade.can_answer), None),
+        live_item=live_item,
+    )

@@ -1,0 +1,1 @@
+"""Setting the rules: of the course, of each item, and for one student."""

@@ -1,0 +1,61 @@
+"""Change rules, and log each change."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.audit.log import assign, record
+from app.courses.items import course_items
+from app.courses.members import enrol
+from app.courses.models import Adjustment, Course, Item, Kind, Membership, Role
+from app.courses.terms import Terms, days_later
+from app.database import db, insert, locked, utcnow
+from app.live.running import notify_phones
+
+COURSE_RULES = ("timezone", "scale", "class_list_only", "draw_blocks", "participation_credit")
+ITEM_MOMENTS = ("opens_at", "closes_at", "late_until", "released_at")
+# What a copy for the next term leaves behind.
+OF_THIS_TERM = {"id", "course_id", "live_round", "live_voting", "counted_round"}
+
+
+def key_is_out(item: Item) -> bool:
+    return item.kind != Kind.CODE and Terms(item, item.course.zone, utcnow()).released_to_class
+
+
+def set_rules(by: Membership, items: Sequence[Item], rules: Mapping[str, Any]) -> None:
+    db.session.scalars(locked(sa.select(Item).where(Item.id.in_([item.id for item in items])), of=Item)).all()
+    for item in items:
+        applicable = {name: value for name, value in rules.items() if name != "live" or item.kind != Kind.CODE}
+        if changes := assign(item, applicable):
+            record(by, "rules-changed", changes, item=item)
+    notify_phones(by.course)
+
+
+def adjust(by: Membership, item: Item, student_id: int, values: Mapping[str, Any], reason: str) -> None:
+    db.session.execute(insert(Adjustment).values(item_id=item.id, user_id=student_id).on_conflict_do_nothing())
+    adjustment = db.session.scalars(locked(sa.select(Adjustment).filter_by(item_id=item.id, user_id=student_id))).one()
+    if changes := assign(adjustment, values):
+        adjustment.reason = reason
+        record(by, "student-adjusted", changes, item=item, student_id=student_id, reason=reason)
+
+
+def copy_course(by: Membership, name: str, days: int) -> Membership:
+    """A course with the same lessons, rules and rubrics, and no people but its instructor."""
+    original = by.course
+    copy = Course(name=name, **{rule: getattr(original, rule) for rule in COURSE_RULES})
+    db.session.add(copy)
+    instructor = enrol(copy, by.user, Role.INSTRUCTOR)
+    for item in course_items(original):
+        if item.withdrawn_at:
+            continue
+        fields = {
+            column.key: getattr(item, column.key) for column in Item.__table__.c if column.key not in OF_THIS_TERM
+        }
+        fields |= {moment: days_later(fields[moment], days, original.zone) for moment in ITEM_MOMENTS}
+        # A release that was made by hand belongs to the class that has answered.
+        if item.live or not item.hold_key or (fields["released_at"] and fields["released_at"] <= utcnow()):
+            fields["released_at"] = None
+        db.session.add(Item(course_id=copy.id, **fields))
+    record(instructor, "course-copied", {"name": (original.name, name)})
+    return instructor

@@ -1,0 +1,1 @@
+"""The processes that `margem serve` starts and watches."""

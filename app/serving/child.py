@@ -1,0 +1,69 @@
+"""The entry point of each process that the supervisor starts."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from functools import partial
+
+from app.serving.supervisor import configure_logging
+from app.settings import Settings
+
+
+def _die_with_supervisor() -> None:
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _load_web_app(settings: Settings) -> object:
+    from app.factory import create_app
+    from app.serving.gate import Gate
+
+    return Gate(create_app(settings))
+
+
+def run_web(settings: Settings, host: str, port: str) -> None:
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    server = Granian(
+        "margem",
+        address=host if ":" in host else socket.gethostbyname(host),
+        port=int(port),
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        workers=settings.web_processes,
+        # Threads start on demand, and most only wait for a slow upload: see `Gate`.
+        blocking_threads=256,
+        # These count connections, and every phone in the hall keeps some open.
+        backlog=8192,
+        backpressure=8192,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+    )
+    server.serve(target_loader=partial(_load_web_app, settings), wrap_loader=False)
+
+
+def run_workers(settings: Settings, role: str, *, unconfined: bool) -> None:
+    from app.factory import create_app
+    from app.jobs.models import Lane
+    from app.jobs.worker import Worker
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    app = create_app(settings)
+    if role == "background":
+        os.nice(10)
+        threading.Thread(target=Worker(app, Lane.DRAWINGS).work_forever, daemon=True).start()
+    with Worker(app, Lane.VERDICTS if role == "grader" else Lane.CHORES, unconfined=unconfined) as worker:
+        worker.work_forever()
+
+
+if __name__ == "__main__":
+    configure_logging()
+    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    if sys.argv[1] == "web":
+        run_web(Settings.from_environment(), *sys.argv[2:])
+    else:
+        run_workers(Settings.from_environment(), sys.argv[1], unconfined="unconfined" in sys.argv)

@@ -1,0 +1,89 @@
+// Never lose typing: drafts are kept here at once and on the server soon after, and answers are sent until they arrive.
+{
+  const say = (form, message) => {
+    const status = form.querySelector(".form-status");
+    if (status) status.textContent = status.dataset[message];
+  };
+  const timers = new Map();
+
+  // This browser holds a draft only until the server has it, so what is found here is always the newer one.
+  async function upload(field) {
+    const { form, value, dataset } = field;
+    if (!dataset.draftUrl || !field.isConnected) return;
+    try {
+      const body = new URLSearchParams({ text: value, csrf_token: form.elements.csrf_token.value });
+      const { status } = await margem.request(dataset.draftUrl, { method: "POST", body });
+      if (status >= 500) throw new Error(`status ${status}`);
+      if (status === 204 && localStorage.getItem(dataset.draft) === value) localStorage.removeItem(dataset.draft);
+      if (!form.ariaBusy) say(form, status === 204 ? "saved" : "kept");
+    } catch {
+      if (!form.ariaBusy) say(form, "kept");
+      uploadSoon(field, 5000);
+    }
+  }
+
+  function uploadSoon(field, delay) {
+    clearTimeout(timers.get(field.dataset.draft));
+    timers.set(field.dataset.draft, setTimeout(upload, delay, field));
+  }
+
+  function restoreDrafts() {
+    for (const field of document.querySelectorAll("textarea[data-draft]:not([data-restored])")) {
+      field.dataset.restored = "";
+      const kept = localStorage.getItem(field.dataset.draft);
+      if (kept === null) continue;
+      if (kept.trim() === document.getElementById(field.dataset.sent)?.textContent.trim()) {
+        localStorage.removeItem(field.dataset.draft);
+        continue;
+      }
+      field.value = kept;
+      field.closest("[hidden]")?.removeAttribute("hidden");
+      uploadSoon(field, 0);
+    }
+  }
+
+  addEventListener("input", ({ target: field }) => {
+    if (!field.dataset.draft) return;
+    uploadSoon(field, 1500);
+    localStorage.setItem(field.dataset.draft, field.value);
+  });
+  addEventListener("DOMContentLoaded", restoreDrafts);
+  document.addEventListener("margem:shown", restoreDrafts);
+
+  // The server counts a repeated answer once, so it is safe to keep trying.
+  addEventListener("submit", async (event) => {
+    const form = event.target;
+    if (!form.matches("[data-send]")) return;
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    const body = new URLSearchParams(new FormData(form));
+    const fields = [...form.elements].filter((field) => field.type !== "hidden");
+    for (const field of fields) field[field.type === "radio" ? "disabled" : "readOnly"] = true;
+    say(form, "sending");
+    for (let wait = 1000; ; wait = Math.min(wait * 1.5, 5000)) {
+      try {
+        const response = await margem.request(form.action, { method: "POST", body });
+        if (response.status > 500) throw new Error(`status ${response.status}`);
+        const shown = margem.show(await response.text());
+        for (const field of fields) field.disabled = field.readOnly = false;
+        form.ariaBusy = null;
+        say(form, "idle");
+        // Signed out, or an expired form: let the browser show the page that explains it.
+        if (!shown) form.submit();
+        return;
+      } catch {
+        say(form, "retrying");
+        await margem.sleep(wait);
+      }
+    }
+  });
+
+  addEventListener("change", async ({ target: { form } }) => {
+    if (!form?.matches("[data-explore]")) return;
+    history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`);
+    const result = document.getElementById("result");
+    result.ariaBusy = "true";
+    await margem.refresh().finally(() => (result.ariaBusy = null));
+  });
+}

@@ -1,0 +1,86 @@
+// Keeps an open page up to date. A part is an element with an id and a `data-state`; it is replaced only when the
+// server's state differs, so whatever is being typed in the others stays untouched.
+const margem = {
+  sleep: (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds)),
+  request: (url, options = {}) => fetch(url, { signal: AbortSignal.timeout(20000), ...options }),
+  asked: 0,
+  shown: 0,
+
+  // Returns false for a page without parts, such as an error or the sign-in page.
+  show(html, order = ++margem.asked) {
+    const parts = new DOMParser().parseFromString(html, "text/html").querySelectorAll("[id][data-state]");
+    if (order < margem.shown) return true; // overtaken by a later reply
+    margem.shown = order;
+    for (const part of parts) {
+      const present = document.getElementById(part.id);
+      if (!present || present.dataset.state === part.dataset.state) continue;
+      const focused = present.contains(document.activeElement) && document.activeElement;
+      const fresh = document.importNode(part, true);
+      present.replaceWith(fresh);
+      if (focused) {
+        fresh.tabIndex = -1;
+        ((focused.id && document.getElementById(focused.id)) || fresh).focus({ preventScroll: true });
+      }
+      const news = fresh.querySelector("[data-news]");
+      if (news) document.getElementById("announcer").textContent = news.textContent;
+    }
+    document.dispatchEvent(new Event("margem:shown"));
+    return parts.length > 0;
+  },
+
+  async refresh(url = document.querySelector("[data-source]")?.dataset.source ?? location.href) {
+    const order = ++margem.asked;
+    const response = await margem.request(url);
+    if (response.redirected) return location.assign(response.url);
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    if (!margem.show(await response.text(), order)) location.reload();
+  },
+};
+
+// `data-refresh="milliseconds"` asks for the page again, for as long as the attribute is there.
+// `data-pulse="url"` is cheaper: it asks for a counter, and for the page only once that has moved.
+addEventListener("DOMContentLoaded", async () => {
+  for (;;) {
+    const waiting = document.querySelector("[data-refresh]");
+    const pulse = document.querySelector("[data-pulse]");
+    await margem.sleep(waiting ? Number(waiting.dataset.refresh) : 1300 + Math.random() * 600);
+    if (document.hidden) continue;
+    try {
+      if (waiting) await margem.refresh();
+      else if (pulse) {
+        const version = Number(await (await margem.request(pulse.dataset.pulse)).text());
+        if (version > Number(pulse.dataset.state)) await margem.refresh();
+      }
+      document.getElementById("offline").hidden = true;
+    } catch {
+      document.getElementById("offline").hidden = false;
+    }
+  }
+});
+
+// A figure that is still being drawn answers 503.
+addEventListener("error", async ({ target: image }) => {
+  if (!image.matches?.("img.drawing")) return;
+  image.dataset.tries = Number(image.dataset.tries ?? 0) + 1;
+  if (image.dataset.tries > 15) return;
+  await margem.sleep(1000 + Math.random() * 2000);
+  image.src = image.getAttribute("src");
+}, true);
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+  // The next person at this computer must not find these drafts.
+  if (event.target.matches("[data-sign-out]")) localStorage.clear();
+}, true);
+
+addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (button) {
+    const field = document.getElementById(button.dataset.copy);
+    field.select();
+    // The clipboard API needs HTTPS, which a classroom server may lack.
+    if (document.execCommand("copy")) button.textContent = button.dataset.copied;
+  }
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});

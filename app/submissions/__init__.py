@@ -1,0 +1,1 @@
+"""Coding exercises: uploads and their reports."""

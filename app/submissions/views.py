@@ -1,0 +1,105 @@
+"""An exercise's page: its statement, starter, uploads and, in the end, its solution."""
+
+import sqlalchemy as sa
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import _
+from grading.exercise_files import solution_source
+from grading.starters import starter_notebook, starter_script
+from grading.uploads import UploadRefused, read_upload
+
+from app.courses.admission import held_terms, terms_for
+from app.courses.models import Item, Kind
+from app.courses.snapshots import exercise_of
+from app.courses.terms import Terms
+from app.database import db, utcnow
+from app.gradebook.book import own_transcript
+from app.installation import lessons
+from app.refusal import Refusal
+from app.submissions.handing_in import hand_in, submissions_of
+from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
+from app.web.languages import language
+from app.web.responses import download
+
+bp = Blueprint("submissions", __name__, url_prefix=f"{COURSE}/exercises/<int:item_id>")
+
+
+def _solution_is_out(item: Item) -> bool:
+    """One exercise's solution solves much of the others, so it waits until all of the lesson's have closed."""
+    if item.withdrawn_at:
+        return False
+    query = sa.select(Item).filter_by(
+        course_id=item.course_id, lesson_id=item.lesson_id, kind=Kind.CODE, withdrawn_at=None
+    )
+    return member().is_staff or all(
+        Terms(exercise, course().zone, utcnow()).released_to_class for exercise in db.session.scalars(query)
+    )
+
+
+def _exercise_page(item: Item, problem: str | None = None) -> str:
+    return render_template(
+        "submissions/exercise.html",
+        item=item,
+        exercise=exercise_of(item.snapshot_id),
+        grade=own_transcript(course(), me().id, [item]).grades[item.id],
+        submissions=submissions_of(item, me().id),
+        solution_is_out=_solution_is_out(item),
+        problem=problem,
+    )
+
+
+@bp.get("")
+@allow(Access.MEMBER)
+def exercise(item_id: int) -> str:
+    return _exercise_page(item_or_404(item_id, Kind.CODE))
+
+
+def _sent_code() -> tuple[str, str]:
+    """The file's name, empty for pasted code, and its source."""
+    file, pasted = request.files.get("file"), request.form.get("code", "")
+    try:
+        if file and file.filename:
+            return file.filename, read_upload(file.filename, file.read())
+        if pasted.strip():
+            return "", read_upload("pasted.py", pasted.encode())
+    except UploadRefused as refused:
+        raise Refusal(refused.text(language())) from None
+    raise Refusal(_("Choose a file or paste your code first."))
+
+
+@bp.post("")
+@allow(Access.MEMBER)
+def upload(item_id: int) -> ResponseReturnValue:
+    received_at = utcnow()
+    item = item_or_404(item_id, Kind.CODE)
+    try:
+        filename, source = _sent_code()
+        terms = held_terms(member(), item.id, received_at) or abort(404)
+        submission, is_new = hand_in(member(), terms, filename, source, precheck="precheck" in request.form)
+    except Refusal as refusal:
+        db.session.rollback()
+        return _exercise_page(item, str(refusal)), 422
+    db.session.commit()
+    if not is_new:
+        flash(_("You had sent exactly this code before, so no attempt was used."), "info")
+    return redirect(url_for("reports.report", submission_id=submission.id), 303)
+
+
+@bp.get("/starter.<any(py, ipynb):suffix>")
+@allow(Access.MEMBER)
+def starter(item_id: int, suffix: str) -> ResponseReturnValue:
+    item = item_or_404(item_id, Kind.CODE)
+    if terms_for(member(), item, utcnow()).upcoming and not member().is_staff:
+        raise Refusal(_("This has not opened yet."))
+    write = starter_script if suffix == "py" else starter_notebook
+    return download(write(exercise_of(item.snapshot_id), language()), f"{item.slug.replace('-', '_')}.{suffix}")
+
+
+@bp.get("/solution")
+@allow(Access.MEMBER)
+def solution(item_id: int) -> str:
+    item = item_or_404(item_id, Kind.CODE)
+    if not _solution_is_out(item):
+        raise Refusal(_("Solutions are shown once all of the lesson's exercises have closed."))
+    source = solution_source(lessons()[item.lesson_id].folder, exercise_of(item.snapshot_id))
+    return render_template("submissions/solution.html", item=item, source=source)

@@ -1,0 +1,3 @@
+from app.translations.coverage import gaps
+
+print("\n".join(gaps()) or "Every message is translated.")

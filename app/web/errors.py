@@ -1,0 +1,82 @@
+"""Error pages. Each says what happened, and hands back whatever the person had typed."""
+
+import logging
+from contextlib import suppress
+
+import sqlalchemy as sa
+from flask import Flask, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import _
+from flask_login import AnonymousUserMixin
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from app.database import db
+from app.refusal import Refusal
+from app.web.responses import previous_page
+
+# The form fields in which people write at length.
+TYPED_FIELDS = ("text", "code", "comment")
+
+log = logging.getLogger(__name__)
+
+
+def _page(status: int, title: str, advice: str) -> ResponseReturnValue:
+    typed = None
+    with suppress(HTTPException):  # a form that is too large cannot be read
+        typed = next(filter(None, map(request.form.get, TYPED_FIELDS)), None)
+    back = previous_page()
+    return render_template("error.html", status=status, title=title, advice=advice, typed=typed, back=back), status
+
+
+def _without_database() -> None:
+    with suppress(sa.exc.DBAPIError):
+        db.session.rollback()
+    request.environ["margem.anonymous"] = True
+    g._login_user = AnonymousUserMixin()
+    g.pop("member", None)
+
+
+def _http_error(error: HTTPException) -> ResponseReturnValue:
+    status = error.code or 500
+    if status == 401 and request.method == "GET":
+        return redirect(url_for("accounts.login", next=request.full_path.removesuffix("?")))
+    if status == 500:
+        _without_database()
+    if isinstance(error, CSRFError):
+        return _page(
+            400, _("This form has expired"), _("Nothing was saved. Go back, reload the page and send it again.")
+        )
+    wordings = {
+        401: (_("You have been signed out"), _("Nothing was saved. Sign in and send it again.")),
+        403: (_("This page is not for your role"), _("Ask the course's instructor if you need it.")),
+        404: (_("There is nothing here"), _("Check the address, and that you are signed in with the right account.")),
+        413: (
+            _("That is too large"),
+            _("Nothing was saved and no attempt was used. The limits are 10 MB for a file and 256 kB of code."),
+        ),
+        500: (_("Something went wrong on our side"), _("It is not your fault. Go back and try again.")),
+    }
+    return _page(status, *wordings.get(status, (_("That request was not understood"), _("Go back and try again."))))
+
+
+def _refusal(refusal: Refusal) -> ResponseReturnValue:
+    db.session.rollback()
+    return _page(409, _("That could not be done"), str(refusal))
+
+
+def _database_away(error: Exception) -> ResponseReturnValue:
+    log.error("The database did not answer %s: %s", request.endpoint, getattr(error, "orig", error))
+    _without_database()
+    return _page(
+        503,
+        _("Margem cannot reach its records just now"),
+        _("What you sent has not been confirmed. Try again in a moment: sending it twice counts once."),
+    )
+
+
+def init_app(app: Flask) -> None:
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Refusal, _refusal)
+    app.register_error_handler(sa.exc.OperationalError, _database_away)
+    app.register_error_handler(sa.exc.TimeoutError, _database_away)

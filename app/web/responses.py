@@ -1,0 +1,53 @@
+"""Responses that many views give."""
+
+import io
+from urllib.parse import urlsplit
+
+from flask import flash, redirect, request, send_file
+from werkzeug import Response
+
+from app.database import db
+from app.installation import current_settings
+
+
+def local_path(target: str | None, otherwise: str = "/") -> str:
+    """The target if it is a path on this site. Browsers read `//`, a backslash or a control character as a way out."""
+    is_local = target and target[0] == "/" and target[1:2] != "/" and "\\" not in target and target.isprintable()
+    return target if target and is_local else otherwise
+
+
+def previous_page() -> str:
+    try:
+        referrer = urlsplit(request.referrer or "")
+    except ValueError:
+        return "/"
+    return local_path(referrer.path + "?" * bool(referrer.query) + referrer.query)
+
+
+def public_url(path: str) -> str:
+    """The address to give to someone else."""
+    return (current_settings().url or request.host_url).rstrip("/") + path
+
+
+def done(message: str, target: str) -> Response:
+    """Commit, and only then say so."""
+    db.session.commit()
+    flash(message, "success")
+    return redirect(target, 303)
+
+
+def download(content: bytes | str, name: str, mimetype: str = "application/octet-stream") -> Response:
+    data = content.encode() if isinstance(content, str) else content
+    safe_name = "".join(char if char.isprintable() and char not in '/\\"' else "_" for char in name)
+    response = send_file(io.BytesIO(data), mimetype, as_attachment=True, download_name=safe_name)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def svg(content: bytes, *, max_age: int = 0) -> Response:
+    headers = {
+        # matplotlib styles its drawings inline.
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+        "Cache-Control": f"private, max-age={max_age}" if max_age else "no-store",
+    }
+    return Response(content, mimetype="image/svg+xml", headers=headers)

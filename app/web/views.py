@@ -1,0 +1,33 @@
+"""Routes that belong to no feature."""
+
+import sqlalchemy as sa
+from flask import Blueprint, abort, redirect, request
+from werkzeug import Response
+
+from app.database import db
+from app.web.access import Access, allow, signed_in_user
+from app.web.languages import LANGUAGE_COOKIE
+from app.web.responses import previous_page
+from grading.content import LANGUAGES
+
+bp = Blueprint("web", __name__)
+
+
+@bp.get("/healthz")
+@allow(Access.PUBLIC)
+def healthz() -> Response:
+    db.session.execute(sa.text("SELECT version_num FROM alembic_version"))
+    return Response("ok\n", mimetype="text/plain")
+
+
+@bp.post("/language")
+@allow(Access.PUBLIC)
+def choose_language() -> Response:
+    if (chosen := request.form.get("language", "")) not in LANGUAGES:
+        abort(400)
+    if user := signed_in_user():
+        user.language = chosen
+        db.session.commit()
+    response = redirect(previous_page(), 303)
+    response.set_cookie(LANGUAGE_COOKIE, chosen, max_age=365 * 86400, httponly=True, samesite="Lax")
+    return response

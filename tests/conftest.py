@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+# Set before NumPy is imported: the matrices are small, and the tests run in parallel.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# A developer's own installation must never be the one that is tested.
+for name in [name for name in os.environ if name.startswith("MARGEM_") and not name.startswith("MARGEM_TEST_")]:
+    del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+pytest_plugins = ["tests.support.fixtures"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("MARGEM_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped in this run: {report.longrepr[-1]}"
+    return report

@@ -1,0 +1,50 @@
+"""Steps that browser tests share."""
+
+import os
+import re
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.school import PASSWORD
+
+PHONE = {"width": 360, "height": 740}
+LAPTOP = {"width": 1366, "height": 768}
+WCAG_21_AA = {
+    "runOnly": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]},
+    "resultTypes": ["violations"],
+}
+
+
+def sign_in(page, login, password=PASSWORD):
+    page.goto("/login")
+    page.fill("[name=login]", login)
+    page.fill("[name=password]", password)
+    page.press("[name=password]", "Enter")
+    page.wait_for_url(re.compile("/courses"))
+    return page
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def vote(page, choices):
+    for name, value in choices.items():
+        page.check(f"#block [name={name}][value={value}]")
+    page.click("#block button")
+
+
+def snap(page, name):
+    """Save a screenshot in the folder that MARGEM_TEST_SCREENSHOTS names, if it is set."""
+    if folder := os.environ.get("MARGEM_TEST_SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+
+def accessibility_faults(page):
+    """What axe-core finds on the page as it stands, and whether it scrolls sideways."""
+    violations = Axe().run(page, options=WCAG_21_AA).response["violations"]
+    faults = [f"{page.url}: {rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in violations]
+    if page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth"):
+        faults.append(f"{page.url}: scrolls sideways")
+    return faults

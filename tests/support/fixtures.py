@@ -1,0 +1,81 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from grading.grader import Grader
+from jinja2 import FileSystemBytecodeCache
+
+from app.database import db
+from app.factory import create_app, prepare
+from app.jobs import bell
+from app.jobs.models import Lane
+from app.settings import Settings
+from tests.support.databases import POSTGRES, postgres_database
+from tests.support.school import Classroom, run_jobs
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """The settings of an installation that has just been migrated, for tests to copy."""
+    with ExitStack() as stack:
+        url = stack.enter_context(postgres_database()) if POSTGRES else None
+        settings = Settings(data=tmp_path_factory.mktemp("migrated"), database_url=url)
+        prepare(settings)
+        yield settings
+
+
+@pytest.fixture
+def settings(migrated, tmp_path):
+    """A fresh installation's. Override it, with `model_copy`, to change a setting."""
+    shutil.copytree(migrated.data, tmp_path / "data")
+    with ExitStack() as stack:
+        url = stack.enter_context(postgres_database(migrated.database_url)) if POSTGRES else None
+        yield Settings(data=tmp_path / "data", database_url=url)
+        bell.storage.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
+@pytest.fixture
+def app(settings, compiled_templates):
+    """The application, with a context in which the test can use `db.session`."""
+    app = create_app(settings)
+    app.testing = True
+    app.jinja_env.bytecode_cache = compiled_templates
+    with app.app_context():
+        yield app
+        db.session.close()
+        db.engine.dispose()
+
+
+@pytest.fixture
+def room(app):
+    return Classroom(app)
+
+
+@pytest.fixture
+def student(room):
+    return room.add()
+
+
+@pytest.fixture(scope="session")
+def shared_sandbox():
+    with Grader() as grader:
+        yield grader
+
+
+@pytest.fixture
+def work_off(app, shared_sandbox):
+    """Call it to run a lane's jobs, by default the uploads, in the real sandbox."""
+    return lambda lane=Lane.VERDICTS: run_jobs(app, lane, shared_sandbox)
+
+
+@pytest.fixture
+def server(settings, tmp_path):
+    with Server(settings, tmp_path / "server.log") as server:
+        yield server
+    assert "Traceback" not in server.output, server.output

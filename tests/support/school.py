@@ -1,0 +1,151 @@
+"""People and a course, driven through the real routes."""
+
+import contextvars
+import itertools
+from functools import cache
+from pathlib import Path
+
+import sqlalchemy as sa
+from bs4 import BeautifulSoup
+from flask.testing import FlaskClient
+from itsdangerous import URLSafeTimedSerializer
+
+from app.accounts.models import User
+from app.accounts.passwords import hash_password
+from app.courses.items import add_lesson
+from app.courses.members import enrol
+from app.courses.models import Course, Item, Role
+from app.courses.snapshots import block_of
+from app.database import db
+from app.gradebook.book import gradebook
+from app.installation import lessons
+from app.jobs.worker import Worker
+
+PASSWORD = "correct horse battery"
+SAMPLES = Path(__file__).parent.parent / "samples"
+_numbers = itertools.count(1)
+
+
+@cache
+def _password_hash():
+    return hash_password(PASSWORD)
+
+
+def soup(response):
+    return BeautifulSoup(response.text, "html.parser")
+
+
+def text_of(response, selector="main"):
+    return " ".join(soup(response).select_one(selector).get_text(" ").split())
+
+
+class IsolatedClient(FlaskClient):
+    """Keeps each request out of the test's own application context, as on a real server."""
+
+    def run_wsgi_app(self, *arguments, **options):
+        return contextvars.Context().run(super().run_wsgi_app, *arguments, **options)
+
+
+class Person:
+    """A browser, signed in if it is given a user. It reads English, follows redirects and sends its form token."""
+
+    def __init__(self, app, user=None):
+        self.app, self.user = app, user
+        self.id = user and user.id
+        self.client = IsolatedClient(app, app.response_class, use_cookies=True)
+        self.client.environ_base["HTTP_ACCEPT_LANGUAGE"] = "en"
+        if user:
+            with self.client.session_transaction() as session:
+                session["_user_id"] = user.get_id()
+
+    def token(self):
+        with self.client.session_transaction() as session:
+            return URLSafeTimedSerializer(self.app.secret_key, salt="wtf-csrf-token").dumps(
+                session.setdefault("csrf_token", "a form token")
+            )
+
+    def _open(self, method, path, **options):
+        db.session.commit()
+        response = self.client.open(path, method=method, **{"follow_redirects": True, **options})
+        db.session.expire_all()
+        return response
+
+    def get(self, path, **options):
+        return self._open("GET", path, **options)
+
+    def post(self, path, data=None, **options):
+        return self._open("POST", path, data={"csrf_token": self.token(), **(data or {})}, **options)
+
+    def submit(self, page, selector, data=None):
+        """Send a form of the page, with its hidden fields."""
+        form = soup(page).select_one(selector)
+        assert form is not None, f"no {selector} in: {text_of(page)}"
+        hidden = {field["name"]: field.get("value", "") for field in form.select("input[type=hidden]")}
+        return self._open("POST", form.get("action") or page.request.full_path, data=hidden | (data or {}))
+
+
+class Classroom:
+    """A course with one lesson and its instructor."""
+
+    def __init__(self, app, lesson="svm", **settings):
+        self.app, self.lesson = app, lesson
+        self.course = Course(name="Aprendizado Supervisionado", **settings)
+        db.session.add(self.course)
+        self.instructor = self.add(Role.INSTRUCTOR)
+        add_lesson(self.course, lessons()[lesson])
+        db.session.commit()
+        self.url = f"/courses/{self.course.id}"
+
+    def add(self, role=Role.STUDENT, **details):
+        number = next(_numbers)
+        details = {"name": f"{role.title()} {number}", "email": f"{role}{number}@example.org", **details}
+        user = User(password_hash=_password_hash(), can_create_courses=role == Role.INSTRUCTOR, **details)
+        db.session.add(user)
+        enrol(self.course, user, role)
+        db.session.commit()
+        return Person(self.app, user)
+
+    def item(self, kind, slug="1", **rules):
+        """The item, with these rules set."""
+        query = sa.select(Item).filter_by(course_id=self.course.id, kind=kind, slug=slug, lesson_id=self.lesson)
+        item = db.session.scalars(query).one()
+        for name, value in rules.items():
+            setattr(item, name, value)
+        db.session.commit()
+        return item
+
+    def pause_url(self, slug="1"):
+        return f"{self.url}/lessons/{self.lesson}/pauses/{slug}"
+
+    def choices(self, slug="1", wrong=()):
+        """Form values that judge the lecture's block rightly, except at the positions in `wrong`."""
+        statements = block_of(self.item("block", slug).snapshot_id).statements
+        return {
+            f"s{index}": str(statement.key != (index in wrong)).lower() for index, statement in enumerate(statements)
+        }
+
+    def answer_block(self, student, slug="1", wrong=()):
+        return student.submit(student.get(self.pause_url(slug)), "#block form", self.choices(slug, wrong))
+
+    def answer_question(self, student, text, slug="1"):
+        return student.submit(student.get(self.pause_url(slug)), "#open form", {"text": text})
+
+    def upload(self, student, slug, source, **fields):
+        return student.post(f"{self.url}/exercises/{self.item('code', slug).id}", {"code": source, **fields})
+
+    def transcript(self, student):
+        db.session.expire_all()
+        return gradebook(self.course, user_id=student.id)[student.id]
+
+    def grade(self, student, kind, slug="1"):
+        return self.transcript(student).grades[self.item(kind, slug).id]
+
+
+def run_jobs(app, lane, grader=None):
+    """Work off a lane's jobs in this process, and return how many there were."""
+    db.session.commit()
+    with Worker(app, lane) as worker:
+        worker._grader = grader
+        count = sum(1 for _ in iter(worker.work_once, False))
+    db.session.expire_all()
+    return count

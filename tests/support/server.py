@@ -1,0 +1,60 @@
+"""The real `margem serve`, on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+MARGEM = str(Path(sys.executable).with_name("margem"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def environment_for(settings, **more):
+    variables = {
+        "MARGEM_DATA": str(settings.data),
+        "MARGEM_DATABASE_URL": settings.database_url or "",
+        "MARGEM_LESSONS": os.pathsep.join(map(str, settings.lessons)),
+        "MARGEM_GRADERS": "1",
+    }
+    return os.environ | variables | more
+
+
+class Server:
+    def __init__(self, settings, log, command=("serve",), **variables):
+        self.port, self.log, self.command = free_port(), log, command
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = environment_for(settings, **variables)
+
+    def __enter__(self):
+        with self.log.open("w") as log:
+            command = [MARGEM, *self.command, "--port", str(self.port)]
+            self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
+        deadline = time.monotonic() + 180
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), urllib.request.urlopen(f"{self.url}/healthz", timeout=30):
+                if self.url in self.output:
+                    return self
+            time.sleep(0.1)
+        self.__exit__()
+        raise AssertionError(f"The server did not start:\n{self.output}")
+
+    def __exit__(self, *_):
+        self.process.send_signal(signal.SIGTERM)
+        self.process.wait(30)
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
+
+    @property
+    def output(self):
+        return self.log.read_text()
