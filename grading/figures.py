@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -63,7 +64,8 @@ def render_svg(draw: Callable[[Figure], None]) -> bytes:
         figure = Figure()
         draw(figure)
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return svg.getvalue()
+    # Six decimals on each coordinate are a large part of what a phone would download.
+    return re.sub(rb' [xyd]="[^"]*"', lambda found: re.sub(rb"(\.\d\d)\d+", rb"\1", found[0]), svg.getvalue())
 
 
 def draw_figure(lesson: Lesson, figure_id: str, language: str) -> bytes:

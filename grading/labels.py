@@ -31,7 +31,7 @@ class _NumberFormatter(string.Formatter):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         text = format(value, format_spec)
-        return with_decimal_mark(text, self.language) if isinstance(value, numbers.Real) else text
+        return with_decimal_mark(text, self.language).replace("-", "−") if isinstance(value, numbers.Real) else text
 
 
 def labeller(templates: Mapping[str, Text], language: str) -> Label:
