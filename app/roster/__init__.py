@@ -1,0 +1,1 @@
+"""Class lists: reading them, previewing an import and carrying it out."""
