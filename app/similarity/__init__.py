@@ -1,0 +1,1 @@
+"""Code that looks alike: a lead for staff, never a verdict."""
