@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from grading.content import LANGUAGES, Exercise, Explorer, Lesson, Pause
+from grading.exercise_files import load_exercise
 from grading.explorer import all_settings, normalise_setting
 from grading.labels import read_labels
 from grading.lesson_format import BLOCK_SIZE, ExplorerFile, LessonFile, PauseFile, repeated
@@ -49,10 +50,11 @@ def read_lesson(folder: Path) -> tuple[Lesson, list[Problem]]:
 
     has_explorer = (folder / "explorer.toml").exists()
     explorer = attempt(_read_explorer, folder, languages) if has_explorer else None
-    files = _pause_files(folder)
+    files = pause_files(folder)
     pauses = {file: pause for file in files if (pause := attempt(_read_pause, file, languages))}
     names = _strings(tables.get("exercises"))
-    exercises = [each for name in names if (each := attempt(_read_exercise, folder, name, languages))]
+    # An exercise's files are named after the languages, so with none it cannot be read.
+    exercises = [each for name in names if languages and (each := attempt(_read_exercise, folder, name, languages))]
 
     if not files and not names:
         problems.append(Problem(lesson_file, "", "the lesson has no pause (pauses/*.toml) and lists no exercise"))
@@ -98,7 +100,7 @@ def _strings(value: Any) -> list[str]:
     return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 
-def _pause_files(folder: Path) -> list[Path]:
+def pause_files(folder: Path) -> list[Path]:
     """Return the pauses' files in the order of their names, 2 before 10."""
     files = (folder / "pauses").glob("[!.]*.[tT][oO][mM][lL]")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(9), file.stem))
@@ -122,12 +124,10 @@ def _read_pause(file: Path, languages: Sequence[str]) -> Pause:
 
 
 def _read_exercise(folder: Path, name: str, languages: Sequence[str]) -> Exercise:
-    from grading.exercise_files import load_exercise
-
     if not name.isidentifier() or not (folder / name).is_dir():
         message = f"{name!r} must be a folder beside this file, named with letters, digits and '_'"
         raise LessonError([Problem(folder / "lesson.toml", "exercises", message)])
-    return load_exercise(folder / name, tuple(languages) or LANGUAGES[:1])
+    return load_exercise(folder / name, tuple(languages))
 
 
 def _read_explorer(folder: Path, languages: Sequence[str]) -> Explorer:

@@ -109,7 +109,7 @@ class ControlTable(Table):
             return choices
         if not all(isinstance(value, str) for value in choices):
             raise ValueError("each value must be a string, in quotes")
-        languages = (info.context or {})["languages"]
+        languages = (info.context or {})["languages"] or LANGUAGES
         return {value: {tag: with_decimal_mark(value, tag) for tag in languages} for value in choices}
 
     @model_validator(mode="after")

@@ -15,8 +15,8 @@ from grading.text import decode_text
 
 MAX_FILE_BYTES = 1_000_000
 QUOTING_ADVICE = "put text that holds LaTeX in single quotes ('...' or '''...''')"
-# What double quotes make of \beta, \frac, \rho and \times.
-EATEN_BACKSLASH = re.compile(r"[\b\f\r]|[^\t\n]\t[a-z]")
+# What double quotes make of \beta, \frac, \rho, \times and \neq.
+EATEN_BACKSLASH = re.compile(r"[\b\f\r]|[^\t\n]\t[a-z]|\n(?:eq|abla|otin)\b")
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -36,7 +36,8 @@ def to_plain_text(latex: str) -> str:
         tree = ElementTree.fromstring(re.sub(r"&[A-Z]\w+;", " ", to_mathml(latex, display=False)))
     except (BadMaths, ElementTree.ParseError):
         return latex
-    return " ".join(unicodedata.normalize("NFKC", _linear(tree)).split()).replace(" (", "(")
+    text = " ".join(unicodedata.normalize("NFKC", _linear(tree)).split())
+    return re.sub(r" (?=[)\],;])|(?<=\w) (?=\()", "", text)
 
 
 def _linear(node: ElementTree.Element) -> str:

@@ -1,0 +1,1 @@
+"""Tools for the people who write lessons: start, import, check and export one."""
