@@ -25,6 +25,7 @@ INLINE = re.compile(
     r"(?!(?<=\w)\$\d)\$(?!\s)((?:[^\\$]|\\.)++)(?<!\s)\$(?!\d)|\\\(((?:[^\\]|\\[^()])++)\\\)", re.DOTALL
 )
 STRAY_LATEX = re.compile(r"\\[(\[]|\\[a-zA-Z]{2,}|\$\$")
+PUNCTUATED = re.compile(r"([(“]?)<math>.*?</math>([.,:;?!)”]*)", re.DOTALL)
 ALIGNMENT = {"text-align:left": "text-start", "text-align:center": "text-center", "text-align:right": "text-end"}
 SCROLL = 'class="scroll-x" tabindex="0"'
 
@@ -32,13 +33,13 @@ SCROLL = 'class="scroll-x" tabindex="0"'
 @lru_cache(maxsize=2048)
 def render_markdown(text: str) -> str:
     """Return paragraphs, lists, tables and code as HTML. A formula that cannot be read is shown as its source."""
-    return str(_markdown.render(text))
+    return _hold_punctuation(_markdown.render(text))
 
 
 @lru_cache(maxsize=4096)
 def render_inline(text: str) -> str:
     """Return HTML that fits inside a label or a heading."""
-    return str(_markdown.renderInline(text))
+    return _hold_punctuation(_markdown.renderInline(text))
 
 
 def render_with_latex(text: str) -> str:
@@ -66,6 +67,11 @@ def maths_problems(text: str) -> Iterator[tuple[int, str]]:
             elif token.type == "text" and (stray := STRAY_LATEX.search(token.content)):
                 yield line, f"bad maths: {stray[0]} is outside a formula; close each one, with no space just inside a $"
             line += token.content.count("\n") + token.type.endswith("break")
+
+
+def _hold_punctuation(html: str) -> str:
+    """Browsers would start a line with the comma that follows a formula."""
+    return PUNCTUATED.sub(lambda m: f'<span class="text-nowrap">{m[0]}</span>' if m[1] or m[2] else m[0], html)
 
 
 def _plain(token: Token) -> str:

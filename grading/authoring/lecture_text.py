@@ -21,6 +21,7 @@ BLOCK = re.compile(
     CALL_OUT + r"(?:julgamento de |julgue )?(?:v ou f|verdadeiro ou falso|true or false)\b", re.IGNORECASE
 )
 STATEMENT = re.compile(r"(?:[-*•–] ?)?(?:[□☐◻]|\[ ?\]) ?(?P<text>.*)")
+INVISIBLE = re.compile(r"[\x00-\x1f\x7f\xad\u200b\ufeff]")
 BULLET = re.compile(r"[-*•] ")
 FORMULA = re.compile(f"{DISPLAY.pattern}|{INLINE.pattern}", re.DOTALL)
 
@@ -76,7 +77,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     text = FORMULA.sub(lambda found: found[0] if "□" in found[0] else found[0].replace("\n", "\r"), text)
     number = 1
     for line in text.split("\n"):
-        words = "".join(each for each in " ".join(line.split()) if each.isprintable())
+        words = INVISIBLE.sub("", " ".join(line.split())).strip()
         if words and words.lower() not in CALL_OUT_KINDS:
             yield number, words
         number += 1 + line.count("\r")

@@ -18,7 +18,11 @@ def tags_of(html):
 
 @pytest.mark.parametrize("source", ["$x$", r"\(x\)", r"\( x \)"])
 def test_inline_maths(source):
-    assert render_inline(f"a {source}.") == "a <math><mi>x</mi></math>."
+    assert render_inline(f"a {source} b") == "a <math><mi>x</mi></math> b"
+
+
+def test_punctuation_stays_on_its_formula_s_line():
+    assert render_inline("a ($x$), b") == 'a <span class="text-nowrap">(<math><mi>x</mi></math>),</span> b'
 
 
 @pytest.mark.parametrize("source", ["$$x$$", r"\[x\]", "$$\nx\n$$", "text\n\\[\nx\n\\]\ntext", "> $$\n> x\n> $$"])
