@@ -8,6 +8,7 @@ from typing import BinaryIO
 import click
 
 from app.catalog import BUILT_IN_FOLDERS, installed_lessons
+from app.serving.supervisor import unconfined_option
 from grading.authoring.check import check_lesson
 from grading.authoring.draft import write_draft
 from grading.authoring.folders import write_example
@@ -37,7 +38,8 @@ def new(folder: Path) -> None:
 
 @lesson.command()
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path))
-def check(folders: tuple[Path, ...]) -> None:
+@unconfined_option
+def check(folders: tuple[Path, ...], unconfined: bool) -> None:
     """Name the file and place of every problem in the lesson in DIR, or in the built-in one.
 
     This runs the lesson's Python. The exit status is 1 if there is a problem.
@@ -45,7 +47,7 @@ def check(folders: tuple[Path, ...]) -> None:
     failed = False
     for folder in folders or BUILT_IN_FOLDERS:
         with _as_command_error():
-            problems = check_lesson(folder)
+            problems = check_lesson(folder, unconfined=unconfined)
         for problem in problems:
             click.echo(problem)
         click.echo(f"{folder}: {_count(len(problems), 'problem') if problems else 'no problems'}.")
@@ -101,7 +103,8 @@ def _as_command_error() -> Iterator[None]:
     except LessonError as error:
         raise click.ClickException(str(error)) from None
     except SandboxUnavailable as error:
-        raise click.ClickException(f"Exercises cannot be graded here: {error}. Run: margem doctor") from None
+        advice = "If you trust the lesson, add --unsafe-no-sandbox."
+        raise click.ClickException(f"The sandbox does not work here: {error}. {advice}") from None
 
 
 def _count(number: int, noun: str) -> str:

@@ -22,7 +22,7 @@ from grading.report_text import word_report
 SEEDS = (1, 2, 3)
 
 
-def check_lesson(folder: Path) -> list[Problem]:
+def check_lesson(folder: Path, *, unconfined: bool = False) -> list[Problem]:
     """Return the problems. Raises SandboxUnavailable where there are exercises and nothing can be graded."""
     try:
         lesson, problems = read_lesson(folder)
@@ -31,7 +31,7 @@ def check_lesson(folder: Path) -> list[Problem]:
     problems += _bad_maths(folder, lesson)
     problems += _broken_drawings(folder, lesson)
     if lesson.exercises:
-        with Grader() as grader:
+        with Grader(unconfined) as grader:
             grader.verify()
             for exercise in lesson.exercises:
                 problems += _misjudged(grader, folder, exercise)

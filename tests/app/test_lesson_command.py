@@ -45,8 +45,9 @@ def test_nothing_is_overwritten(tmp_path, command):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
-def test_the_guide_s_example_passes_its_check():
-    assert run("check", EXAMPLE).output == f"{EXAMPLE}: no problems.\n"
+@pytest.mark.parametrize("flags", [[], ["--unsafe-no-sandbox"]])
+def test_the_guide_s_example_passes_its_check(flags):
+    assert run("check", EXAMPLE, *flags).output == f"{EXAMPLE}: no problems.\n"
 
 
 def test_the_guide_quotes_its_example():
