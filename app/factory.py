@@ -3,22 +3,24 @@
 import importlib
 import pkgutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from types import ModuleType
 
 import click
 import sqlalchemy as sa
 from flask import Flask
-from grading.uploads import MAX_NOTEBOOK_BYTES
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 import app as features
+from app.catalog import installed_lessons
 from app.courses.items import follow_installed_lessons
 from app.database import db, engine_options
 from app.installation import stored_secret
 from app.schema import current_revision, latest_revision, migrate
 from app.settings import Settings
 from app.web import access, assets, errors, headers, languages, templating
+from grading.uploads import MAX_NOTEBOOK_BYTES
 
 
 def feature_modules(suffix: str) -> Iterator[ModuleType]:
@@ -44,20 +46,27 @@ def database_app(settings: Settings) -> Flask:
     return app
 
 
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """Tell the operator what failed, without a traceback."""
+    try:
+        yield
+    except OSError as error:
+        raise click.ClickException(f"A file or folder cannot be used: {error}") from None
+    except sa.exc.DatabaseError as error:
+        raise click.ClickException(f"The database cannot be used: {error.orig}") from None
+
+
 def prepare(settings: Settings) -> None:
     """Create or upgrade the installation, and let its courses follow the lessons on this machine."""
-    try:
+    installed_lessons(settings)
+    with storage_errors():
         settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         with database_app(settings).app_context():
             migrate(db.engine)
             follow_installed_lessons()
             db.session.commit()
-            db.session.close()
             db.engine.dispose()
-    except OSError as error:
-        raise click.ClickException(f"The data folder cannot be used: {error}") from None
-    except sa.exc.DatabaseError as error:
-        raise click.ClickException(f"The database cannot be used: {error.orig}") from None
 
 
 def create_app(settings: Settings) -> Flask:
@@ -74,8 +83,8 @@ def create_app(settings: Settings) -> Flask:
         SESSION_REFRESH_EACH_REQUEST=False,
         WTF_CSRF_TIME_LIMIT=None,  # the token lasts as long as the session: a page may stay open all day
     )
-    with app.app_context():
-        _require_current_schema(settings)
+    with storage_errors(), app.app_context():
+        require_current_schema(settings)
         app.config.update(SECRET_KEY=stored_secret("sessions"), DRAW_KEY=stored_secret("draws").encode())
     for part in (languages, access, assets, templating, errors, headers):
         part.init_app(app)
@@ -88,12 +97,9 @@ def create_app(settings: Settings) -> Flask:
     return app
 
 
-def _require_current_schema(settings: Settings) -> None:
-    if settings.database_url is None and not (settings.data / "margem.db").exists():
+def require_current_schema(settings: Settings, *, any_release: bool = False) -> None:
+    if settings.is_new:
         raise click.ClickException(f"{settings.data} holds no installation. Set MARGEM_DATA, or run `margem serve`.")
-    try:
-        revision = current_revision(db.session.connection())
-    except sa.exc.DatabaseError as error:
-        raise click.ClickException(f"The database cannot be used: {error.orig}") from None
-    if revision != latest_revision():
+    revision = current_revision(db.session.connection())
+    if revision is None or not (any_release or revision == latest_revision()):
         raise click.ClickException("The database does not match this release. `margem serve` brings it up to date.")

@@ -18,15 +18,15 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     data: Path = Field(default_factory=lambda: Path.home() / ".local/share/margem")
-    database_url: str | None = Field(None, pattern=r"^(postgres(ql)?(\+psycopg)?|sqlite)://", repr=False)
+    database_url: str | None = Field(default=None, pattern=r"^(postgres(ql)?(\+psycopg)?|sqlite)://", repr=False)
     lessons: Annotated[tuple[Path, ...], BeforeValidator(_split_folders)] = ()
-    url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
-    proxies: int = Field(0, ge=0)
-    web_processes: int = Field(1, ge=1)
+    url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")
+    proxies: int = Field(default=0, ge=0)
+    web_processes: int = Field(default=1, ge=1)
     graders: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 4), ge=0)
-    llm_url: str | None = Field(None, pattern=r"^https?://")
+    llm_url: str | None = Field(default=None, pattern=r"^https?://")
     llm_model: str | None = None
-    llm_key: str | None = Field(None, repr=False)
+    llm_key: str | None = Field(default=None, repr=False)
 
     @field_validator("data")
     @classmethod
@@ -49,6 +49,11 @@ class Settings(BaseModel):
             return f"sqlite:///{self.data / 'margem.db'}"
         scheme, _, rest = self.database_url.partition("://")
         return f"{'sqlite' if scheme == 'sqlite' else 'postgresql+psycopg'}://{rest}"
+
+    @property
+    def is_new(self) -> bool:
+        """Connecting would create an empty database, which only `margem serve` should do."""
+        return self.database_url is None and not (self.data / "margem.db").exists()
 
     @property
     def uses_sqlite(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import click
 import sqlalchemy as sa
-from grading.grader import Grader
 
 from app.catalog import installed_lessons
 from app.database import db
@@ -13,12 +12,9 @@ from app.factory import database_app
 from app.jobs import bell
 from app.schema import current_revision, latest_revision
 from app.settings import Settings
+from grading.grader import Grader
 
 LOW_DISK_BYTES = 200 * 2**20
-
-
-def _is_new(settings: Settings) -> bool:
-    return settings.database_url is None and not (settings.data / "margem.db").exists()
 
 
 def _lessons(settings: Settings) -> str:
@@ -40,7 +36,7 @@ def _data_folder(settings: Settings) -> str:
 
 
 def _database(settings: Settings) -> str:
-    if _is_new(settings):
+    if settings.is_new:
         return "none yet; `margem serve` creates it"
     with database_app(settings).app_context():
         revision = current_revision(db.session.connection())

@@ -3,7 +3,6 @@ import click
 from app.accounts.links import first_instructor_link
 from app.database import db
 from app.factory import create_app, prepare
-from app.installation import lessons
 from app.serving.supervisor import require_free_port, serve_forever, unconfined_option
 from app.settings import Settings
 
@@ -23,7 +22,6 @@ def serve(host: str, port: int, unconfined: bool) -> None:
         f"Margem is running at {address}, with its data in {settings.data if settings.uses_sqlite else 'PostgreSQL'}"
     )
     with create_app(settings).app_context():
-        lessons()
         if path := first_instructor_link():
             greeting += f"\nCreate the first instructor with this one-time link:\n\n    {address}{path}\n"
         db.session.commit()

@@ -54,9 +54,7 @@ def start(item: Item) -> None:
 
 def progress(run: Regrade) -> Progress:
     jobs = dict(
-        db.session.execute(sa.select(Job.failed, sa.func.count()).where(_jobs_of(run)).group_by(Job.failed))
-        .tuples()
-        .all()
+        db.session.execute(sa.select(Job.failed, sa.func.count()).where(_jobs_of(run)).group_by(Job.failed)).all()
     )
     done = db.session.execute(sa.select(sa.func.count()).where(Result.regrade_id == run.id)).scalar_one()
     return Progress(done, jobs.get(False, 0), jobs.get(True, 0))

@@ -2,7 +2,7 @@ from functools import cache
 from zoneinfo import available_timezones
 
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, RadioField, SelectField, SelectMultipleField
+from wtforms import BooleanField, RadioField, SelectChoice, SelectField, SelectMultipleField
 from wtforms.validators import DataRequired
 
 from app.courses.models import DEFAULT_TIMEZONE
@@ -10,9 +10,9 @@ from app.web.fields import Form, LineField, NumberField, at_most, required
 
 
 @cache
-def _time_zones() -> list[tuple[str, str]]:
+def _time_zones() -> list[SelectChoice]:
     names = sorted(name for name in available_timezones() if "/" in name or name == "UTC")
-    return [(name, name.replace("_", " ")) for name in names]
+    return [SelectChoice(name, name.replace("_", " ")) for name in names]
 
 
 class CourseForm(Form):
@@ -26,8 +26,8 @@ class NewCourseForm(CourseForm):
         _l("How will students answer the pauses?"),
         default="self-study",
         choices=[
-            ("self-study", _l("On their own: open now, with the key shown after answering")),
-            ("live", _l("In the lecture: closed until you open each one from the projector")),
+            SelectChoice("self-study", _l("On their own: open now, with the key shown after answering")),
+            SelectChoice("live", _l("In the lecture: closed until you open each one from the projector")),
         ],
     )
 

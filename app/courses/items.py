@@ -80,7 +80,7 @@ def pause_items(course: Course, lesson_id: str, slug: str) -> list[Item]:
 def lesson_stops(course: Course, lesson_id: str) -> list[tuple[int, str]]:
     """The number and the id of each of the lesson's pauses."""
     query = sa.select(Item.number, Item.slug).filter_by(course_id=course.id, lesson_id=lesson_id, withdrawn_at=None)
-    return list(db.session.execute(query.where(Item.kind != Kind.CODE).distinct().order_by(Item.number)).tuples())
+    return list(db.session.execute(query.where(Item.kind != Kind.CODE).distinct().order_by(Item.number)))
 
 
 def add_lesson(course: Course, lesson: Lesson, *, live: bool = False) -> None:

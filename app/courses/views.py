@@ -5,6 +5,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 from sqlalchemy.orm import joinedload
+from wtforms import SelectChoice
 
 from app.accounts.forms import StudentAccountForm
 from app.accounts.sessions import sign_in
@@ -53,7 +54,7 @@ def create() -> ResponseReturnValue:
     if not me().can_create_courses:
         abort(403)
     form = NewCourseForm(lessons=list(lessons()))
-    form.lessons.choices = [(lesson.id, plain(lesson.title)) for lesson in lessons().values()]
+    form.lessons.choices = [SelectChoice(lesson.id, plain(lesson.title)) for lesson in lessons().values()]
     if form.validate_on_submit():
         course = Course(name=form.name.data, timezone=form.timezone.data)
         db.session.add(course)

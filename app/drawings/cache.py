@@ -21,7 +21,9 @@ WAIT_SECONDS = 8
 _waiting = threading.BoundedSemaphore(3)
 
 
-def drawn(task: Task, arguments: dict[str, Any], *, needs: str, user_id: int | None = None) -> bytes | None:
+def drawn(
+    task: Task, arguments: dict[str, Any], *, needs: str | None = None, user_id: int | None = None
+) -> bytes | None:
     """The drawing in the reader's language, or None if it is not ready yet."""
     arguments = arguments | {"language": language()}
     key = hashlib.sha256(json.dumps([task.name, needs, arguments], sort_keys=True).encode()).hexdigest()

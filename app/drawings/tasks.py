@@ -16,7 +16,7 @@ from grading.report import Report
 KEPT_FOR = timedelta(days=30)
 
 
-def _keep(job: Job, content: bytes) -> Save:
+def keep(job: Job, content: bytes) -> Save:
     def save() -> None:
         db.session.execute(sa.delete(Drawing).where(Drawing.drawn_at < utcnow() - KEPT_FOR))
         row = insert(Drawing).values(key=job.subject, user_id=job.user_id, content=content)
@@ -28,13 +28,13 @@ def _keep(job: Job, content: bytes) -> Save:
 @task("lesson-figure", Lane.DRAWINGS)
 def lesson_figure(job: Job) -> Save:
     asked = job.arguments
-    return _keep(job, draw_figure(lessons()[asked["lesson"]], asked["figure"], asked["language"]))
+    return keep(job, draw_figure(lessons()[asked["lesson"]], asked["figure"], asked["language"]))
 
 
 @task("exploration", Lane.DRAWINGS)
 def exploration(job: Job) -> Save:
     asked = job.arguments
-    return _keep(
+    return keep(
         job, explore(lessons()[asked["lesson"]], asked["setting"], asked["language"]).model_dump_json().encode()
     )
 
@@ -46,4 +46,4 @@ def report_picture(job: Job) -> Save:
     asked = job.arguments
     result = db.session.get_one(Result, asked["result"])
     folder, report = lessons()[asked["lesson"]].folder, Report.model_validate_json(result.report)
-    return _keep(job, report_figure(folder, exercise_of(result.snapshot_id), report, asked["check"], asked["language"]))
+    return keep(job, report_figure(folder, exercise_of(result.snapshot_id), report, asked["check"], asked["language"]))

@@ -51,10 +51,18 @@ class Task:
         if user_id is not None and self.lane != Lane.CHORES:
             waiting = sa.select(sa.func.count(Job.id)).filter_by(user_id=user_id, lane=self.lane, failed=False)
             turn += FAIR_SHARE * db.session.execute(waiting).scalar_one()
-        fresh = {"arguments": arguments or {}, "needs": needs, "turn": turn, "not_before": now, "created_at": now}
+        fresh: dict[str, Any] = {
+            "arguments": arguments or {},
+            "needs": needs,
+            "turn": turn,
+            "not_before": now,
+            "created_at": now,
+        }
         fresh |= {"tries": 0, "failed": False, "lease": None}
         row = insert(Job).values(task=self.name, subject=str(subject), lane=self.lane, user_id=user_id, **fresh)
-        if rows_changed(row.on_conflict_do_update(index_elements=["task", "subject"], set_=fresh, where=Job.failed)):
+        if rows_changed(
+            row.on_conflict_do_update(index_elements=["task", "subject"], set_=fresh, where=Job.failed.is_(True))
+        ):
             db.session.info.setdefault("lanes_to_wake", set()).add(self.lane)
 
     def job(self, subject: object) -> Job | None:

@@ -11,17 +11,23 @@ from typing import Self
 
 import sqlalchemy as sa
 from flask import Flask, g
-from grading.grader import Grader, SandboxUnavailable
 
 from app.catalog import installed_lessons
 from app.database import db, insert, utcnow
 from app.jobs import bell, leases
 from app.jobs.models import Heartbeat, Job, Lane
 from app.settings import Settings
+from grading.grader import Grader, SandboxUnavailable
 
-HEARTBEAT = timedelta(seconds=4)
+HEARTBEAT_SECONDS = 4
+BEATS_BETWEEN_PROOFS = 15
 
 log = logging.getLogger(__name__)
+
+
+def is_alive() -> sa.ColumnElement[bool]:
+    """A condition on `Heartbeat`."""
+    return Heartbeat.seen_at > utcnow() - timedelta(seconds=15)
 
 
 def worker_grader() -> Grader:
@@ -73,9 +79,9 @@ class Worker(ExitStack):
 
     def work_forever(self) -> None:
         self.callback(self._sign_off)
-        threading.Thread(target=self._beat_forever, daemon=True).start()
         if self.lane == Lane.VERDICTS:
             self._warm_up()
+        threading.Thread(target=self._beat_forever, daemon=True).start()
         while True:
             try:
                 if not self.work_once():
@@ -92,7 +98,8 @@ class Worker(ExitStack):
             except SandboxUnavailable as error:
                 self.sandbox_problem = str(error)
                 log.error("Code is not being graded, because the sandbox is unavailable: %s", error)
-                time.sleep(60)
+                for _ in range(BEATS_BETWEEN_PROOFS):
+                    self._beat()
         self.sandbox_problem = None
         for lesson in installed_lessons(self.settings).values():
             for exercise in lesson.exercises:
@@ -103,17 +110,24 @@ class Worker(ExitStack):
 
     def _beat_forever(self) -> None:
         while True:
-            with suppress(sa.exc.OperationalError), self.app.app_context():
-                if job := self._job:
-                    leases.renew(job)
-                state = {"seen_at": utcnow(), "unconfined": self.unconfined, "sandbox_problem": self.sandbox_problem}
-                row = insert(Heartbeat).values(worker=self.name, lane=self.lane, **state)
-                db.session.execute(row.on_conflict_do_update(index_elements=["worker"], set_=state))
-                db.session.execute(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
-                db.session.commit()
-            time.sleep(HEARTBEAT.total_seconds())
+            self._beat()
+
+    def _beat(self) -> None:
+        """Renew the lease on the present job, tell the status page that this worker lives, and wait."""
+        with suppress(sa.exc.OperationalError), self.app.app_context():
+            if job := self._job:
+                leases.renew(job)
+            state = {"seen_at": utcnow(), "unconfined": self.unconfined, "sandbox_problem": self.sandbox_problem}
+            row = insert(Heartbeat).values(worker=self.name, lane=self.lane, **state)
+            db.session.execute(row.on_conflict_do_update(index_elements=["worker"], set_=state))
+            db.session.execute(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
+            db.session.commit()
+        time.sleep(HEARTBEAT_SECONDS)
 
     def _sign_off(self) -> None:
+        """For the whole process, whose other lanes end with it."""
         with suppress(sa.exc.OperationalError), self.app.app_context():
-            db.session.execute(sa.delete(Heartbeat).filter_by(worker=self.name))
+            db.session.execute(
+                sa.delete(Heartbeat).where(Heartbeat.worker.startswith(self.name.removesuffix(self.lane)))
+            )
             db.session.commit()

@@ -18,6 +18,7 @@ from app.pauses.pages import hall_page, pause_page
 from app.pauses.panels import BlockPanel, Panel, QuestionPanel, panels_for
 from app.refusal import Refusal
 from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
+from app.web.responses import by_script
 from app.web.templating import item_url
 from grading import blocks
 
@@ -49,6 +50,8 @@ def _held_terms(item_id: int, kind: Kind) -> Terms:
 
 def _stored(item: Item) -> ResponseReturnValue:
     db.session.commit()
+    if by_script():
+        return "", 204
     return redirect(url_for("live.follow", _anchor=item.kind) if "hall" in request.form else item_url(item), 303)
 
 

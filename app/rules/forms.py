@@ -3,7 +3,7 @@ from typing import Any
 
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, DateTimeLocalField, RadioField
+from wtforms import BooleanField, DateTimeLocalField, RadioField, SelectChoice
 from wtforms.validators import Optional
 
 from app.courses.models import Item
@@ -57,8 +57,10 @@ class RulesForm(Form):
     release = RadioField(
         _l("When do the key and the score come out?"),
         choices=[
-            ("automatic", _l("Once it has closed for everyone; with no deadline, after each student's last attempt")),
-            ("held", _l("When I release them, or at the time below")),
+            SelectChoice(
+                "automatic", _l("Once it has closed for everyone; with no deadline, after each student's last attempt")
+            ),
+            SelectChoice("held", _l("When I release them, or at the time below")),
         ],
     )
     released_at = MomentField(_l("Release at"), description=_l("Nobody can answer after the release."))

@@ -36,7 +36,7 @@ def replace_join_code() -> ResponseReturnValue:
 def copy() -> ResponseReturnValue:
     form = CopyForm()
     if form.validate_on_submit():
-        instructor = copy_course(member(), form.name.data, form.days.data)
+        instructor = copy_course(member(), form.name.data, int(form.days.data or 0))
         return done(
             _("Here is the new course. Check its dates."), url_for("rules.items", course_id=instructor.course_id)
         )

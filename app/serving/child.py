@@ -6,8 +6,9 @@ import socket
 import sys
 import threading
 from functools import partial
+from wsgiref.types import WSGIApplication
 
-from app.serving.supervisor import configure_logging
+from app.serving.supervisor import configure_logging, exit_on_signals
 from app.settings import Settings
 
 
@@ -16,7 +17,7 @@ def _die_with_supervisor() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _load_web_app(settings: Settings) -> object:
+def _load_web_app(settings: Settings) -> WSGIApplication:
     from app.factory import create_app
     from app.serving.gate import Gate
 
@@ -51,7 +52,7 @@ def run_workers(settings: Settings, role: str, *, unconfined: bool) -> None:
     from app.jobs.models import Lane
     from app.jobs.worker import Worker
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    exit_on_signals()
     app = create_app(settings)
     if role == "background":
         os.nice(10)

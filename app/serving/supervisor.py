@@ -32,6 +32,13 @@ def configure_logging() -> None:
     logging.getLogger("app").setLevel(logging.INFO)
 
 
+def exit_on_signals() -> None:
+    """Stop by way of `finally` blocks. A signal that is being ignored, as under nohup, stays so."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda *_: sys.exit(0))
+
+
 class Child:
     """One process, in a group of its own with everything that it starts."""
 
@@ -67,8 +74,7 @@ def worker_commands(settings: Settings, *, unconfined: bool) -> list[tuple[str, 
 def supervise(commands: Sequence[tuple[str, ...]], on_start: Callable[[], None] = lambda: None) -> None:
     """Keep the commands running until this process is told to stop."""
     configure_logging()
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, lambda *_: sys.exit(0))
+    exit_on_signals()
     children: list[Child] = []
     try:
         children.extend(Child(*command) for command in commands)

@@ -15,9 +15,9 @@
       const { status } = await margem.request(dataset.draftUrl, { method: "POST", body });
       if (status >= 500) throw new Error(`status ${status}`);
       if (status === 204 && localStorage.getItem(dataset.draft) === value) localStorage.removeItem(dataset.draft);
-      if (!form.ariaBusy) say(form, status === 204 ? "saved" : "kept");
+      if (!form.dataset.sending) say(form, status === 204 ? "saved" : "kept");
     } catch {
-      if (!form.ariaBusy) say(form, "kept");
+      if (!form.dataset.sending) say(form, "kept");
       uploadSoon(field, 5000);
     }
   }
@@ -50,13 +50,27 @@
   addEventListener("DOMContentLoaded", restoreDrafts);
   document.addEventListener("margem:shown", restoreDrafts);
 
+  async function acknowledge(form) {
+    const draft = form.querySelector("[data-draft]")?.dataset.draft;
+    clearTimeout(timers.get(draft));
+    if (draft) localStorage.removeItem(draft);
+    // In the lecture hall the receipt comes with the form, which spares the Wi-Fi and the server a second request.
+    const receipt = form.querySelector("template");
+    if (!receipt) return margem.refresh();
+    form.querySelector(".actions").replaceWith(receipt.content);
+    form.closest("section").querySelector(".panel-head .chip")?.remove();
+    const notice = form.querySelector("[data-news]");
+    notice.tabIndex = -1;
+    notice.focus();
+  }
+
   // The server counts a repeated answer once, so it is safe to keep trying.
   addEventListener("submit", async (event) => {
     const form = event.target;
     if (!form.matches("[data-send]")) return;
     event.preventDefault();
-    if (form.ariaBusy) return;
-    form.ariaBusy = "true";
+    if (form.dataset.sending) return;
+    form.dataset.sending = "true";
     const body = new URLSearchParams(new FormData(form));
     const fields = [...form.elements].filter((field) => field.type !== "hidden");
     for (const field of fields) field[field.type === "radio" ? "disabled" : "readOnly"] = true;
@@ -65,9 +79,10 @@
       try {
         const response = await margem.request(form.action, { method: "POST", body });
         if (response.status > 500) throw new Error(`status ${response.status}`);
+        if (response.status === 204) return await acknowledge(form);
         const shown = margem.show(await response.text());
         for (const field of fields) field.disabled = field.readOnly = false;
-        form.ariaBusy = null;
+        delete form.dataset.sending;
         say(form, "idle");
         // Signed out, or an expired form: let the browser show the page that explains it.
         if (!shown) form.submit();

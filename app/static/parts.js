@@ -2,7 +2,8 @@
 // server's state differs, so whatever is being typed in the others stays untouched.
 const margem = {
   sleep: (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds)),
-  request: (url, options = {}) => fetch(url, { signal: AbortSignal.timeout(20000), ...options }),
+  request: (url, options = {}) =>
+    fetch(url, { signal: AbortSignal.timeout(20000), headers: { "X-Requested-With": "fetch" }, ...options }),
   asked: 0,
   shown: 0,
 

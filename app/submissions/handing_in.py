@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 from flask_babel import _
-from grading.grader import seed_for
 from sqlalchemy.orm import joinedload
 
 from app.courses.admission import no_attempts_left, require_accepting
@@ -16,6 +15,7 @@ from app.installation import draw_key
 from app.refusal import Refusal
 from app.submissions import tasks
 from app.submissions.models import Result, Submission, Use
+from grading.grader import seed_for
 
 # For each student and exercise, so that nobody can fill the queue.
 MAX_WAITING = 2

@@ -1,11 +1,13 @@
 from datetime import datetime
 from enum import StrEnum
+from typing import Self
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.courses.models import Item
 from app.database import FRESH_IDS, Base, belongs_to, utcnow
+from grading.report import Report
 
 
 class Use(StrEnum):
@@ -39,6 +41,18 @@ class Result(Base):
     mistakes: Mapped[list[str]]
     graded_at: Mapped[datetime] = mapped_column(default=utcnow)
     report: Mapped[str] = mapped_column(deferred=True)
+
+    @classmethod
+    def of(cls, report: Report, submission_id: int, snapshot_id: str, regrade_id: int | None = None) -> Self:
+        return cls(
+            submission_id=submission_id,
+            regrade_id=regrade_id,
+            is_current=regrade_id is None,
+            snapshot_id=snapshot_id,
+            score=report.score,
+            mistakes=list(report.mistakes),
+            report=report.model_dump_json(),
+        )
 
 
 class Submission(Base):

@@ -5,7 +5,6 @@ from pathlib import PurePath
 from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
-from grading.report_text import WordedCheck, WordedReport, word_report
 
 from app.accounts.models import User
 from app.audit.log import record
@@ -25,6 +24,7 @@ from app.web.access import COURSE, Access, allow, course, me, member
 from app.web.languages import language
 from app.web.responses import done, download
 from grading.report import Report
+from grading.report_text import WordedCheck, WordedReport, word_report
 
 bp = Blueprint("reports", __name__, url_prefix=f"{COURSE}/submissions/<int:submission_id>")
 

@@ -1,13 +1,13 @@
 import sqlalchemy as sa
-from grading.grader import GraderFault, SandboxUnavailable
 
 from app.courses.snapshots import exercise_of
-from app.database import db, insert, utcnow
+from app.database import db
 from app.installation import lessons
 from app.jobs.models import Job, Lane
 from app.jobs.queue import Save, TaskFailed, task
 from app.jobs.worker import worker_grader
 from app.submissions.models import Regrade, Result, Submission, Use
+from grading.grader import GraderFault, SandboxUnavailable
 
 
 def _graded(job: Job, submission: Submission, regrade_id: int | None) -> Save:
@@ -20,20 +20,11 @@ def _graded(job: Job, submission: Submission, regrade_id: int | None) -> Save:
         )
     except (GraderFault, SandboxUnavailable) as fault:
         raise TaskFailed(str(fault)) from fault
-    row = insert(Result).values(
-        submission_id=submission.id,
-        regrade_id=regrade_id,
-        is_current=regrade_id is None,
-        snapshot_id=snapshot_id,
-        score=report.score,
-        mistakes=list(report.mistakes),
-        report=report.model_dump_json(),
-        graded_at=utcnow(),
-    )
 
     def save() -> None:
-        db.session.execute(row.on_conflict_do_nothing())
-        db.session.execute(sa.update(Submission).where(Submission.id == submission.id).values(set_aside=False))
+        # Its author may have been erased meanwhile.
+        if db.session.scalar(sa.select(Submission.id).filter_by(id=submission.id)):
+            db.session.add(Result.of(report, submission.id, snapshot_id, regrade_id))
 
     return save
 

@@ -4,9 +4,6 @@ import sqlalchemy as sa
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
-from grading.exercise_files import solution_source
-from grading.starters import starter_notebook, starter_script
-from grading.uploads import UploadRefused, read_upload
 
 from app.courses.admission import held_terms, terms_for
 from app.courses.models import Item, Kind
@@ -20,6 +17,9 @@ from app.submissions.handing_in import hand_in, submissions_of
 from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
 from app.web.languages import language
 from app.web.responses import download
+from grading.exercise_files import solution_source
+from grading.starters import starter_notebook, starter_script
+from grading.uploads import UploadRefused, read_upload
 
 bp = Blueprint("submissions", __name__, url_prefix=f"{COURSE}/exercises/<int:item_id>")
 

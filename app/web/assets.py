@@ -57,7 +57,7 @@ def serve_asset(name: str) -> Response:
     if name not in FILES:
         abort(404)
     response = Response(mimetype=mimetypes.guess_type(name)[0] or "application/octet-stream")
-    if "gzip" in request.accept_encodings:
+    if request.accept_encodings["gzip"]:
         response.data, response.content_encoding = _compressed(name), "gzip"
     else:
         response.data = FILES[name].read_bytes()

@@ -10,6 +10,11 @@ from app.database import db
 from app.installation import current_settings
 
 
+def by_script() -> bool:
+    """Whether a page's script is asking, which needs neither a redirect nor the frame around the content."""
+    return request.environ.get("HTTP_X_REQUESTED_WITH") == "fetch"
+
+
 def local_path(target: str | None, otherwise: str = "/") -> str:
     """The target if it is a path on this site. Browsers read `//`, a backslash or a control character as a way out."""
     is_local = target and target[0] == "/" and target[1:2] != "/" and "\\" not in target and target.isprintable()

@@ -16,7 +16,7 @@ from pygments.lexers import PythonLexer, TextLexer
 from app.courses.models import Item, Kind
 from app.web.access import course, signed_in_user
 from app.web.languages import language, localised
-from app.web.responses import public_url
+from app.web.responses import by_script, public_url
 from grading.content import Text
 from grading.markup import plain_text, render_inline, render_markdown
 
@@ -103,5 +103,6 @@ def init_app(app: Flask) -> None:
         this_page=this_page,
         in_section=in_section,
         public_url=public_url,
+        by_script=by_script,
         endpoints=lambda: app.view_functions,
     )

@@ -2,7 +2,6 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from grading.grader import Grader
 from jinja2 import FileSystemBytecodeCache
 
 from app.database import db
@@ -10,6 +9,7 @@ from app.factory import create_app, prepare
 from app.jobs import bell
 from app.jobs.models import Lane
 from app.settings import Settings
+from grading.grader import Grader
 from tests.support.databases import POSTGRES, postgres_database
 from tests.support.school import Classroom, run_jobs
 from tests.support.server import Server

@@ -10,6 +10,10 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from app.cli import main
+
 MARGEM = str(Path(sys.executable).with_name("margem"))
 
 
@@ -26,6 +30,10 @@ def environment_for(settings, **more):
         "MARGEM_GRADERS": "1",
     }
     return os.environ | variables | more
+
+
+def margem(settings, *arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), env=environment_for(settings), catch_exceptions=False)
 
 
 class Server:

@@ -1,0 +1,52 @@
+import os
+import secrets
+import tempfile
+
+import click
+
+from app.catalog import installed_lessons
+from app.database import db
+from app.demo.simulation import INSTRUCTOR, Simulation
+from app.factory import create_app, prepare
+from app.serving.supervisor import exit_on_signals, require_free_port, serve_forever, unconfined_option
+from app.settings import Settings
+from grading.grader import Grader, SandboxUnavailable
+
+HOST = "127.0.0.1"
+
+
+@click.command()
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--students", default=40, show_default=True, type=click.IntRange(1, 5000))
+@click.option("--password", help="For every account. By default, a random one.")
+@unconfined_option
+def demo(port: int, students: int, password: str | None, unconfined: bool) -> None:
+    """Serve a throw-away course with simulated work, on this machine only."""
+    require_free_port(HOST, port)
+    exit_on_signals()
+    password = password or secrets.token_hex(5)
+    with tempfile.TemporaryDirectory(prefix="margem-demo-") as folder:
+        # Whatever the environment says, the demo must not touch a real installation.
+        for name in ("DATABASE_URL", "URL", "PROXIES", "LESSONS"):
+            os.environ.pop(f"MARGEM_{name}", None)
+        os.environ["MARGEM_DATA"] = folder
+        settings = Settings.from_environment()
+        prepare(settings)
+        click.echo("Simulating the class and grading its code…")
+        with create_app(settings).app_context(), Grader(unconfined=unconfined) as grader:
+            try:
+                if not unconfined:
+                    grader.verify()
+            except SandboxUnavailable as error:
+                raise click.ClickException(f"The sandbox is unavailable: {error}. See `margem doctor`.") from None
+            course = Simulation(next(iter(installed_lessons(settings).values())), grader).run(students, password)
+            db.session.close()
+        greeting = (
+            f"\nThe demo is at http://{HOST}:{port}/login\n\n"
+            f"    instructor  {INSTRUCTOR}\n"
+            f"    students    student1@example.org (nothing done yet) to student{students}@example.org\n"
+            f"    password    {password}\n"
+            f"    join code   {course.join_code}\n\n"
+            "Ctrl+C stops it and throws the data away."
+        )
+        serve_forever(settings, HOST, port, greeting, unconfined=unconfined)

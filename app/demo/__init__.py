@@ -1,0 +1,1 @@
+"""A throw-away course with simulated students."""

@@ -1,0 +1,1 @@
+"""Running an installation: its status, backups and restores."""

@@ -1,0 +1,54 @@
+"""The deadline rush on PostgreSQL: two web processes, and two workers that share no folder with them.
+
+Midway, one worker is killed and the database is restarted.
+"""
+
+from benchmarks.clients import stats  # isort: skip
+
+import gevent
+import psutil
+
+from app.jobs.models import Heartbeat, Lane
+from app.jobs.worker import is_alive
+from benchmarks.installation import Installation, family, verdict
+from benchmarks.postgres import Postgres
+from benchmarks.rush import UPLOADS, Rush
+
+
+def main() -> None:
+    with (
+        Postgres() as postgres,
+        Installation(UPLOADS, database_url=postgres.url, MARGEM_GRADERS="0", MARGEM_WEB_PROCESSES="2") as site,
+    ):
+        workers = [site.start("worker", MARGEM_DATA=str(site.folder / name), MARGEM_GRADERS="1") for name in "ab"]
+        site.wait_for_graders(2)
+        doomed = family(workers[0])
+
+        def make_trouble() -> bool:
+            gevent.sleep(30)
+            both_worked = all(
+                sum(sum(process.cpu_times()[:4]) for process in family(worker)) > 10 for worker in workers
+            )
+            workers[0].kill()
+            gevent.sleep(10)
+            postgres.control("stop", "--mode=immediate")
+            gevent.sleep(5)
+            postgres.control("start")
+            return both_worked
+
+        trouble = gevent.spawn(make_trouble)
+        conditions = Rush(site).run()
+        errors = {str(getattr(failure.error, "code", failure.error)) for failure in stats.errors.values()}
+        verdict(
+            conditions
+            | {
+                "both workers shared the rush": trouble.get(),
+                f"while the database was away, clients were told so: {errors}": all("503" in error for error in errors),
+                "the killed worker left no process": not psutil.wait_procs(doomed, timeout=1)[1],
+                "the other outlived the database": site.count(Heartbeat.lane == Lane.VERDICTS, is_alive()) == 1,
+            }
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,132 @@
+"""A full hall: 1,000 phones follow a live pause, and all answer its block and its question within 10 s."""
+
+from benchmarks.clients import Phone, all_at_once, field, p95_ms, print_latencies, stats  # isort: skip
+
+import os
+import random
+import re
+import resource
+import sys
+import time
+from pathlib import Path
+
+import click
+import gevent
+import psutil
+import sqlalchemy as sa
+
+from app.database import db
+from app.pauses.models import BlockAnswer, OpenAnswer
+from benchmarks.installation import Installation, cpu_seconds, family, free_port, verdict, wait_until_up
+
+WINDOW_SECONDS = 10
+chance = random.Random(0)
+
+
+class Listener(Phone):
+    def vote(self, page: str, live_round: int) -> bool:
+        self.choices = [chance.random() < 0.5 for _ in range(4)]
+        fields = {f"s{index}": str(choice).lower() for index, choice in enumerate(self.choices)}
+        fields |= {"round": str(live_round), "attempt": "1", "edition": field(page, "edition"), "hall": ""}
+        path = f"{self.site.home}/items/{self.site.items['block', '1'].id}/block"
+        return bool(self.post("block answer", path, fields, by_script=True).status_code == 204)
+
+    def attend(self, opens_at: float) -> None:
+        """Poll as parts.js does, until everyone has had time to answer."""
+        version, answering = 0, None
+        while time.monotonic() < opens_at + WINDOW_SECONDS + 2:
+            gevent.sleep(chance.uniform(1.3, 1.9))
+            latest = int(self.get("pulse", f"/pulse/{self.site.course.live_token}").text)
+            if latest > version:
+                version, self.page = latest, self.get("pause appears", f"{self.site.home}/live", by_script=True).text
+                self.followed_after = time.monotonic() - opens_at
+                answering = gevent.spawn(self.reply, opens_at + WINDOW_SECONDS)
+        self.acknowledged = answering.get() if answering else False
+
+    def reply(self, deadline: float) -> bool:
+        gevent.sleep(chance.uniform(0, max(0, deadline - time.monotonic())))
+        return self.vote(self.page, 1) and self.answer("1", f"The answer of {self.user_id}")
+
+
+def run_pause(site: Installation, phones: list[Listener]) -> tuple[int, float]:
+    """Return the projector's last count, and the installation's memory."""
+    projector, opens_at = Phone(site, site.instructor), time.monotonic() + 6
+
+    def project() -> str:
+        gevent.sleep(opens_at - time.monotonic())
+        projector.post("open the pause", f"{site.home}/live/svm/1/open", {"round": 1})
+        while not hall.ready():
+            gevent.sleep(1)
+            page: str = projector.get("projector", f"{site.home}/live/svm/1", by_script=True).text
+        return page
+
+    def arrive(phone: Listener) -> None:
+        gevent.sleep(chance.uniform(0, 3))
+        phone.attend(opens_at)
+
+    hall = gevent.spawn(all_at_once, arrive, phones)
+    shown = re.search(r'class="headcount">(\d+)', project())
+    hall.get()
+    return int(shown[1]) if shown else 0, site.megabytes()
+
+
+def cost_against_bare_route(site: Installation, phones: list[Listener]) -> float:
+    """CPU of the servers' processes, for requests that alternate between them."""
+    port = free_port()
+    granian = [str(Path(sys.executable).with_name("granian")), "--interface=wsgi", "--factory", f"--port={port}"]
+    variables = os.environ | {"BARE_DATABASE": f"sqlite:///{site.folder}/bare.db"}
+    bare_server = psutil.Popen(
+        [*granian, "--blocking-threads=4", "--no-log", "benchmarks.bare_app:create_app"], env=variables
+    )
+    site.callback(site.stop, bare_server)
+    wait_until_up(f"http://127.0.0.1:{port}/")
+    bare = Phone(site, url=f"http://127.0.0.1:{port}")
+    Phone(site, site.instructor).post("open the pause", f"{site.home}/live/svm/1/open", {"round": 2})
+    servers = family(site.children("web")[0]), family(bare_server)
+    before = [cpu_seconds(server) for server in servers]
+    for phone in phones:
+        assert phone.vote(phone.page, 2)
+        bare.post("bare route", "/", {"s0": "true"})
+    ours, theirs = (
+        1000 * (cpu_seconds(server) - start) / len(phones) for server, start in zip(servers, before, strict=True)
+    )
+    print(f"CPU for an answer: {ours:.2f} ms; for the bare route: {theirs:.2f} ms; ratio {ours / theirs:.2f}")
+    return ours / theirs
+
+
+@click.command(help=__doc__)
+@click.option("--students", default=1000, type=click.IntRange(1, 5000))
+def main(students: int) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with Installation(students) as site:
+        phones = [Listener(site, student) for student in site.students]
+        for phone in phones:
+            phone.get("arrive", f"{site.home}/live")
+        stats.reset_all()
+        stats.entries.clear()
+        shown, megabytes = run_pause(site, phones)
+        print_latencies()
+        delays = sorted(phone.followed_after for phone in phones)
+        p50, p95 = delays[len(delays) // 2], delays[int(0.95 * len(delays))]
+        print(f"Phones showed the pause after {p50:.1f} s (p50), {p95:.1f} s (p95)")
+        print(f"Memory of the whole installation: {megabytes:.0f} MB")
+        votes = [
+            (answer.user_id, [vote["choice"] for vote in answer.votes])
+            for answer in db.session.scalars(sa.select(BlockAnswer))
+        ]
+        texts = [tuple(row) for row in db.session.execute(sa.select(OpenAnswer.user_id, OpenAnswer.text))]
+        conditions = {
+            "no request failed": stats.total.num_failures == 0 and all(phone.acknowledged for phone in phones),
+            "each vote is stored once, as sent": sorted(votes)
+            == sorted((phone.user_id, phone.choices) for phone in phones),
+            "each open answer is stored once, as sent": sorted(texts)
+            == sorted((phone.user_id, f"The answer of {phone.user_id}") for phone in phones),
+            "the projector counted everyone": shown == students,
+            "p95 of answers under 1 s": max(p95_ms("block answer"), p95_ms("open answer")) < 1000,
+            "memory under 1 GB": megabytes < 1024,
+        }
+        verdict(conditions | {"an answer costs at most 3 bare routes": cost_against_bare_route(site, phones) <= 3})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""A deadline rush: 300 uploads in a minute, 5 % of them endless loops, while one student tries to flood the queue."""
+
+from benchmarks.clients import Phone, all_at_once, p95_ms, print_latencies  # isort: skip
+
+import random
+import re
+import time
+
+import gevent
+import sqlalchemy as sa
+
+from app.courses.snapshots import exercise_of
+from app.database import db
+from app.installation import lessons
+from app.submissions.models import Result, Submission
+from benchmarks.installation import SOLVER, Installation, verdict
+from grading.grader import Grader
+
+UPLOADS, WINDOW_SECONDS, PATIENCE_SECONDS = 300, 60, 600
+ENDLESS = "def fit_soft_margin(X, y, C):\n    while True:\n        pass\n"
+STOPS_EARLY = SOLVER.replace("200_000", "25")
+chance = random.Random(0)
+
+
+class Rush:
+    def __init__(self, site: Installation) -> None:
+        self.site = site
+        self.sent: dict[int, str] = {}
+        self.told: dict[int, int] = {}  # the score that each report showed, in percent
+        self.places: list[int] = []
+
+    def take_part(self, number: int) -> None:
+        """Upload until it is acknowledged, then watch the report as its page does."""
+        gevent.sleep(chance.uniform(0, WINDOW_SECONDS))
+        phone, deadline = Phone(self.site, self.site.students[number]), time.monotonic() + PATIENCE_SECONDS
+        source = (ENDLESS if number % 20 == 0 else STOPS_EARLY if number % 5 == 1 else SOLVER) + f"# copy {number}\n"
+        while (submission_id := phone.upload(source)) is None and time.monotonic() < deadline:
+            gevent.sleep(2)
+        self.sent[submission_id or 0] = source
+        while submission_id and time.monotonic() < deadline:
+            page = phone.get("report", f"{self.site.home}/submissions/{submission_id}", by_script=True).text or ""
+            if score := re.search(r"verdict-score[^>]*>(\d+)%", page):
+                self.told[submission_id] = int(score[1])
+                return
+            self.places += map(int, re.findall(r"number (\d+) in line", page))
+            wait = re.search(r'data-refresh="(\d+)"', page)
+            gevent.sleep(int(wait[1]) / 1000 if wait else 2)
+
+    def run(self) -> dict[str, bool]:
+        started = time.monotonic()
+        all_at_once(self.take_part, range(UPLOADS))
+        print_latencies()
+        print(
+            f"All graded after {time.monotonic() - started:.0f} s; the longest line had {max(self.places, default=0)}"
+        )
+        rows = db.session.execute(
+            sa.select(Submission.id, Submission.source, Submission.seed, Result.score).join(Result)
+        )
+        stored = [row for row in rows if row.id in self.sent]
+        lesson, exercise = lessons()["svm"], exercise_of(self.site.items["code", "soft-margin"].snapshot_id)
+        with Grader() as grader:
+            idle = {
+                row.id: 0
+                if ENDLESS in row.source
+                else grader.grade(lesson.folder, exercise, row.source, row.seed).score
+                for row in stored
+            }
+        return {
+            "every upload is stored as sent, with one result": sorted((row.id, row.source.strip()) for row in stored)
+            == sorted((number, source.strip()) for number, source in self.sent.items())
+            and len(stored) == UPLOADS,
+            "each student was shown the stored score": all(
+                abs(self.told.get(row.id, -9) - 100 * row.score) < 0.51 for row in stored
+            ),
+            "each score is that of an idle machine": all(row.score == idle[row.id] for row in stored),
+            "students saw their place in the queue": bool(self.places),
+        }
+
+
+def main() -> None:
+    with Installation(UPLOADS + 1) as site:
+        flooder = Phone(site, site.students[-1])
+        flood = gevent.spawn_later(
+            20, lambda: sum(flooder.upload(f"{ENDLESS}# {number}") is not None for number in range(50))
+        )
+        conditions = Rush(site).run()
+        conditions["p95 of pages under 1 s"] = max(p95_ms("upload"), p95_ms("report")) < 1000
+        verdict(conditions | {f"of one student's 50 uploads at once, {flood.get()} were taken": flood.get() <= 2})
+
+
+if __name__ == "__main__":
+    main()
