@@ -10,14 +10,15 @@ from reference_impl.arrays import Matrix, Vector
 
 def probability(scores: Vector, A: float, B: float) -> Vector:
     """P(y = +1) = 1/(1 + exp(A f + B)), without overflow. A is negative for a useful model."""
-    return np.exp(-np.logaddexp(0.0, A * scores + B))
+    return np.asarray(np.exp(-np.logaddexp(0.0, A * scores + B)))
 
 
 def sigmoid_targets(y: Vector, smooth: bool) -> Vector:
     """What the probabilities should approach: 1 and 0, or Platt's (N₊ + 1)/(N₊ + 2) and 1/(N₋ + 2)."""
+    positives, negatives = int((y > 0).sum()), int((y < 0).sum())
     if not smooth:
         return np.where(y > 0, 1.0, 0.0)
-    return np.where(y > 0, ((y > 0).sum() + 1) / ((y > 0).sum() + 2), 1 / ((y < 0).sum() + 2))
+    return np.where(y > 0, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
 
 def negative_log_likelihood(scores: Vector, targets: Vector, A: float, B: float) -> float:

@@ -1,0 +1,3 @@
+from ..judging.pictures import boundary
+
+__all__ = ["boundary"]

@@ -1,0 +1,75 @@
+from numpy.random import Generator
+
+from grading.api import Case, Failure, Picture, Skip, Submission, check
+from reference_impl import primal_objective
+from reference_impl.arrays import Matrix, Vector
+
+from ..judging.dual import OBJECTIVE_TOLERANCE, Dual
+from ..judging.instances import draw_between, draw_rows, redraw
+from .mistakes import fit_with_penalised_bias, name_mistakes
+
+
+def pose(kind: str, X: Matrix, y: Vector, C: float) -> Case:
+    return Case(kind, X=X, y=y, C=C, _dual=Dual.of_classifier(X @ X.T, y, C))
+
+
+def problems(rng: Generator) -> list[Case]:
+    def imbalanced() -> Case:
+        return pose("imbalanced", *draw_rows(rng, 2, minority=0.15), draw_between(rng, 0.01, 0.03))
+
+    def exposes_penalised_bias(case: Case) -> bool:
+        return bool(objective(case, *fit_with_penalised_bias(case.X, case.y, case.C)) > 1.05 * minimum(case))
+
+    return [
+        pose("ordinary", *draw_rows(rng, 2), draw_between(rng, 0.2, 0.5)),
+        redraw(imbalanced, until=exposes_penalised_bias),
+        pose("duplicates", *draw_rows(rng, 10, duplicates=15), draw_between(rng, 0.05, 0.2)),
+        pose("small-c", *draw_rows(rng, 30), draw_between(rng, 0.01, 0.03)),
+        pose("largest", *draw_rows(rng, 30, rows=(100, 120)), 1.0),
+    ]
+
+
+def solve(submission: Submission, case: Case) -> tuple[Vector, float]:
+    w, b = submission.call("fit_hinge", case.X, case.y, case.C, returns={"w": case.X.shape[1:], "b": ()})
+    return w, b
+
+
+def objective(case: Case, w: Vector, b: float) -> float:
+    return primal_objective(case.X, case.y, w, b, case.C)
+
+
+def minimum(case: Case) -> float:
+    return float(case._dual.solution.objective)
+
+
+def require_within(submission: Submission, case: Case, tolerance: float) -> None:
+    w, b = solve(submission, case)
+    found, best = objective(case, w, b), minimum(case)
+    if not found <= (1 + tolerance) * best:
+        values = {"found": found, "best": best, "percent": 100 * (found / best - 1), "allowed": 100.0 * tolerance}
+        raise Failure("above-minimum", mistake=None, picture=Picture("boundary", w=w, b=b), **values)
+
+
+def diagnose(submission: Submission, cases: list[Case]) -> list[str]:
+    return name_mistakes(cases, [solve(submission, case) for case in cases])
+
+
+@check(problems, weight=50, diagnose=diagnose)
+def optimal(submission: Submission, case: Case) -> None:
+    require_within(submission, case, OBJECTIVE_TOLERANCE)
+
+
+@check(problems, weight=25)
+def near(submission: Submission, case: Case) -> None:
+    require_within(submission, case, 0.5)
+
+
+@check(problems, weight=25)
+def bias(submission: Submission, case: Case) -> None:
+    w, b = solve(submission, case)
+    best_b = min(case.y - case.X @ w, key=lambda b: objective(case, w, b))  # the best b puts some row on the margin
+    if not objective(case, w, best_b) <= 2 * minimum(case):
+        raise Skip("too-far")
+    cost = (objective(case, w, b) - objective(case, w, best_b)) / minimum(case)
+    if not cost <= OBJECTIVE_TOLERANCE:
+        raise Failure("wrong-bias", picture=Picture("boundary", w=w, b=b), b=b, best=best_b, percent=100 * cost)

@@ -1,0 +1,80 @@
+"""Name a primal solver's mistake, by finding the other objective that its answers minimise."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from grading.api import Case
+from reference_impl import fit_hinge, fit_kernel_svm, hinge_loss, primal_objective
+from reference_impl.arrays import Matrix, Vector
+from reference_impl.smo import smo
+
+from ..judging.dual import OBJECTIVE_TOLERANCE
+
+TOLERANCE = 1e-3
+
+# How far (w, b) is above the minimum of some objective on a case, as a share of that minimum.
+Gap = Callable[[Case, Vector, float], float]
+
+
+def fit_with_penalised_bias(X: Matrix, y: Vector, C: float) -> tuple[Vector, float]:
+    # b becomes the weight of a column of ones. The dual then has no equality, so a free extra variable absorbs it.
+    K = np.pad(X @ X.T + 1, (0, 1))
+    lower, upper = np.append(np.minimum(0, C * y), -np.inf), np.append(np.maximum(0, C * y), np.inf)
+    u = smo(K, np.append(y, 0), lower, upper, TOLERANCE)[0][:-1]
+    return u @ X, float(u.sum())
+
+
+def _penalised_gap(case: Case, w: Vector, b: float) -> float:
+    def objective(w: Vector, b: float) -> float:
+        return primal_objective(case.X, case.y, w, b, case.C) + b * b / 2
+
+    return objective(w, b) / objective(*fit_with_penalised_bias(case.X, case.y, case.C)) - 1
+
+
+def _reweighted_gap(reweigh: Callable[[float, int], float], case: Case, w: Vector, b: float) -> float:
+    X, y, C = case.X, case.y, reweigh(case.C, len(case.y))
+    return primal_objective(X, y, w, b, C) / primal_objective(X, y, *fit_hinge(X, y, C, tol=TOLERANCE), C) - 1
+
+
+def _squared_gap(factor: float, case: Case, w: Vector, b: float) -> float:
+    # The squared hinge's dual is a hard margin on K + I/(2C), and its optimum is ½ Σ α.
+    X, y, C = case.X, case.y, factor * case.C
+    alpha, _ = fit_kernel_svm(X @ X.T + np.eye(len(y)) / (2 * C), y, np.inf, tol=TOLERANCE)
+    return float((w @ w / 2 + C * (hinge_loss(y, X @ w + b) ** 2).sum()) / (alpha.sum() / 2) - 1)
+
+
+OTHER_OBJECTIVES: list[tuple[str, Gap]] = [
+    ("bias-penalised", _penalised_gap),
+    ("mean-instead-of-sum", partial(_reweighted_gap, lambda C, n: C / n)),
+    ("half-missing", partial(_reweighted_gap, lambda C, n: C / 2)),
+    ("squared-hinge", partial(_squared_gap, 1.0)),
+    ("squared-hinge", partial(_squared_gap, 0.5)),
+    ("c-inverted", partial(_reweighted_gap, lambda C, n: 1 / (C * n))),
+    ("c-inverted", partial(_reweighted_gap, lambda C, n: 1 / C)),
+    ("c-ignored", partial(_reweighted_gap, lambda C, n: 1.0)),
+]
+
+
+def name_mistakes(cases: list[Case], answers: list[tuple[Vector, float]]) -> list[str]:
+    def gaps(gap: Gap, sign: float = 1) -> Vector:
+        return np.array([gap(case, w, sign * b) for case, (w, b) in zip(cases, answers, strict=True)])
+
+    own = gaps(partial(_reweighted_gap, lambda C, n: C))
+    if not any(w.any() for w, _ in answers):
+        return []
+    if all(b == 0 for _, b in answers):
+        return ["bias-missing"]
+    fitting = []
+    candidates = [(mistake, gaps(gap)) for mistake, gap in OTHER_OBJECTIVES]
+    for mistake, other in [("bias-sign", gaps(partial(_reweighted_gap, lambda C, n: C), sign=-1)), *candidates]:
+        failing = own > OBJECTIVE_TOLERANCE
+        # A solver with a mistake may also be slow to converge, so its fit need only be good on most cases.
+        explains = (other[failing] < own[failing] / 4).sum() >= failing.sum() / 2
+        if explains and np.median(other) <= OBJECTIVE_TOLERANCE and (other[~failing] <= 2 * OBJECTIVE_TOLERANCE).all():
+            fitting.append((np.log(np.maximum(other, TOLERANCE)).sum(), mistake))
+    if fitting:
+        return [min(fitting)[1]]
+    at_zero = [case.C * len(case.y) / case._dual.solution.objective - 1 for case in cases]
+    return ["not-converged"] if (own < at_zero).sum() > len(cases) / 2 else []

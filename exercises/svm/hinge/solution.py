@@ -1,0 +1,3 @@
+from reference_impl import fit_hinge
+
+__all__ = ["fit_hinge"]

@@ -1,0 +1,145 @@
+"""The one dual problem behind the classifiers and the regression, and an answer to it.
+
+With a sign s for each multiplier and u = s α, it is: maximise p·u − ½ uᵀKu, with Σ u = 0 and 0 ≤ α ≤ C.
+A classifier has s = p = y. Regression stacks α on α*, with s = (1, −1) and p = (y − ε, y + ε).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from reference_impl.arrays import Matrix, Vector
+from reference_impl.smo import smo
+
+FEASIBILITY_TOLERANCE = 1e-3
+OBJECTIVE_TOLERANCE = 0.02
+BIAS_TOLERANCE = 0.1
+LEAST_HARD_MARGIN = 0.9
+CERTIFIED_GAP = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Dual:
+    K: Matrix
+    p: Vector
+    signs: Vector
+    C: float
+    epsilon: float | None = None  # None for a classifier
+
+    @classmethod
+    def of_classifier(cls, K: Matrix, y: Vector, C: float) -> Self:
+        return cls(K, y, y, C)
+
+    @classmethod
+    def of_regression(cls, K: Matrix, y: Vector, C: float, epsilon: float) -> Self:
+        signs = np.repeat([1.0, -1.0], len(y))
+        return cls(np.tile(K, (2, 2)), np.tile(y, 2) - epsilon * signs, signs, C, epsilon)
+
+    @cached_property
+    def solution(self) -> "Answer":
+        lower, upper = np.where(self.signs > 0, 0.0, -self.C), np.where(self.signs > 0, self.C, 0.0)
+        u, b = smo(self.K, self.p, lower, upper, tol=1e-4)
+        return Answer(self, np.abs(u), b)
+
+    @property
+    def is_hard(self) -> bool:
+        return self.C == np.inf
+
+
+class Answer:
+    """Multipliers and a bias, right or wrong, and what follows from them."""
+
+    def __init__(self, dual: Dual, alpha: Vector, b: float) -> None:
+        self.dual, self.alpha, self.b = dual, alpha, b
+        u = dual.signs * alpha
+        scores = dual.K @ u
+        self.norm_squared = float(u @ scores)  # ‖w‖²
+        self.objective = float(dual.p @ u) - self.norm_squared / 2
+        self.balance = float(u.sum())
+        self.total = float(np.abs(alpha).sum())
+        self.scale = float(np.abs(alpha).max()) if dual.is_hard else dual.C
+        self.residuals: Vector = dual.p - scores  # the b that would put each row on its margin
+
+    @cached_property
+    def in_box(self) -> bool:
+        allowed = FEASIBILITY_TOLERANCE * self.scale
+        return bool(self.alpha.min() >= -allowed and self.alpha.max() <= self.dual.C + allowed)
+
+    def is_balanced(self, tolerance: float = FEASIBILITY_TOLERANCE) -> bool:
+        return abs(self.balance) <= tolerance * self.total
+
+    @property
+    def is_feasible(self) -> bool:
+        return self.in_box and self.is_balanced()
+
+    @property
+    def free(self) -> np.ndarray:
+        return (self.alpha > 1e-3 * self.scale) & (self.alpha < self.dual.C - 1e-3 * self.scale)
+
+    @cached_property
+    def optimum(self) -> float:
+        """The optimal objective. A small duality gap proves an answer right, and saves solving the problem."""
+        if self.is_feasible and abs(self.primal - self.objective) <= CERTIFIED_GAP * self.objective < np.inf:
+            return self.primal
+        return self.dual.solution.objective
+
+    @property
+    def share_of_optimum(self) -> float:
+        return self.objective / self.optimum
+
+    @property
+    def is_optimal(self) -> bool:
+        return abs(self.share_of_optimum - 1) <= OBJECTIVE_TOLERANCE
+
+    @cached_property
+    def best_biases(self) -> tuple[float, float]:
+        """The interval of b that is best for these multipliers."""
+        signs = self.dual.signs
+        if self.dual.is_hard:
+            middle = float(self.residuals[signs > 0].max() + self.residuals[signs < 0].min()) / 2
+            return middle, middle
+        # The loss falls in b with slope −(number of positive signs), and each residual that b passes adds one.
+        turn = int((signs > 0).sum())
+        low, high = np.sort(self.residuals)[turn - 1 : turn + 1]
+        return float(low), float(high)
+
+    @cached_property
+    def primal(self) -> float:
+        """The primal objective that these multipliers give with the best b: an upper bound on the optimum."""
+        if not self.dual.is_hard:
+            return self.norm_squared / 2 + self.loss(self.best_biases[0])
+        margin = self.least_margin(self.best_biases[0])
+        return self.norm_squared / 2 / margin / margin if margin > 0 else np.inf
+
+    def least_margin(self, b: float) -> float:
+        """min y f"""
+        return float(1 - (self.dual.signs * (self.residuals - b)).max())
+
+    def loss(self, b: float) -> float:
+        return self.dual.C * float(np.maximum(0, self.dual.signs * (self.residuals - b)).sum())
+
+    def bias_cost(self, b: float) -> float:
+        """What this b adds to the primal objective, against the best one, as a share of the optimum."""
+        return (self.loss(b) - self.loss(self.best_biases[0])) / self.optimum
+
+    def accepts_bias(self, b: float, leniency: float = 1) -> bool:
+        if self.dual.is_hard:
+            return self.least_margin(b) >= 1 - leniency * (1 - LEAST_HARD_MARGIN)
+        low, high = self.best_biases
+        is_near = low - leniency * BIAS_TOLERANCE <= b <= high + leniency * BIAS_TOLERANCE
+        return (is_near and self.dual.epsilon is None) or self.bias_cost(b) <= leniency * OBJECTIVE_TOLERANCE
+
+    def exposes_bias(self, b: float) -> bool:
+        """Whether this b fails by so much that an inexact solver would fail with it too."""
+        return not self.accepts_bias(b, leniency=2.5)
+
+    @cached_property
+    def mended(self) -> "Answer | None":
+        """The same answer without its slip of convention (α times y, or α and α* swapped), if it has one."""
+        if self.dual.epsilon is not None:
+            swapped = Answer(self.dual, np.roll(self.alpha, len(self.alpha) // 2), self.b)
+            return swapped if self.objective < 0 and swapped.share_of_optimum >= 0.5 else None
+        unsigned = Answer(self.dual, self.alpha * self.dual.signs, self.b)
+        return unsigned if unsigned.in_box and not self.in_box else None

@@ -1,0 +1,123 @@
+"""The checks of a dual solver: feasible, optimal, and with the right w and b for its own multipliers."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from grading.api import Case, Failure, Picture, Skip, Submission, check
+
+from . import dual_mistakes
+from .dual import Answer
+
+WEIGHTS_TOLERANCE = 0.01
+LEAST_NORM = 0.1  # the optimal ‖w‖ can be near zero
+
+Returned = dict[str, Any]  # the solver's results, by name
+
+
+class DualChecks:
+    """Makes the checks for one exercise. Its cases hold their problem in `_dual`."""
+
+    def __init__(
+        self, cases: Callable[[Generator], Iterable[Case]], solve: Callable[[Submission, Case], Returned]
+    ) -> None:
+        self._cases, self._solve = cases, solve
+        self._read = lru_cache(maxsize=8)(self._read_once)
+
+    def feasible(self, weight: float) -> object:
+        @check(self._cases, weight=weight, diagnose=self._diagnosis(dual_mistakes.of_constraints))
+        def feasible(submission: Submission, case: Case) -> None:
+            answer, picture = self._read(submission, case)
+            if not answer.in_box:
+                bounds = "negative-alpha" if answer.dual.is_hard else "outside-box"
+                raise Failure(bounds, picture=picture, low=answer.alpha.min(), high=answer.alpha.max(), C=answer.dual.C)
+            if not answer.is_balanced():
+                raise Failure("unbalanced", picture=picture, found=answer.balance, total=answer.total)
+            _require_progress(answer.mended or answer)
+
+        return feasible
+
+    def optimal(self, weight: float) -> object:
+        @check(self._cases, weight=weight, diagnose=self._diagnosis(dual_mistakes.of_objective))
+        def optimal(submission: Submission, case: Case) -> None:
+            answer, picture = self._read(submission, case)
+            if answer.dual.epsilon is None:
+                answer = answer.mended or answer  # a signed α has already cost the other checks
+            if not answer.is_optimal:
+                raise Failure(
+                    "above-maximum" if answer.share_of_optimum > 1 else "below-maximum",
+                    picture=picture,
+                    found=answer.objective,
+                    best=answer.optimum,
+                    percent=100 * abs(answer.share_of_optimum - 1),
+                )
+
+        return optimal
+
+    def weights(self, weight: float) -> object:
+        @check(self._cases, weight=weight)
+        def weights(submission: Submission, case: Case) -> None:
+            answer, picture = self._read(submission, case)
+            _require_progress(answer)
+            w = picture.values["w"]
+            error = np.linalg.norm(w - (answer.alpha * case.y) @ case.X)
+            allowed = WEIGHTS_TOLERANCE * max(math.sqrt(abs(answer.norm_squared)), LEAST_NORM)
+            if not error <= allowed:
+                mistake = "weights-without-labels" if np.linalg.norm(w - answer.alpha @ case.X) <= allowed else None
+                raise Failure("wrong-weights", mistake=mistake, picture=picture, error=error, allowed=allowed)
+
+        return weights
+
+    def bias(self, weight: float) -> object:
+        def diagnose(submission: Submission, cases: list[Case]) -> Iterable[str]:
+            return dual_mistakes.of_bias([self._try(submission, case) for case in cases], [c._dual for c in cases])
+
+        @check(self._cases, weight=weight, diagnose=diagnose)
+        def bias(submission: Submission, case: Case) -> None:
+            answer, picture = self._read(submission, case)
+            if answer.dual.epsilon is not None:
+                answer = answer.mended or answer  # swapping α and α* has already cost the optimum
+            _require_progress(answer)
+            if not math.isfinite(answer.b):
+                raise Failure("not-finite", name="b", value=answer.b)
+            if answer.accepts_bias(answer.b):
+                return
+            if answer.dual.is_hard:
+                raise Failure("inside-margin", picture=picture, b=answer.b, least=answer.least_margin(answer.b))
+            best, cost = sum(answer.best_biases) / 2, answer.bias_cost(answer.b)
+            raise Failure("wrong-bias", picture=picture, b=answer.b, best=best, percent=100 * cost)
+
+        return bias
+
+    def _read_once(self, submission: Submission, case: Case) -> tuple[Answer, Picture]:
+        returned = self._solve(submission, case)
+        alpha = np.concatenate([returned[name] for name in ("alpha", "alpha_star") if name in returned])
+        picture = Picture("tube" if "alpha_star" in returned else "boundary", **returned, **case._for_picture)
+        return Answer(case._dual, alpha, returned["b"]), picture
+
+    def _try(self, submission: Submission, case: Case) -> Answer | None:
+        try:
+            return self._read(submission, case)[0]
+        except Failure:
+            return None
+
+    def _diagnosis(
+        self, name_mistakes: Callable[[list[Answer]], Iterable[str]]
+    ) -> Callable[[Submission, list[Case]], Iterable[str]]:
+        def diagnose(submission: Submission, cases: list[Case]) -> Iterable[str]:
+            answers = [answer for case in cases if (answer := self._try(submission, case))]
+            return name_mistakes(answers) if len(answers) >= 2 else ()
+
+        return diagnose
+
+
+def _require_progress(answer: Answer) -> None:
+    """All zeros are feasible and agree with w = 0, so these checks earn only once α is well on its way."""
+    if answer.mended:
+        raise Skip("convention-first")
+    if not answer.share_of_optimum >= 0.5:
+        raise Skip("too-far")

@@ -1,0 +1,132 @@
+"""Name a dual solver's mistake, by showing that its answers are those that the mistake would give."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .dual import OBJECTIVE_TOLERANCE, Answer, Dual
+
+SAME = 1e-4  # between a b and the formula that is thought to have given it
+
+
+def of_constraints(answers: list[Answer]) -> Iterator[str]:
+    if all(answer.mended for answer in answers):
+        yield "signed-alpha" if answers[0].dual.epsilon is None else "alphas-swapped"
+        return
+    # Whoever drops a constraint and then optimises does at least as well as the true optimum.
+    if not _mostly([answer.share_of_optimum >= 0.9 for answer in answers]):
+        return
+    if not all(answer.in_box for answer in answers):
+        yield "box-ignored"
+    if not all(answer.is_balanced(tolerance=0.01) for answer in answers):
+        yield "equality-ignored"
+
+
+def of_objective(answers: list[Answer]) -> Iterator[str]:
+    if answers[0].dual.epsilon is not None and all(answer.mended for answer in answers):
+        yield "alphas-swapped"
+        return
+    answers = [answer.mended or answer for answer in answers]
+    if not all(answer.in_box and answer.is_balanced(tolerance=0.01) for answer in answers):
+        return
+    for mistake, problem in _other_problems(answers[0].dual).items():
+        if _solves_instead(answers, problem):
+            yield mistake
+            return
+    if any(answer.objective > 0 for answer in answers) and not all(answer.is_optimal for answer in answers):
+        yield "not-converged"
+
+
+def _other_problems(dual: Dual) -> dict[str, Callable[[Answer], Dual]]:
+    problems: dict[str, Callable[[Answer], Dual]] = {}
+    problems["dual-half-missing"] = lambda answer: replace(answer.dual, K=2 * answer.dual.K)
+    if dual.epsilon is not None:
+        problems["epsilon-ignored"] = lambda answer: replace(answer.dual, p=_targets(answer.dual))
+    elif not dual.is_hard:
+        problems["mean-instead-of-sum"] = lambda answer: replace(answer.dual, C=answer.dual.C / len(answer.alpha))
+    else:
+        problems["margin-not-hard"] = _capped
+    return problems
+
+
+def _capped(answer: Answer) -> Dual:
+    """The soft-margin problem whose C is the value at which several of these multipliers stop."""
+    top = answer.alpha.max()
+    return replace(answer.dual, C=top) if top > 0 and (answer.alpha > 0.999 * top).sum() > 1 else answer.dual
+
+
+def _solves_instead(answers: list[Answer], problem: Callable[[Answer], Dual]) -> bool:
+    """Whether the answers are optimal for the other problem, and much closer to it wherever they fail."""
+    fits = []
+    for answer in answers:
+        other = Answer(problem(answer), answer.alpha, answer.b)
+        gap = abs(other.share_of_optimum - 1) if other.in_box else np.inf
+        if answer.is_optimal:
+            fits.append(gap <= OBJECTIVE_TOLERANCE)
+        else:
+            # Stopping early can look like another problem in the objective, but hardly in ‖w‖ as well.
+            same_norm = np.isclose(other.norm_squared, other.dual.solution.norm_squared, rtol=0.1, atol=1e-6)
+            fits.append(bool(gap <= min(OBJECTIVE_TOLERANCE, abs(answer.share_of_optimum - 1) / 10) and same_norm))
+    explained = [fit for fit, answer in zip(fits, answers, strict=True) if not answer.is_optimal]
+    return all(fits) or (fits.count(False) == 1 and explained.count(True) >= 2)
+
+
+def of_bias(attempts: list[Answer | None], problems: list[Dual]) -> Iterator[str]:
+    """`attempts` has None where the call gave no answer."""
+    answers = [answer.mended or answer for answer in attempts if answer]
+    if len(answers) < 2:
+        return
+    failing = [answer for answer in answers if not answer.accepts_bias(answer.b)]
+    sound = [answer for answer in failing if answer.is_feasible and answer.is_optimal]
+    troubled = [answer.dual for answer in failing]
+    troubled += [dual for dual, answer in zip(problems, attempts, strict=True) if answer is None]
+    if failing and all(answer.b == 0 for answer in answers):
+        yield "bias-missing"
+    elif len(failing) > 1 and all(answer.accepts_bias(-answer.b) for answer in answers if np.isfinite(answer.b)):
+        yield "bias-sign"
+    elif sound and all(_ignores_epsilon(answer) for answer in failing if answer.free.any()) and _has_free(failing):
+        yield "bias-ignores-epsilon"
+    elif sound and all(map(_uses_rows_off_the_margin, failing)) and _has_free(failing):
+        yield "bias-from-bounded"
+    elif troubled and len(sound) == len(failing) and not _has_free([dual.solution for dual in troubled]):
+        yield "bias-undefined"
+    elif sound and all(answer.primal > (1 + OBJECTIVE_TOLERANCE) * answer.objective for answer in failing):
+        yield "not-converged"  # the dual is near its optimum, but the KKT conditions that fix b do not hold yet
+
+
+def _has_free(answers: list[Answer]) -> bool:
+    return any(answer.free.any() for answer in answers)
+
+
+def _uses_rows_off_the_margin(answer: Answer) -> bool:
+    """Whether b comes from all the rows whose α passes some threshold, or from one row whose α is C."""
+    ranked = answer.residuals[np.argsort(-answer.alpha)]
+    least = max(int((answer.alpha > 0.05 * answer.scale).sum()), 1)
+    counts = np.arange(1, len(ranked) + 1)
+    means = (ranked.cumsum() / counts)[least - 1 :]
+    medians = [np.median(ranked[:count]) for count in counts[least - 1 :]]
+    singles = answer.residuals[answer.alpha > 0.999 * answer.dual.C]
+    return bool((np.abs(np.concatenate([means, medians, singles]) - answer.b) <= SAME).any())
+
+
+def _ignores_epsilon(answer: Answer) -> bool:
+    """Whether b comes from the free vectors, with ε left out, or added where it should be subtracted."""
+    epsilon = answer.dual.epsilon
+    if not epsilon:
+        return False
+    residuals, signs = answer.residuals[answer.free], answer.dual.signs[answer.free]
+    for biases in (residuals + epsilon * signs, residuals + 2 * epsilon * signs):
+        # Solvers disagree on whether a multiplier next to a bound is free, which moves a mean by one row's worth.
+        is_mean = abs(biases.mean() - answer.b) <= max(epsilon / len(biases), SAME)
+        if is_mean or np.abs(biases - answer.b).min() <= 0.01 * epsilon:
+            return True
+    return False
+
+
+def _targets(dual: Dual) -> np.ndarray:
+    return dual.p + (dual.epsilon or 0) * dual.signs
+
+
+def _mostly(facts: list[bool]) -> bool:
+    return facts.count(False) <= len(facts) // 4

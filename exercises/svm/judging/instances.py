@@ -1,0 +1,79 @@
+"""Draw instances from the breast cancer data."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from reference_impl import linear_kernel, load_data, polynomial_kernel, rbf_kernel
+from reference_impl.arrays import Matrix, Vector
+
+T = TypeVar("T")
+
+MAX_DRAWS = 300
+
+
+@cache
+def data() -> tuple[Matrix, Vector]:
+    X, y = load_data()
+    # With three decimals' worth of bits, an instance takes far less room in a report, and x·z is exact.
+    return np.round(X * 1024) / 1024, y
+
+
+def draw_rows(
+    rng: Generator, columns: int, *, rows: tuple[int, int] = (60, 80), minority: float = 0, duplicates: int = 0
+) -> tuple[Matrix, Vector]:
+    """Return a random subset in random order. `minority` is the smaller class's share; by default, as in the data."""
+    X, y = data()
+    n = int(rng.integers(*rows, endpoint=True)) - duplicates
+    rare = rng.choice([-1.0, 1.0]) if minority else -1.0
+    n_rare = round(n * (minority or rng.uniform(0.33, 0.45)))
+    chosen = np.concatenate(
+        [rng.permutation(np.flatnonzero(y == rare))[:n_rare], rng.permutation(np.flatnonzero(y != rare))[: n - n_rare]]
+    )
+    chosen = rng.permutation(np.concatenate([chosen, rng.permutation(chosen)[:duplicates]]))
+    return X[chosen, :columns], y[chosen]
+
+
+def draw_between(rng: Generator, low: float, high: float) -> float:
+    """Return a number of two significant digits, uniform on a logarithmic scale."""
+    return float(f"{math.exp(rng.uniform(math.log(low), math.log(high))):.2g}")
+
+
+def redraw(draw: Callable[[], T], until: Callable[[T], bool]) -> T:
+    """Draw until the instance exposes a mistake. Any instance is fair, so if luck runs out the last one will do."""
+    for _ in range(MAX_DRAWS):
+        if until(instance := draw()):
+            break
+    return instance
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str = "linear"
+    gamma: float = 0
+
+    def __call__(self, X: Matrix, Z: Matrix) -> Matrix:
+        if self.name == "rbf":
+            return rbf_kernel(X, Z, self.gamma)
+        if self.name == "quadratic":
+            return polynomial_kernel(X, Z, degree=2, gamma=1 / X.shape[1], r=1)
+        return linear_kernel(X, Z)
+
+    def gram(self, X: Matrix) -> Matrix:
+        K = self(X, X)
+        return (K + K.T) / 2  # symmetric to the last bit
+
+    def formula(self, columns: int) -> str:
+        return {"rbf": "RBF", "quadratic": f"(x·z/{columns} + 1)²"}.get(self.name, "linear")
+
+    def values(self) -> dict[str, Any]:
+        return {"kernel_name": self.name, "gamma": self.gamma}
+
+
+def draw_rbf(rng: Generator, columns: int) -> Kernel:
+    return Kernel("rbf", draw_between(rng, 0.4 / columns, 0.95 / columns))

@@ -1,0 +1,128 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+import reference_impl as reference
+from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_close
+from reference_impl.arrays import Vector
+
+from ..judging.dual import OBJECTIVE_TOLERANCE
+from ..judging.instances import draw_between, draw_rows, redraw
+from .likelihood import Likelihood, name_mistakes
+from .trainer import Trainer
+
+
+def held_out_scores(rng: Generator) -> list[Case]:
+    def draw(kind: str, columns: int, C: float, minority: float = 0, shift: float = 0) -> Case:
+        _, w, b = reference.fit_soft_margin(*draw_rows(rng, columns), C, tol=0.01)
+        X, y = draw_rows(rng, columns, rows=(90, 120), minority=minority)
+        scores = X @ w + b + shift
+        return Case(kind, scores=scores, y=y, _likelihood=Likelihood(scores, y))
+
+    def overlap(case: Case) -> bool:
+        """Without it, 0/1 targets have no optimum."""
+        positive, negative = np.sort(case.scores[case.y > 0]), np.sort(case.scores[case.y < 0])
+        return bool(positive[2] < negative[-3])
+
+    return [
+        redraw(lambda: draw("ordinary", 2, C=1.0), until=overlap),
+        redraw(lambda: draw("imbalanced", 2, C=0.3, minority=0.2), until=overlap),
+        redraw(lambda: draw("confident", 10, C=0.1), until=overlap),
+        redraw(lambda: draw("shifted", 2, C=0.1, shift=rng.choice([-1.0, 1.0])), until=overlap),
+    ]
+
+
+def fit(submission: Submission, case: Case) -> tuple[float, float]:
+    A, B = submission.call("fit_sigmoid", case.scores, case.y, returns={"A": (), "B": ()})
+    return A, B
+
+
+def diagnose_fit(submission: Submission, cases: list[Case]) -> list[str]:
+    return name_mistakes([case._likelihood for case in cases], [fit(submission, case) for case in cases])
+
+
+def failure(case: Case, A: float, B: float, tolerance: float) -> Failure:
+    found, best = case._likelihood.nearest(A, B)
+    percent, picture = 100 * (found / best - 1), Picture("sigmoid", A=A, B=B)
+    return Failure("unlikely", picture=picture, found=found, best=best, percent=percent, allowed=100.0 * tolerance)
+
+
+@check(held_out_scores, weight=35, diagnose=diagnose_fit)
+def optimal(submission: Submission, case: Case) -> None:
+    A, B = fit(submission, case)
+    if not case._likelihood.gap(A, B) <= OBJECTIVE_TOLERANCE:
+        raise failure(case, A, B, OBJECTIVE_TOLERANCE)
+
+
+@check(held_out_scores, weight=20)
+def near(submission: Submission, case: Case) -> None:
+    A, B = fit(submission, case)
+    # The other sign convention is a slip, and has already cost the check above.
+    if not min(case._likelihood.gap(A, B), case._likelihood.gap(-A, -B)) <= 0.15:
+        raise failure(case, A, B, 0.15)
+
+
+def sigmoids(rng: Generator) -> Iterator[Case]:
+    for sign in (-1, 1):
+        A, B = sign * draw_between(rng, 1.2, 3), -sign * draw_between(rng, 0.2, 0.9)
+        yield Case("sigmoid", scores=rng.uniform(-3, 3, 60).round(3), A=A, B=B)
+
+
+def extremes(rng: Generator) -> list[Case]:
+    scores = np.concatenate([rng.uniform(-3, 3, 20), rng.uniform(-3000, 3000, 38), [-3000, 3000]]).round(3)
+    return [Case("extreme", scores=scores, A=-draw_between(rng, 1.2, 3), B=draw_between(rng, 0.2, 0.9))]
+
+
+def probabilities(submission: Submission, scores: Vector, A: float, B: float) -> Vector:
+    found: Vector = submission.call("probability", scores, A, B, returns=scores.shape)
+    return found
+
+
+def judge_probability(submission: Submission, case: Case) -> None:
+    expected = reference.probability(case.scores, case.A, case.B)
+    found = probabilities(submission, case.scores, case.A, case.B)
+    expect_close(found, expected, "probability(…)", mistakes={"sigmoid-sign": 1 - expected})
+
+
+@check(sigmoids, weight=10)
+def probability(submission: Submission, case: Case) -> None:
+    judge_probability(submission, case)
+
+
+def moderate(case: Case) -> Case:
+    return Case(case.kind, scores=np.clip(case.scores, -3, 3), A=case.A, B=case.B)
+
+
+def diagnose_overflow(submission: Submission, cases: list[Case]) -> list[str]:
+    judge_probability(submission, moderate(cases[0]))
+    try:
+        probabilities(submission, cases[0].scores, cases[0].A, cases[0].B)
+    except Failure:
+        return ["sigmoid-overflow"]
+    return []
+
+
+@check(extremes, weight=10, diagnose=diagnose_overflow)
+def stable(submission: Submission, case: Case) -> None:
+    try:
+        judge_probability(submission, moderate(case))
+    except Failure as wrong:
+        raise Skip("formula-first") from wrong
+    judge_probability(submission, case)
+
+
+def folded(rng: Generator) -> Iterator[Case]:
+    for columns, count in ((2, 3), (10, int(rng.integers(4, 7)))):
+        X, y = draw_rows(rng, columns)
+        folds = rng.permutation(np.arange(len(y)) % count)
+        yield Case("folds", X=X, y=y, folds=folds, count=str(count), _trainer=Trainer(X, y))
+
+
+@check(folded, weight=25)
+def out_of_fold(submission: Submission, case: Case) -> None:
+    X, y, folds, train = case.X, case.y, case.folds, case._trainer.fit
+    expected = reference.out_of_fold_scores(X, y, folds, train)
+    mistakes = {"in-sample-scores": train(X, y)(X), "fold-order": expected[np.argsort(folds, kind="stable")]}
+    found = submission.call("out_of_fold_scores", X, y, folds, train, returns=y.shape)
+    expect_close(found, expected, "out_of_fold_scores(…)", mistakes=mistakes)

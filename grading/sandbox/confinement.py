@@ -1,0 +1,137 @@
+"""What a submission's process may do: read its libraries, compute, and talk to the grader."""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import os
+import resource
+import signal
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+import landlockpy
+import seccompy
+from landlockpy import AccessFS, Scope
+from seccompy import CmpOp
+
+from grading.sandbox.libraries import LIBRARIES
+
+CHANNEL = 3  # the descriptor of the socket to the grader
+
+_HARMLESS_CALLS = (
+    *("read", "readv", "pread64", "write", "writev", "lseek", "getdents64", "getcwd"),
+    *("stat", "lstat", "fstat", "newfstatat", "statx"),
+    *("brk", "mmap", "munmap", "mremap", "mprotect", "madvise"),
+    *("rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall", "futex"),
+    *("clock_gettime", "clock_getres", "gettimeofday", "time", "times", "getrusage", "nanosleep", "clock_nanosleep"),
+    *("getpid", "gettid", "getuid", "geteuid", "getgid", "getegid", "uname", "getrandom"),
+    *("sched_yield", "sched_getaffinity", "exit", "exit_group"),
+)
+_WRITING = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC
+_PR_SET_PDEATHSIG = 1
+_CAPABILITY_VERSION_3 = 0x20080522
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class Confinement:
+    """The rules, prepared once in the fork server and applied in each child.
+
+    Without Landlock no file can be opened at all, so only the modules that are already loaded can be imported.
+    """
+
+    def __init__(self, *, landlock: bool) -> None:
+        if not seccompy.supported():
+            raise OSError("this kernel has no seccomp filters")
+        self._files = _readable_files() if landlock else None
+        self._calls = _allowed_calls(may_open=landlock)
+        _ = self._calls.program  # compiled now, rather than in every child
+
+    def apply(self) -> None:
+        """Confine this process, for good. It must have one thread: both mechanisms bind only the caller."""
+        header, no_capabilities = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
+        _succeed(_libc.capset(header, no_capabilities))
+        if self._files is not None:
+            self._files.restrict()
+            self._files.close()
+        self._calls.load()
+
+    def descriptors(self) -> list[int]:
+        """Those that must stay open until `apply`."""
+        return [] if self._files is None else [self._files.fileno()]
+
+
+def has_landlock() -> bool:
+    try:
+        return bool(landlockpy.supported())
+    except OSError:  # an outer filter, such as an old container runtime's, refuses the call
+        return False
+
+
+def die_with_parent(parent: int) -> None:
+    _succeed(_libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0))
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def address_space() -> int:
+    return int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+
+
+def limit_resources(cpu_seconds: int, address_bytes: int) -> None:
+    for name, limit in (
+        (resource.RLIMIT_CPU, cpu_seconds),
+        (resource.RLIMIT_AS, address_bytes),
+        (resource.RLIMIT_NOFILE, 64),
+        (resource.RLIMIT_FSIZE, 0),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        resource.setrlimit(name, (limit, limit))
+
+
+def _succeed(result: int) -> None:
+    if result != 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _readable_files() -> landlockpy.Ruleset:
+    rules = landlockpy.Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+    rules.allow_path(sysconfig.get_path("stdlib"), AccessFS.READ_DIR)
+    for path in _library_paths():
+        if path.exists():
+            rules.allow_path(path, AccessFS.READ_FILE | AccessFS.READ_DIR if path.is_dir() else AccessFS.READ_FILE)
+    return rules
+
+
+def _library_paths() -> Iterator[Path]:
+    # Entry by entry, because under pyenv and conda this folder also holds site-packages, and so the reference.
+    for entry in Path(sysconfig.get_path("stdlib")).iterdir():
+        if entry.stem in sys.stdlib_module_names or entry.name.startswith(("lib-dynload", "__pycache__", "_sysconfig")):
+            yield entry
+    for name in LIBRARIES:
+        package = Path(sys.modules[name].__path__[0])
+        yield package
+        yield package.with_name(f"{name}.libs")
+
+
+def _allowed_calls(*, may_open: bool) -> seccompy.Filter:
+    calls = seccompy.Filter(default=seccompy.Action.ERRNO | errno.EPERM)
+
+    def allow(name: str, *conditions: seccompy.ArgCond) -> None:
+        with contextlib.suppress(ValueError):  # ARM has no open, stat, lstat or time
+            calls.allow(name, args=conditions)
+
+    for name in _HARMLESS_CALLS:
+        allow(name)
+    # The channel cannot be closed, so its end tells the grader that the process is dead.
+    allow("close", (0, CmpOp.LT, CHANNEL))
+    allow("close", (0, CmpOp.GT, CHANNEL), (0, CmpOp.LT, 1024))
+    for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL):
+        allow("fcntl", (1, CmpOp.EQ, command))
+    if may_open:
+        allow("open", (1, CmpOp.MASKED_EQ, os.O_RDONLY, _WRITING))
+        allow("openat", (2, CmpOp.MASKED_EQ, os.O_RDONLY, _WRITING))
+    return calls

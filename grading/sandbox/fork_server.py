@@ -1,0 +1,107 @@
+"""The grader's handle on its fork server."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+from grading.sandbox.libraries import LIBRARIES
+
+Mode = Literal["confined", "no-files", "unconfined"]
+
+PATIENCE_SECONDS = 300  # for a server that needs one, on a machine that is far too busy
+
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+_BOOT = (
+    "import sys; sys.path += sys.argv[2:]; from grading.sandbox.server import serve; serve(sys.argv[1], sys.argv[2:])"
+)
+
+
+class SandboxFault(Exception):
+    """The sandbox failed, through no fault of the submission."""
+
+
+class ForkServer:
+    """Starts the server when it is first needed, and again whenever it has died."""
+
+    def __init__(self, mode: Mode) -> None:
+        self._mode = mode
+        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+
+    @property
+    def pid(self) -> int | None:
+        return self._running[0].pid if self._running else None
+
+    def preload(self) -> None:
+        self._start()
+        self._ask({"scipy": True})
+
+    def fork(self, channel: int, output: int, *, cpu_seconds: int, memory_bytes: int, scipy: bool) -> int:
+        """Start a child on these two descriptors, and return its process id, which is valid until `reap`."""
+        self._start()
+        request = {"scipy": scipy, "cpu_seconds": cpu_seconds, "memory_bytes": memory_bytes}
+        return int(self._ask(request, [channel, output])["pid"])
+
+    def reap(self) -> tuple[int, float]:
+        """Kill the child if it lives. Return its exit code (negative for a signal) and the CPU time that it used."""
+        reply = self._ask({})
+        return reply["exit_code"], reply["cpu_seconds"]
+
+    def close(self) -> str:
+        """Stop the server, and return the last line that it wrote as an error."""
+        if self._running is None:
+            return ""
+        (process, control), self._running = self._running, None
+        control.close()
+        process.kill()
+        errors = process.communicate()[1].decode(errors="replace").strip()
+        return errors.rpartition("\n")[2]
+
+    def _start(self) -> None:
+        if self._running and self._running[0].poll() is None:
+            return
+        self.close()
+        if sys.platform != "linux":
+            raise SandboxFault("grading needs Linux; on Windows use WSL2, and on macOS a Linux container")
+        control, theirs = socket.socketpair()
+        control.settimeout(PATIENCE_SECONDS)
+        # Some builds of Python find their own library through this variable.
+        loader = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+        with theirs:
+            process = subprocess.Popen(
+                # As isolated as -I, which would also ignore PYTHONHASHSEED.
+                [sys.executable, "-s", "-S", "-P", "-B", "-c", _BOOT, self._mode, *_import_path()],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=_ENVIRONMENT | loader,
+                cwd="/",
+                start_new_session=True,
+            )
+        self._running = process, control
+        self._ask(None)
+
+    def _ask(self, request: dict[str, Any] | None, descriptors: Sequence[int] = ()) -> Any:
+        if self._running is None:
+            raise SandboxFault("the fork server is not running")
+        control = self._running[1]
+        try:
+            if request is not None:
+                socket.send_fds(control, [json.dumps(request).encode() + b"\n"], descriptors)
+            return json.loads(control.recv(4096))
+        except (OSError, ValueError) as error:
+            raise SandboxFault(f"the fork server stopped: {self.close() or 'it was killed'}") from error
+        except BaseException:  # interrupted: the answer would be taken for that of the next request
+            self.close()
+            raise
+
+
+def _import_path() -> list[str]:
+    """The folders that hold this package and the libraries. Without `site`, the server would find neither."""
+    specs = [find_spec(name) for name in (*LIBRARIES, "landlockpy", "seccompy", "grading")]
+    return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin))

@@ -1,0 +1,138 @@
+"""Parse a submission as a notebook would run it: magics are set aside, and a broken part spoils only itself."""
+
+import ast
+import itertools
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+FILENAME = "submission.py"
+MAX_BROKEN_PARTS = 50
+
+_CELL_MARKER = re.compile(r"# ?(%%( |$)|In ?\[[\d ]*\]:)")
+_MAGIC = re.compile(r"(\s*)(%[%A-Za-z]|!(?!=)|[\w, ]+= *[!%]|\?|[\w.]+\?\??\s*$|(pip3?|conda) install )")
+_TIMED_STATEMENT = re.compile(r"(\s*)%time +(?=\S)")
+_STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
+_DEFINITION = re.compile(r"^\s*(?:def|class) +(\w+)", re.MULTILINE)
+_PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "writefile", "file")
+_COLAB_NOTICE = "# Commented out IPython magic"
+
+
+@dataclass(frozen=True)
+class Broken:
+    first_line: int
+    last_line: int
+    line: int
+    error: str
+    defines: list[str]
+
+
+@dataclass
+class Parsed:
+    statements: list[ast.stmt] = field(default_factory=list)
+    magics: list[tuple[int, int]] = field(default_factory=list)  # first and last lines
+    broken: list[Broken] = field(default_factory=list)
+
+
+def parse(source: str) -> Parsed:
+    parsed = Parsed()
+    lines = _restore_colab_cells(source.split("\n")) if _COLAB_NOTICE in source else source.split("\n")
+    try:
+        parsed.statements = ast.parse("\n".join(lines), FILENAME).body
+    except (SyntaxError, RecursionError, MemoryError):
+        starts = [number for number, line in enumerate(lines) if number and _CELL_MARKER.match(line)]
+        for start, end in itertools.pairwise([0, *starts, len(lines)]):
+            _parse_cell(lines[start:end], start, parsed)
+    parsed.statements = [each for statement in parsed.statements for each in _unpack(statement)]
+    return parsed
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg}"
+    return "SyntaxError: too deeply nested"
+
+
+def _parse_cell(lines: list[str], offset: int, parsed: Parsed) -> None:
+    filled = [number for number, line in enumerate(lines) if line.strip() and not line.startswith("#")]
+    if not filled:
+        return
+    opening = lines[filled[0]]
+    if opening.startswith("%%") and not opening[2:].startswith(_PYTHON_CELL_MAGICS):
+        parsed.magics.append((offset + filled[0] + 1, offset + filled[-1] + 1))
+        return
+    if opening[0].isspace():
+        lines[filled[0] :] = textwrap.dedent("\n".join(lines[filled[0] :])).split("\n")
+    while len(parsed.broken) < MAX_BROKEN_PARTS:
+        try:
+            # Leading blank lines give the file's numbering to the nodes and to the parser's own messages.
+            parsed.statements += ast.parse("\n" * offset + "\n".join(lines), FILENAME).body
+            return
+        except SyntaxError as error:
+            at = min(max((error.lineno or 0) - offset - 1, 0), len(lines) - 1)
+            if _MAGIC.match(lines[at]):
+                _set_magic_aside(lines, at, offset, parsed)
+            else:
+                _set_broken_aside(lines, *_statement_around(lines, at, error), at, offset, error, parsed)
+        except (RecursionError, MemoryError) as error:
+            _set_broken_aside(lines, filled[0], len(lines), filled[0], offset, error, parsed)
+
+
+def _set_magic_aside(lines: list[str], at: int, offset: int, parsed: Parsed) -> None:
+    """Only lines that the parser stumbles on are touched: `% n` may well continue an expression."""
+    if _TIMED_STATEMENT.match(lines[at]):
+        lines[at] = _TIMED_STATEMENT.sub(r"\1", lines[at], count=1)
+        return
+    indent = lines[at][: len(lines[at]) - len(lines[at].lstrip())]
+    lines[at] = indent + "pass" if indent else ""
+    parsed.magics.append((offset + at + 1, offset + at + 1))
+
+
+def _statement_around(lines: list[str], at: int, error: SyntaxError) -> tuple[int, int]:
+    """Return the first line and the end of the top-level statement that is to blame."""
+    starts = [number for number, line in enumerate(lines) if _STATEMENT_START.match(line)]
+    # A block with no body is reported on the line of whatever follows it.
+    blamed = at - 1 if error.msg.startswith("expected an indented block") and at in starts[1:] else at
+    first = max((number for number in starts if number <= blamed), default=0)
+    end = min((number for number in starts if number > blamed), default=len(lines))
+    return (first, end) if any(lines[first:end]) else (0, len(lines))
+
+
+def _set_broken_aside(
+    lines: list[str], first: int, end: int, at: int, offset: int, error: BaseException, parsed: Parsed
+) -> None:
+    text = "\n".join(lines[first:end]).rstrip()
+    start = offset + first + 1
+    parsed.broken.append(
+        Broken(start, start + text.count("\n"), offset + at + 1, describe(error), _DEFINITION.findall(text))
+    )
+    lines[first:end] = [""] * (end - first)
+
+
+def _restore_colab_cells(lines: list[str]) -> list[str]:
+    """Colab's export comments out the whole of a cell that begins with a magic such as %%time."""
+    restored, in_cell = [], False
+    for previous, line in itertools.pairwise(["", *lines]):
+        in_cell = in_cell and line.startswith("#")
+        restored.append(line[2:] if in_cell else line)
+        if previous.startswith(_COLAB_NOTICE) and line.removeprefix("# %%").startswith(_PYTHON_CELL_MAGICS):
+            in_cell = True
+    return restored
+
+
+def _unpack(statement: ast.stmt) -> Iterator[ast.stmt]:
+    """Split `import a, b`, so that one can fail alone, and open the cells that Jupyter's export keeps in strings."""
+    match statement:
+        case ast.Import(names):
+            for name in names:
+                yield ast.copy_location(ast.Import([name]), statement)
+        case ast.Expr(
+            ast.Call(ast.Attribute(attr="run_cell_magic"), [ast.Constant(magic), _, ast.Constant(str(cell))])
+        ) if magic in _PYTHON_CELL_MAGICS:
+            for inner in parse(cell).statements:
+                for node in ast.walk(inner):
+                    ast.copy_location(node, statement)
+                yield inner
+        case _:
+            yield statement

@@ -1,0 +1,197 @@
+"""One confined process, seen from the grader, which enforces its time and output from outside."""
+
+import math
+import os
+import select
+import signal
+import socket
+import time
+from pathlib import Path
+from typing import Any
+
+from grading.content import Limits
+from grading.report import MAX_OUTPUT_BYTES
+from grading.sandbox import wire
+from grading.sandbox.fork_server import ForkServer, SandboxFault
+
+MAX_PRINTED_BYTES = 64 * 1024 * 1024
+TICK_SECONDS = 0.05
+GRACE_SECONDS = 0.5  # of CPU, for a process that is being stopped to say where it was
+# Waiting for a busy processor is never the submission's fault, so this much wall time ends in a fault of ours.
+WALL_FACTOR = 30
+
+
+class Stopped(Exception):
+    """The process is gone. `cause` is a message id."""
+
+    def __init__(self, cause: str, lines: object = None, **values: object) -> None:
+        super().__init__(cause)
+        self.cause, self.lines, self.values = cause, lines, values
+
+
+class Output:
+    """What a submission printed: the beginning, and how much there was."""
+
+    def __init__(self) -> None:
+        self.kept = bytearray()
+        self.size = 0
+
+    def add(self, data: bytes) -> None:
+        self.kept += data[: MAX_OUTPUT_BYTES - len(self.kept)]
+        self.size += len(data)
+
+
+class Process:
+    def __init__(self, server: ForkServer, limits: Limits, output: Output, *, scipy: bool) -> None:
+        self._server, self._output = server, output
+        self._received = bytearray()
+        self._unsent = memoryview(b"")
+        self._charged = 0.0  # time asleep, and the grader's time in callbacks
+        self._cpu_at_end: float | None = None
+        self._exit_code = 0
+        self._printed = 0
+        self._channel, their_channel = socket.socketpair()
+        self._channel.setblocking(False)
+        self._pipe, their_pipe = os.pipe()
+        os.set_blocking(self._pipe, False)
+        try:
+            self._pid = server.fork(
+                their_channel.fileno(),
+                their_pipe,
+                cpu_seconds=math.ceil(limits.total_seconds) + 10,  # a backstop, should the grader hang
+                memory_bytes=limits.memory_mb << 20,
+                scipy=scipy,
+            )
+        except BaseException:
+            self._close_descriptors()
+            raise
+        finally:
+            their_channel.close()
+            os.close(their_pipe)
+        self._poller = select.poll()
+        self._poller.register(self._pipe, select.POLLIN)
+        self._next_tick = time.monotonic() + TICK_SECONDS
+        self._give_up_at = time.monotonic() + 60 + WALL_FACTOR * limits.total_seconds
+        try:
+            self.exchange(b"", deadline=math.inf)  # the child speaks only once it is confined
+        except Stopped as error:
+            raise SandboxFault(f"a process could not be confined: {output.kept.decode(errors='replace')}") from error
+
+    @property
+    def seconds(self) -> float:
+        """The time used so far. It does not depend on how busy the machine is."""
+        return self._charged + (self._status()[1] if self._cpu_at_end is None else self._cpu_at_end)
+
+    def charge(self, seconds: float) -> None:
+        self._charged += seconds
+
+    def exchange(self, frame: bytes, deadline: float) -> Any:
+        """Send a frame and return the reply. Once `seconds` passes the deadline, end the process and raise Stopped."""
+        self._unsent = memoryview(frame)
+        try:
+            return self._await_reply(deadline)
+        except Stopped as stop:
+            try:
+                stop.lines = self._ask_where() if self._cpu_at_end is None else None
+            finally:
+                self.close()
+            raise
+        except wire.WireError as error:
+            self.close()
+            raise Stopped("result-unreadable", error=error) from error
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._cpu_at_end is None:
+            self._cpu_at_end = 0.0
+            try:
+                self._exit_code, self._cpu_at_end = self._server.reap()
+                self._read_output()
+            finally:
+                self._close_descriptors()
+
+    def _close_descriptors(self) -> None:
+        self._channel.close()
+        os.close(self._pipe)
+
+    def _await_reply(self, deadline: float) -> Any:
+        while len(self._received) < (size := wire.frame_size(self._received)):
+            self._transfer()
+            if time.monotonic() >= self._next_tick:
+                self._tick(deadline)
+        frame, self._received = self._received[:size], self._received[size:]
+        return wire.decode(frame)
+
+    def _transfer(self) -> None:
+        try:
+            if self._unsent:
+                self._unsent = self._unsent[self._channel.send(self._unsent, socket.MSG_NOSIGNAL) :]
+        except (BlockingIOError, ConnectionError):
+            pass  # full, or dead, which reading will show
+        self._poller.register(self._channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+        for descriptor, events in self._poller.poll(1000 * TICK_SECONDS):
+            if descriptor == self._pipe:
+                if not self._read_output():
+                    self._poller.unregister(self._pipe)
+            elif events != select.POLLOUT:
+                self._read_channel()
+                return
+
+    def _read_channel(self) -> None:
+        try:
+            data = self._channel.recv(1 << 16)
+        except ConnectionError:
+            data = b""
+        if not data:
+            raise self._death()
+        self._received += data
+
+    def _read_output(self) -> bool:
+        try:
+            data = os.read(self._pipe, 1 << 16)
+        except BlockingIOError:
+            return True
+        self._output.add(data)
+        self._printed += len(data)
+        return bool(data)
+
+    def _death(self) -> Exception:
+        self.close()
+        if self._exit_code in (-signal.SIGKILL, -signal.SIGTERM):  # it cannot send signals, even to itself
+            return SandboxFault("the submission's process was killed from outside")
+        if self._exit_code < 0:
+            return Stopped("crashed", signal=signal.strsignal(-self._exit_code))
+        return Stopped("exited")
+
+    def _tick(self, deadline: float) -> None:
+        now = time.monotonic()
+        elapsed, self._next_tick = now - self._next_tick + TICK_SECONDS, now + TICK_SECONDS
+        state, cpu = self._status()
+        # Asleep, and not waiting for us: time.sleep counts like computing.
+        if state == b"S" and not any(events & (select.POLLIN | select.POLLOUT) for _, events in self._poller.poll(0)):
+            self._charged += min(elapsed, 2 * TICK_SECONDS)
+        if self._printed > MAX_PRINTED_BYTES:
+            self._printed = 0
+            raise Stopped("output-flood", megabytes=MAX_PRINTED_BYTES >> 20)
+        if cpu + self._charged > deadline:
+            raise Stopped("out-of-time")
+        if now > self._give_up_at:
+            raise SandboxFault("the machine is too busy to grade")
+
+    def _ask_where(self) -> object:
+        self._unsent = memoryview(b"")
+        try:
+            os.kill(self._pid, signal.SIGXCPU)
+            reply = self._await_reply(self.seconds + GRACE_SECONDS)
+        except (Stopped, wire.WireError, ProcessLookupError):
+            return None
+        return reply.get("lines") if isinstance(reply, dict) else None
+
+    def _status(self) -> tuple[bytes, float]:
+        try:
+            fields = Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b")")[2].split()
+        except OSError as error:
+            raise SandboxFault("the submission's process vanished with the fork server") from error
+        return fields[0], (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

@@ -1,0 +1,203 @@
+"""Choose the top-level statements that the required functions depend on, so that demos and plots never run."""
+
+import __future__
+
+import ast
+import builtins
+import dis
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from types import CodeType
+
+from grading.sandbox.libraries import is_offered
+from grading.sandbox.parsing import FILENAME
+
+# Library calls that change how later code behaves, such as np.random.seed or sys.setrecursionlimit.
+_SETTING = re.compile(r"seed|set.*|update|filterwarnings|simplefilter")
+_COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_BLOCKS = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.Match)
+_NAME_OPERATIONS = {"LOAD_NAME", "LOAD_GLOBAL", "STORE_NAME", "STORE_GLOBAL"}
+
+
+@dataclass(eq=False)
+class Step:
+    """A top-level statement, and what it does with global names."""
+
+    node: ast.stmt
+    code: CodeType
+    binds: set[str] = field(default_factory=set)
+    reads: set[str] = field(default_factory=set)  # as it runs
+    reads_later: set[str] = field(default_factory=set)  # when a function that it defines is called
+    binds_later: set[str] = field(default_factory=set)
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        first = min(node.lineno for node in (self.node, *getattr(self.node, "decorator_list", ())))
+        return first, self.node.end_lineno or first
+
+    @property
+    def imported_module(self) -> str | None:
+        if isinstance(self.node, ast.ImportFrom):
+            return "." * self.node.level + (self.node.module or "")
+        return self.node.names[0].name if isinstance(self.node, ast.Import) else None
+
+    @property
+    def imports_offered(self) -> bool:
+        return is_offered(self.imported_module or "")
+
+    @property
+    def replaces(self) -> bool:
+        """Whether earlier bindings of its names are sure to be lost. `import a.b` adds to `a`."""
+        return not isinstance(self.node, (*_BLOCKS, *_IMPORTS))
+
+
+def compile_step(node: ast.stmt) -> Step:
+    # Annotations are never evaluated: they often name libraries that are not offered.
+    code = compile(ast.Module([node], []), FILENAME, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+    return Step(node, code)
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    match node:
+        case ast.If(ast.Compare(left, [ast.Eq()], [right]), orelse=[]):
+            return any(isinstance(side, ast.Name) and side.id == "__name__" for side in (left, right))
+    return False
+
+
+def select(steps: list[Step], functions: Iterable[str]) -> list[Step]:
+    """Return the steps to run, in order."""
+    for step in steps:
+        _scan(step, step.code, deferred=False)
+    required = set(functions)
+    writers, reads, demos, settings = _trace(steps, required)
+
+    chosen: set[int] = set()
+    wanted = [(name, len(steps)) for name in required]
+    seen = set(wanted)
+
+    def choose(index: int) -> None:
+        if index not in chosen:
+            chosen.add(index)
+            needs = {(name, index) for name in reads[index]} | {(name, len(steps)) for name in steps[index].reads_later}
+            wanted.extend(needs - seen)
+            seen.update(needs)
+
+    for index in settings:
+        choose(index)
+    while wanted:
+        name, before = wanted.pop()
+        earlier = [index for index in writers[name] if index < before]
+        # A demo is run only where nothing else gives the name a value, or where it defines a required function.
+        candidates = [index for index in earlier if index not in demos or (name in required & steps[index].binds)]
+        if not candidates and not hasattr(builtins, name):
+            candidates = [index for index in earlier if name in steps[index].binds]
+        for index in reversed(candidates):
+            choose(index)
+            if name in steps[index].binds and steps[index].replaces:
+                break
+        if name in ("globals", "eval"):  # any definition may be reached by its name
+            for index, step in enumerate(steps):
+                if isinstance(step.node, (*_DEFINITIONS, *_IMPORTS)):
+                    choose(index)
+    return [steps[index] for index in sorted(chosen)]
+
+
+def _trace(steps: list[Step], required: set[str]) -> tuple[dict[str, list[int]], list[set[str]], set[int], list[int]]:
+    """Follow the file from the top.
+
+    Returns the steps that write to each name, the names that each step reads (through the functions that it calls
+    too), the steps that are demos, and those that are settings and always run.
+    """
+    writers: dict[str, list[int]] = defaultdict(list)
+    reads, demos, settings = [], set(), []
+    latest: dict[str, Step] = {}
+    demo_names = {"input", "open", "get_ipython", "display"}
+    for index, step in enumerate(steps):
+        names, called = _reach(step.reads, latest)
+        reads.append(names)
+        modules = {name for name in names if name in latest and latest[name].imported_module}
+        changes = {name for each in called for name in each.binds_later | _changed(each.node) & each.reads_later}
+        changes |= _changed(step.node) & step.reads
+        if step.imported_module and not step.imports_offered:
+            demo_names |= step.binds
+        elif names & (required | demo_names) and not isinstance(step.node, _DEFINITIONS):
+            demos.add(index)
+            demo_names |= step.binds - {name for name in step.binds if writers[name]}
+        else:
+            demo_names -= step.binds
+            if _is_setting(step, modules):
+                settings.append(index)
+        for name in step.binds | (changes - modules):
+            writers[name].append(index)
+        if index not in demos:
+            latest.update(dict.fromkeys(step.binds, step))
+    return writers, reads, demos, settings
+
+
+def _reach(names: set[str], latest: dict[str, Step]) -> tuple[set[str], set[Step]]:
+    """Return the names that using these may read, and the definitions that it may enter."""
+    reached, entered, waiting = set(names), set(), list(names)
+    while waiting:
+        step = latest.get(waiting.pop())
+        if step is not None and step not in entered:
+            entered.add(step)
+            waiting += step.reads_later - reached
+            reached |= step.reads_later
+    return reached, entered
+
+
+def _is_setting(step: Step, modules: set[str]) -> bool:
+    match step.node:
+        case ast.ImportFrom(names=[ast.alias(name="*")]):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(attr=name) | ast.Name(id=name) as function)):
+            return _root(function) in modules and bool(_SETTING.fullmatch(name))
+        case ast.Assign(targets):
+            return any(_root(target) in modules for target in targets if not isinstance(target, ast.Name))
+    return False
+
+
+def _changed(statement: ast.stmt) -> set[str]:
+    """Return the names whose objects may be changed in place: `a.b = …`, `a[0] = …`, `a.append(…)`, `fill(a)`."""
+
+    def objects() -> Iterator[ast.expr]:
+        for node in ast.walk(statement):
+            match node:
+                case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                    yield node
+                case ast.Expr(ast.Call(ast.Attribute() as method)):
+                    yield method
+                case ast.Expr(ast.Call(ast.Name(name), arguments)) if name == "setattr" or not hasattr(builtins, name):
+                    yield from arguments
+
+    return {_root(node) for node in objects()}
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _scan(step: Step, code: CodeType, *, deferred: bool) -> None:
+    """Record the global names in compiled code. The compiler has already told locals from globals."""
+    own: set[str] = step.binds if code is step.code else set()  # a class body binds names of its own
+    for instruction in dis.get_instructions(code):
+        if instruction.opname not in _NAME_OPERATIONS:
+            continue
+        name = instruction.argval
+        if instruction.opname == "STORE_NAME":
+            own.add(name)
+        elif instruction.opname == "STORE_GLOBAL":
+            (step.binds_later if deferred else step.binds).add(name)
+        elif name not in own:
+            (step.reads_later if deferred else step.reads).add(name)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            is_function = bool(inner.co_flags & inspect.CO_NEWLOCALS) and inner.co_name not in _COMPREHENSIONS
+            _scan(step, inner, deferred=deferred or is_function)

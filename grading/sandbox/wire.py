@@ -1,0 +1,126 @@
+"""The messages that cross the sandbox: two lengths, a JSON header, and the raw bytes of its arrays.
+
+Nothing is ever unpickled. `decode` trusts nothing, and raises only WireError.
+"""
+
+import json
+import math
+import numbers
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+LENGTHS = struct.Struct("<II")
+MAX_HEADER_BYTES = 2 * 1024 * 1024
+MAX_ARRAY_BYTES = 16 * 1024 * 1024
+MAX_DEPTH = 12
+MAX_DIMENSIONS = 8
+
+_DTYPES = {"b": np.dtype("?"), "i": np.dtype("<i8"), "f": np.dtype("<f8")}
+
+
+class WireError(Exception):
+    """A message is malformed, too large or too deeply nested."""
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a value that is not plain data."""
+
+    type_name: str
+
+
+def encode(value: Any, register: Callable[[Callable[..., Any]], int] | None = None) -> bytes:
+    """Frame a value. Where `register` gives functions a number, they cross as callbacks."""
+    arrays = bytearray()
+
+    def tagged(value: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise WireError("nested too deeply")
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+            return float(value) if value.dtype.kind == "f" else value.item()
+        if isinstance(value, list | tuple):
+            items = [tagged(item, depth + 1) for item in value]
+            return {"tuple": items} if isinstance(value, tuple) else items
+        if isinstance(value, dict):
+            return {"dict": [[tagged(key, depth + 1), tagged(item, depth + 1)] for key, item in value.items()]}
+        if register and callable(value):
+            return {"callback": register(value)}
+        if isinstance(value, numbers.Number) and not isinstance(value, complex | np.generic):
+            return float(value)  # type: ignore[arg-type]  # Fraction and Decimal
+        return tagged_array(value, depth)
+
+    def tagged_array(value: Any, depth: int) -> Any:
+        array = np.asarray(value)
+        if array.dtype.kind == "c" and not array.imag.any():
+            array = array.real
+        if array.dtype.kind in "OU" and array.ndim:
+            return tagged(array.tolist(), depth + 1)
+        kind = array.dtype.kind.replace("u", "i")
+        if kind not in _DTYPES:
+            return {"opaque": "complex" if kind == "c" else type(value).__name__}
+        if len(arrays) + array.size * _DTYPES[kind].itemsize > MAX_ARRAY_BYTES:
+            raise WireError("too large")
+        arrays.extend(array.astype(_DTYPES[kind], copy=False).tobytes())
+        return {"array": [kind, array.shape]}
+
+    header = json.dumps(tagged(value, 0), separators=(",", ":")).encode()
+    if len(header) > MAX_HEADER_BYTES:
+        raise WireError("too large")
+    return LENGTHS.pack(len(header), len(arrays)) + header + arrays
+
+
+def frame_size(start: bytes | bytearray) -> int:
+    """Return the size of the frame that begins so, as far as these bytes tell."""
+    if len(start) < LENGTHS.size:
+        return LENGTHS.size
+    header, arrays = LENGTHS.unpack_from(start)
+    if header > MAX_HEADER_BYTES or arrays > MAX_ARRAY_BYTES:
+        raise WireError("too large")
+    return int(LENGTHS.size + header + arrays)
+
+
+def decode(frame: bytes | bytearray, callback: Callable[[int], Callable[..., Any]] | None = None) -> Any:
+    """Read a whole frame. Arrays come out as writable copies."""
+    if len(frame) != frame_size(frame):
+        raise WireError("cut short")
+    offset = LENGTHS.size + LENGTHS.unpack_from(frame)[0]
+
+    def untagged(value: Any, depth: int) -> Any:
+        nonlocal offset
+        if depth > MAX_DEPTH:
+            raise WireError("nested too deeply")
+        match value:
+            case None | bool() | int() | float() | str():
+                return value
+            case list():
+                return [untagged(item, depth + 1) for item in value]
+            case {"tuple": list(items)}:
+                return tuple(untagged(item, depth + 1) for item in items)
+            case {"dict": list(pairs)}:
+                return {untagged(key, depth + 1): untagged(item, depth + 1) for key, item in pairs}
+            case {"opaque": str(type_name)}:
+                return Opaque(type_name)
+            case {"callback": int(number)} if callback:
+                return callback(number)
+            case {"array": [str(kind), list(shape)]} if kind in _DTYPES and _is_shape(shape):
+                array = np.frombuffer(frame, _DTYPES[kind], math.prod(shape), offset)
+                offset += array.nbytes
+                return array.reshape(shape).copy()
+        raise WireError("unknown value")
+
+    try:
+        return untagged(json.loads(frame[LENGTHS.size : offset]), 0)
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise WireError("malformed") from error
+
+
+def _is_shape(shape: list[Any]) -> bool:
+    if len(shape) > MAX_DIMENSIONS or not all(type(length) is int and length >= 0 for length in shape):
+        return False
+    return math.prod(max(length, 1) for length in shape) <= MAX_ARRAY_BYTES

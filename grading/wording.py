@@ -1,0 +1,31 @@
+"""Put a stored message into a reader's language."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+
+from grading.content import Text, pick
+from grading.report import Message
+
+
+def word(message: Message, language: str, templates: Mapping[str, Text] | None = None) -> str:
+    """Fill the template that the message names: the exercise's own, else the grader's, else just the id."""
+    template = (templates or {}).get(message.id) or built_in_templates().get(message.id)
+    if template is None:
+        return message.id.rpartition(":")[2]
+    values = {name: _format(value, language) for name, value in message.values.items()}
+    return re.sub(r"\{(\w+)\}", lambda field: values.get(field[1], field[0]), pick(template, language))
+
+
+@cache
+def built_in_templates() -> dict[str, Text]:
+    return tomllib.loads(resources.files("grading").joinpath("messages.toml").read_text(encoding="utf-8"))
+
+
+def _format(value: int | float | str, language: str) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    digits = f"{value + 0.0:.4g}"  # adding zero turns −0.0 into 0.0
+    return digits.replace(".", ",") if language == "pt-BR" else digits
