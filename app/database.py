@@ -91,12 +91,18 @@ def _configure_sqlite(connection: object, _record: object) -> None:
             connection.execute(f"PRAGMA {pragma}")
 
 
-def locked(query: Query, *, of: Any = None, shared: bool = False) -> Query:
-    """Make `query` read afresh and hold its rows until the commit. SQLite holds the whole database instead."""
-    connection = db.session.connection().connection.driver_connection
-    if isinstance(connection, sqlite3.Connection) and not connection.in_transaction:
-        db.session.execute(sa.text("BEGIN IMMEDIATE"))
-    return query.with_for_update(of=of, read=shared, key_share=not shared).execution_options(populate_existing=True)
+def begin_writing() -> None:
+    """SQLite has no row locks, so hold its one write lock instead, until the commit."""
+    connection = db.session.connection()
+    driver = connection.connection.driver_connection
+    if isinstance(driver, sqlite3.Connection) and not driver.in_transaction:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def locked(query: Query, *, of: Any = None) -> Query:
+    """Make `query` read afresh and hold its rows until the commit."""
+    begin_writing()
+    return query.with_for_update(of=of, key_share=True).execution_options(populate_existing=True)
 
 
 def insert(model: type[Base]) -> sqlite.Insert | postgresql.Insert:

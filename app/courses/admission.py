@@ -7,8 +7,17 @@ from flask_babel import _
 
 from app.courses.models import Adjustment, Item, Membership
 from app.courses.terms import Terms
-from app.database import db, locked
+from app.database import begin_writing, db
 from app.refusal import Refusal
+
+# Built once: a full hall runs it a thousand times in a few seconds.
+_TERMS = (
+    sa.select(Item, Adjustment)
+    .outerjoin(Adjustment, (Adjustment.item_id == Item.id) & (Adjustment.user_id == sa.bindparam("user_id")))
+    .where(Item.id == sa.bindparam("item_id"), Item.course_id == sa.bindparam("course_id"))
+    .with_for_update(of=Item, read=True)
+    .execution_options(populate_existing=True)
+)
 
 
 def terms_for(member: Membership, item: Item, now: datetime) -> Terms:
@@ -17,10 +26,10 @@ def terms_for(member: Membership, item: Item, now: datetime) -> Terms:
 
 def held_terms(member: Membership, item_id: int, now: datetime) -> Terms | None:
     """The terms, held until the commit, so that the key cannot come out between the check and the answer."""
-    own_adjustment = (Adjustment.item_id == Item.id) & (Adjustment.user_id == member.user_id)
-    query = sa.select(Item, Adjustment).outerjoin(Adjustment, own_adjustment)
-    query = query.where(Item.id == item_id, Item.course_id == member.course_id)
-    row = db.session.execute(locked(query, of=Item, shared=True)).first()
+    begin_writing()
+    row = db.session.execute(
+        _TERMS, {"item_id": item_id, "user_id": member.user_id, "course_id": member.course_id}
+    ).first()
     return None if row is None else Terms(row.Item, member.course.zone, now, row.Adjustment)
 
 

@@ -1,4 +1,3 @@
-import time
 from functools import lru_cache
 from urllib.parse import urlsplit
 
@@ -8,16 +7,15 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.courses.items import by_lesson, course_items, pause_items
+from app.courses.items import by_lesson, course_items, lesson_stops, pause_items
 from app.courses.members import student_ids
 from app.courses.models import Course, Item, Kind
 from app.courses.snapshots import question_of
 from app.database import db
 from app.live import running
+from app.live.following import following_page
 from app.live.running import Phase
 from app.pauses.models import OpenAnswer
-from app.pauses.pages import hall_page
-from app.pauses.panels import panels_for
 from app.web.access import COURSE, Access, allow, course, member
 from app.web.paging import requested_page
 from app.web.responses import done, public_url
@@ -25,27 +23,20 @@ from app.web.responses import done, public_url
 bp = Blueprint("live", __name__)
 
 PAUSE = f"{COURSE}/live/<lesson_id>/<slug>"
-PULSE_READS_PER_SECOND = 4
-
-
-@lru_cache(maxsize=256)
-def _live_version(token: str, _tick: int) -> int | None:
-    return db.session.scalar(sa.select(Course.live_version).filter_by(live_token=token))
 
 
 @bp.get("/pulse/<token>")
 @allow(Access.PUBLIC)
 def pulse(token: str) -> Response:
     """A counter that every phone polls. It means nothing by itself, so an unguessable address is guard enough."""
-    version = _live_version(token, int(time.monotonic() * PULSE_READS_PER_SECOND))
+    version = db.session.scalar(sa.select(Course.live_version).filter_by(live_token=token))
     return Response(str(version), 404 if version is None else 200, mimetype="text/plain")
 
 
 @bp.get(f"{COURSE}/live")
 @allow(Access.MEMBER)
 def follow() -> str:
-    item = db.session.get(Item, course().live_item_id) if course().live_item_id else None
-    return hall_page(panels_for(member(), pause_items(course(), item.lesson_id, item.slug)) if item else {})
+    return following_page()
 
 
 @bp.get(f"{COURSE}/live/pauses")
@@ -89,6 +80,7 @@ def projector(lesson_id: str, slug: str) -> str:
         qr_code=_qr_code(address),
         site=urlsplit(address),
         rounds=running.ROUNDS,
+        following=next((stop for stop in lesson_stops(course(), lesson_id) if stop[0] > items[0].number), None),
     )
 
 

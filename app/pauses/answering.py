@@ -21,11 +21,11 @@ MAX_ANSWER_CHARACTERS = 5000
 # A draft may run over, so that nothing is lost while the student shortens it.
 MAX_DRAFT_CHARACTERS = 50_000
 
-_BLOCK_ANSWERS = (
-    sa.select(BlockAnswer)
-    .where(BlockAnswer.item_id == sa.bindparam("item_id"), BlockAnswer.user_id == sa.bindparam("user_id"))
-    .order_by(BlockAnswer.id)
-)
+# Built once: a full hall runs them a thousand times in a few seconds.
+_OWN = {"item_id": sa.bindparam("item_id"), "user_id": sa.bindparam("user_id")}
+_BLOCK_ANSWERS = sa.select(BlockAnswer).filter_by(**_OWN).order_by(BlockAnswer.id)
+_OPEN_ANSWERS = sa.select(OpenAnswer).filter_by(**_OWN).order_by(OpenAnswer.attempt)
+_DELETE_DRAFT = sa.delete(Draft).filter_by(**_OWN)
 
 
 def block_answers(item: Item, user_id: int) -> Sequence[BlockAnswer]:
@@ -33,8 +33,7 @@ def block_answers(item: Item, user_id: int) -> Sequence[BlockAnswer]:
 
 
 def open_answers(item: Item, user_id: int) -> Sequence[OpenAnswer]:
-    query = sa.select(OpenAnswer).filter_by(item_id=item.id, user_id=user_id).order_by(OpenAnswer.attempt)
-    return db.session.scalars(query).all()
+    return db.session.scalars(_OPEN_ANSWERS, {"item_id": item.id, "user_id": user_id}).all()
 
 
 def _is_drawn(member: Membership, item: Item) -> bool:
@@ -113,7 +112,7 @@ def answer_question(member: Membership, terms: Terms, attempt: int, shown: str, 
     row = {"item_id": item.id, "user_id": member.user_id, "attempt": len(earlier) + 1, "received_at": terms.now}
     row |= {"snapshot_id": item.snapshot_id, "rubric_id": item.snapshot_id, "text": text}
     if rows_changed(insert(OpenAnswer).on_conflict_do_nothing(), row):
-        db.session.execute(sa.delete(Draft).filter_by(item_id=item.id, user_id=member.user_id))
+        rows_changed(_DELETE_DRAFT, {"item_id": item.id, "user_id": member.user_id})
     else:
         answer_question(member, terms, len(earlier) + 1, shown, text)
 

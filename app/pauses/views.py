@@ -9,7 +9,7 @@ from app.courses.items import pause_items
 from app.courses.models import Item, Kind
 from app.courses.snapshots import block_of
 from app.courses.terms import Terms
-from app.database import db, utcnow
+from app.database import db
 from app.gradebook.book import own_transcript
 from app.installation import lessons
 from app.marking.rubric import course_rubric
@@ -18,7 +18,7 @@ from app.pauses.pages import hall_page, pause_page
 from app.pauses.panels import BlockPanel, Panel, QuestionPanel, panels_for
 from app.refusal import Refusal
 from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
-from app.web.responses import by_script
+from app.web.responses import by_script, received_at
 from app.web.templating import item_url
 from grading import blocks
 
@@ -44,7 +44,7 @@ def _complete_choices() -> list[bool]:
 
 
 def _held_terms(item_id: int, kind: Kind) -> Terms:
-    terms = held_terms(member(), item_id, utcnow())
+    terms = held_terms(member(), item_id, received_at())
     return terms if terms and terms.item.kind == kind else abort(404)
 
 

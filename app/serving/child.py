@@ -1,5 +1,6 @@
 """The entry point of each process that the supervisor starts."""
 
+import gc
 import os
 import signal
 import socket
@@ -21,7 +22,11 @@ def _load_web_app(settings: Settings) -> WSGIApplication:
     from app.factory import create_app
     from app.serving.gate import Gate
 
-    return Gate(create_app(settings))
+    app = create_app(settings)
+    # A request that holds SQLite's write lock needs the interpreter's back after each statement: soon, then.
+    sys.setswitchinterval(0.001)
+    gc.freeze()  # what was loaded at the start need not be searched for garbage again
+    return Gate(app)
 
 
 def run_web(settings: Settings, host: str, port: str) -> None:

@@ -5,6 +5,7 @@
     if (status) status.textContent = status.dataset[message];
   };
   const timers = new Map();
+  const nameOf = (field) => `draft:${document.body.dataset.owner}:${field.dataset.draft}`;
 
   // This browser holds a draft only until the server has it, so what is found here is always the newer one.
   async function upload(field) {
@@ -14,7 +15,7 @@
       const body = new URLSearchParams({ text: value, csrf_token: form.elements.csrf_token.value });
       const { status } = await margem.request(dataset.draftUrl, { method: "POST", body });
       if (status >= 500) throw new Error(`status ${status}`);
-      if (status === 204 && localStorage.getItem(dataset.draft) === value) localStorage.removeItem(dataset.draft);
+      if (status === 204 && localStorage.getItem(nameOf(field)) === value) localStorage.removeItem(nameOf(field));
       if (!form.dataset.sending) say(form, status === 204 ? "saved" : "kept");
     } catch {
       if (!form.dataset.sending) say(form, "kept");
@@ -30,10 +31,10 @@
   function restoreDrafts() {
     for (const field of document.querySelectorAll("textarea[data-draft]:not([data-restored])")) {
       field.dataset.restored = "";
-      const kept = localStorage.getItem(field.dataset.draft);
+      const kept = localStorage.getItem(nameOf(field));
       if (kept === null) continue;
       if (kept.trim() === document.getElementById(field.dataset.sent)?.textContent.trim()) {
-        localStorage.removeItem(field.dataset.draft);
+        localStorage.removeItem(nameOf(field));
         continue;
       }
       field.value = kept;
@@ -45,15 +46,16 @@
   addEventListener("input", ({ target: field }) => {
     if (!field.dataset.draft) return;
     uploadSoon(field, 1500);
-    localStorage.setItem(field.dataset.draft, field.value);
+    localStorage.setItem(nameOf(field), field.value);
   });
   addEventListener("DOMContentLoaded", restoreDrafts);
   document.addEventListener("margem:shown", restoreDrafts);
 
   async function acknowledge(form) {
-    const draft = form.querySelector("[data-draft]")?.dataset.draft;
-    clearTimeout(timers.get(draft));
-    if (draft) localStorage.removeItem(draft);
+    for (const field of form.querySelectorAll("[data-draft]")) {
+      clearTimeout(timers.get(field.dataset.draft));
+      localStorage.removeItem(nameOf(field));
+    }
     // In the lecture hall the receipt comes with the form, which spares the Wi-Fi and the server a second request.
     const receipt = form.querySelector("template");
     if (!receipt) return margem.refresh();
@@ -92,6 +94,16 @@
         await margem.sleep(wait);
       }
     }
+  });
+
+  // On a phone the block is below the question: bring it up when a new round or its key arrives, unless someone is typing.
+  let block = document.querySelector("#hall #block");
+  document.addEventListener("margem:shown", () => {
+    const present = document.querySelector("#hall #block");
+    if (present && block && present !== block && present.querySelector("[data-news]") && !document.activeElement.matches("textarea")) {
+      present.scrollIntoView();
+    }
+    block = present;
   });
 
   addEventListener("change", async ({ target: { form } }) => {

@@ -16,7 +16,7 @@ from app.refusal import Refusal
 from app.submissions.handing_in import hand_in, submissions_of
 from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
 from app.web.languages import language
-from app.web.responses import download
+from app.web.responses import download, received_at
 from grading.exercise_files import solution_source
 from grading.starters import starter_notebook, starter_script
 from grading.uploads import UploadRefused, read_upload
@@ -70,11 +70,10 @@ def _sent_code() -> tuple[str, str]:
 @bp.post("")
 @allow(Access.MEMBER)
 def upload(item_id: int) -> ResponseReturnValue:
-    received_at = utcnow()
     item = item_or_404(item_id, Kind.CODE)
     try:
         filename, source = _sent_code()
-        terms = held_terms(member(), item.id, received_at) or abort(404)
+        terms = held_terms(member(), item.id, received_at()) or abort(404)
         submission, is_new = hand_in(member(), terms, filename, source, precheck="precheck" in request.form)
     except Refusal as refusal:
         db.session.rollback()

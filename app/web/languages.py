@@ -9,6 +9,7 @@ from babel.messages.pofile import read_po
 from babel.support import Translations
 from flask import Flask, has_request_context, request
 from flask_babel import Babel, Domain, get_locale
+from markupsafe import Markup
 
 from app.web.access import signed_in_user
 from grading.content import LANGUAGES, Text, pick
@@ -32,11 +33,21 @@ class SourceDomain(Domain):
     """Compiles each feature's `.po` file in memory, so that no compiled copy can go stale."""
 
     def get_translations(self) -> Translations:
-        return _translations(str(get_locale()))
+        return _translations(language().replace("-", "_"))
 
 
 def language() -> str:
     return str(get_locale()).replace("_", "-")
+
+
+@cache
+def _markup(tag: str, message: str) -> Markup:
+    return Markup(_translations(tag.replace("-", "_")).gettext(message))
+
+
+def _template_gettext(message: str, **values: object) -> Markup:
+    """What Jinja's own `_` does, with fewer steps: a page calls it dozens of times."""
+    return _markup(language(), message) % values
 
 
 def localised(text: Text) -> str:
@@ -64,3 +75,4 @@ def _select_locale() -> str:
 def init_app(app: Flask) -> None:
     babel = Babel(app, locale_selector=_select_locale)
     babel.domain_instance = SourceDomain()
+    app.jinja_env.globals["_"] = _template_gettext

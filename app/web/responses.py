@@ -1,13 +1,22 @@
-"""Responses that many views give."""
+"""What many views read from a request, and the responses that they give."""
 
 import io
+from datetime import datetime
 from urllib.parse import urlsplit
 
 from flask import flash, redirect, request, send_file
 from werkzeug import Response
 
-from app.database import db
+from app.database import db, utcnow
 from app.installation import current_settings
+
+RECEIVED_AT = "margem.received_at"
+
+
+def received_at() -> datetime:
+    """When the request had arrived whole. Time spent waiting for the server never makes work late."""
+    moment: datetime = request.environ.get(RECEIVED_AT) or utcnow()
+    return moment
 
 
 def by_script() -> bool:

@@ -90,3 +90,17 @@ def test_chosen_answers_are_projected_without_names(room, step):
 
     assert [quote.text for quote in soup(projector).select("blockquote")] == ["Mostre esta"]
     assert authors[0].user.name not in projector.text + choosing.text
+
+
+def test_the_page_that_the_hall_shares_carries_nothing_of_another_student(room, step):
+    step("open")
+    drafting, first, second = room.add(), room.add(), room.add()
+    drafting.post(f"{room.url}/items/{room.item('open').id}/draft", {"text": "Meu rascunho"})
+    pages = [
+        person.get(f"{room.url}/live", headers={"X-Requested-With": "fetch"}) for person in (drafting, first, second)
+    ]
+
+    assert ["Meu rascunho" in page.text for page in pages] == [True, False, False]
+    assert first.user.name not in pages[2].text
+    second.submit(pages[2], "#block form", room.choices())
+    assert room.grade(second, "block").used == 1

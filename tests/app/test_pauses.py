@@ -81,7 +81,7 @@ def test_before_release_a_right_and_a_wrong_answer_look_alike(room, rule):
     right, wrong = room.add(name="Same"), room.add(name="Same")
     pages = [without_tokens(room.answer_block(right)), without_tokens(room.answer_block(wrong, wrong={0, 3}))]
     for page in pages:
-        for own in page.select("#block .statement .chip, textarea"):  # their own choices, and their draft's name
+        for own in page.select("#block .statement .chip"):  # their own choices
             own.decompose()
 
     assert str(pages[0]) == str(pages[1])

@@ -41,9 +41,15 @@ def snap(page, name):
         page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
 
 
-def accessibility_faults(page):
+def accessibility_faults(page, *, also_dark=False):
     """What axe-core finds on the page as it stands, and whether it scrolls sideways."""
     violations = Axe().run(page, options=WCAG_21_AA).response["violations"]
+    if also_dark:
+        page.emulate_media(color_scheme="dark", reduced_motion="reduce")
+        page.wait_for_selector("[data-bs-theme=dark]")
+        violations += page.evaluate("axe.run({runOnly: ['color-contrast', 'link-in-text-block']})")["violations"]
+        page.emulate_media(color_scheme="light")
+        page.wait_for_selector("[data-bs-theme=light]")
     faults = [f"{page.url}: {rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in violations]
     if page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth"):
         faults.append(f"{page.url}: scrolls sideways")

@@ -1,0 +1,64 @@
+"""Every page of a populated course, at 360 px, in light and dark: axe-core finds nothing, and nothing overflows."""
+
+import pytest
+import sqlalchemy as sa
+
+from app.accounts import links
+from app.accounts.models import User
+from app.database import db
+from app.demo.simulation import Simulation
+from app.installation import lessons
+from app.submissions.models import Result, Submission
+from tests.support.browsing import LAPTOP, PHONE, accessibility_faults, sign_in, snap
+from tests.support.crawling import crawl
+from tests.support.school import PASSWORD, Person
+
+
+@pytest.fixture
+def simulation(app, shared_sandbox):
+    simulation = Simulation(lessons()["svm"], shared_sandbox)
+    simulation.run(8, PASSWORD)
+    return simulation
+
+
+def faults_on(page, pages, prefix):
+    faults = []
+    for name, address in pages.items():
+        page.goto(address)
+        faults += accessibility_faults(page, also_dark=True)
+        snap(page, f"{prefix}-{name}-phone")
+        page.set_viewport_size(LAPTOP)
+        snap(page, f"{prefix}-{name}-laptop")
+        page.set_viewport_size(PHONE)
+    return faults
+
+
+def test_the_pages_of_strangers_and_students(app, simulation, device):
+    course, instructor = simulation.course, simulation.instructor
+    wrong = db.session.scalars(sa.select(Submission).join(Result).where(Result.score.between(0.1, 0.9))).first()
+    student, page = db.session.get_one(User, wrong.user_id), device(phone=True, locale="pt-BR")
+    for_strangers = {
+        "welcome": "/",
+        "join": f"/join?code={course.join_code}",
+        "login": "/login",
+        "password": links.password_link(student, instructor.user),
+        "invitation": links.staff_link(instructor, "assistant"),
+        "dead-link": "/setup/used",
+        "not-found": "/nowhere",
+    }
+    home = f"/courses/{course.id}"
+    pages = crawl(Person(app, student), home, f"{home}/submissions/{wrong.id}", f"{home}/live")
+    assert {"pauses.pause", "pauses.practise-block", "lessons.explorer", "submissions.exercise-code"} <= pages.keys()
+
+    faults = faults_on(page, for_strangers, "stranger")
+    assert faults + faults_on(sign_in(page, student.email), pages, "student") == []
+
+
+def test_the_pages_of_staff(app, simulation, device):
+    instructor = simulation.instructor.user
+    pages = crawl(Person(app, instructor), f"/courses/{simulation.course.id}/dashboard")
+    assert {"gradebook.work-open", "corrections.regrade-code", "live.projector", "status.status"} <= pages.keys()
+
+    as_students_see_them = ("pauses.", "lessons.", "reports.", "submissions.exercise", "accounts.")
+    pages = {name: address for name, address in pages.items() if not name.startswith(as_students_see_them)}
+    assert faults_on(sign_in(device(phone=True, locale="pt-BR"), instructor.email), pages, "staff") == []
