@@ -1,5 +1,7 @@
 """A question's rubric as one course uses it."""
 
+import hashlib
+import json
 from collections.abc import Collection, Sequence
 
 from app.courses.models import Item
@@ -18,3 +20,9 @@ def rubric_score(rubric: Sequence[Criterion], met: Collection[str]) -> float:
     """The share of the rubric's points that these criteria earn."""
     total = sum(criterion.points for criterion in rubric)
     return sum(criterion.points for criterion in rubric if criterion.id in met) / total if total else 0.0
+
+
+def rubric_digest(rubric: Sequence[Criterion]) -> str:
+    """Names the criteria and their wording. Points are left out: they do not change which criteria are met."""
+    wording = json.dumps([(criterion.id, criterion.text) for criterion in rubric], sort_keys=True)
+    return hashlib.sha256(wording.encode()).hexdigest()[:16]

@@ -1,0 +1,39 @@
+"""Store a student's work directly, for tests that need a whole class of it."""
+
+import itertools
+
+from app.courses.snapshots import block_of
+from app.database import db, utcnow
+from app.pauses.models import BlockAnswer, OpenAnswer
+from app.submissions.models import Result, Submission
+from grading import blocks
+
+_serial = itertools.count()
+
+
+def _store(model, item, student, **fields):
+    row = model(item_id=item.id, user_id=student.id, snapshot_id=item.snapshot_id, received_at=utcnow(), **fields)
+    db.session.add(row)
+    db.session.flush()
+    return row
+
+
+def vote(item, student, wrong=(), *, mirrored=False, attempt=1, live_round=0):
+    """Judge the block rightly, except at the positions in `wrong`."""
+    wordings = [blocks.Wording(statement, mirrored) for statement in block_of(item.snapshot_id).statements]
+    choices = [wording.key({}) != (index in wrong) for index, wording in enumerate(wordings)]
+    votes = blocks.cast(wordings, choices)
+    return _store(BlockAnswer, item, student, votes=votes, attempt=attempt, live_round=live_round)
+
+
+def write(item, student, text, attempt=1):
+    return _store(OpenAnswer, item, student, text=text, attempt=attempt, rubric_id=item.snapshot_id)
+
+
+def program(item, student, score=None, mistakes=(), *, source="", use="attempt", set_aside=False):
+    details = {"filename": "", "digest": str(next(_serial)), "seed": 0}
+    submission = _store(Submission, item, student, source=source, use=use, set_aside=set_aside, **details)
+    if score is not None:
+        verdict = {"score": score, "mistakes": list(mistakes), "report": f'{{"score": {score}}}'}
+        db.session.add(Result(submission_id=submission.id, is_current=True, snapshot_id=item.snapshot_id, **verdict))
+    return submission
