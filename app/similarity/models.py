@@ -1,7 +1,6 @@
 from datetime import datetime
 from typing import Any
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.database import FRESH_IDS, Base, belongs_to, utcnow
