@@ -1,0 +1,1 @@
+"""A course's people: the staff, students' accounts, and the export and erasure of their data."""
