@@ -7,6 +7,7 @@ for (const button of document.querySelectorAll("[data-tick-all]")) {
     const boxes = [...button.form.querySelectorAll(`[name=${button.dataset.tickAll}]`)];
     const tick = boxes.some((box) => !box.checked);
     for (const box of boxes) box.checked = tick;
+    button.closest("section")?.scrollIntoView({ block: "nearest" });
   });
 }
 

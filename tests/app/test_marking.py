@@ -136,6 +136,7 @@ def test_the_second_marker_gets_a_conflict_and_keeps_what_they_typed(room):
     assert conflict.status_code == 409 and given(answer) == "a"
     assert room.instructor.user.name in text_of(conflict, "main [role=alert]")
     assert values(conflict, "[name=criteria][checked]") == ["b", "c"] and text_of(conflict, "#comment") == "Mine"
+    assert not soup(conflict).select("#save")  # the Enter key must not overwrite
     mark(room, answer, "bc", assistant, conflict, comment="Mine")
     assert given(answer) == "bc" and len(logged("answer-marked")) == 2
 
