@@ -29,8 +29,9 @@ TARGET_SIZE, TARGET_KAPPA = 40, 0.45
 def read_columns(file: Path, *columns: str) -> list[list[str]]:
     if not file.is_file():
         raise click.ClickException(f"{file} is missing.")
-    reader = csv.DictReader(io.StringIO(decode_text(file.read_bytes()), newline=""), restval="")
-    if not set(columns) <= set(reader.fieldnames or ()):
+    reader = csv.DictReader(io.StringIO(decode_text(file.read_bytes()), newline=""), restval="", skipinitialspace=True)
+    reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
+    if not set(columns) <= set(reader.fieldnames):
         raise click.ClickException(f"The first line of {file} must name, between commas: {', '.join(columns)}.")
     rows = ([row[column].strip() for column in columns] for row in reader)
     return [row for row in rows if any(row)]
