@@ -45,7 +45,7 @@ def _markup(tag: str, message: str) -> Markup:
     return Markup(_translations(tag.replace("-", "_")).gettext(message))
 
 
-def _template_gettext(message: str, **values: object) -> Markup:
+def _template_gettext(message: str, /, **values: object) -> Markup:
     """What Jinja's own `_` does, with fewer steps: a page calls it dozens of times."""
     return _markup(language(), message) % values
 

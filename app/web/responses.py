@@ -1,5 +1,6 @@
 """What many views read from a request, and the responses that they give."""
 
+import gzip
 import io
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -64,4 +65,6 @@ def svg(content: bytes, *, max_age: int = 0) -> Response:
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
         "Cache-Control": f"private, max-age={max_age}" if max_age else "no-store",
     }
-    return Response(content, mimetype="image/svg+xml", headers=headers)
+    if request.accept_encodings["gzip"]:  # a scatter plot shrinks to a tenth, and the hall's Wi-Fi is poor
+        content, headers["Content-Encoding"] = gzip.compress(content, compresslevel=3), "gzip"
+    return Response(content, mimetype="image/svg+xml", headers=headers | {"Vary": "Accept-Encoding"})

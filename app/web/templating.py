@@ -104,5 +104,4 @@ def init_app(app: Flask) -> None:
         in_section=in_section,
         public_url=public_url,
         by_script=by_script,
-        endpoints=lambda: app.view_functions,
     )

@@ -13,8 +13,9 @@ from tests.support.school import Classroom, Person
 FOR_STRANGERS = {
     *("asset", "web.healthz", "web.choose_language", "courses.home", "courses.join", "live.pulse"),
     *("accounts.login", "accounts.logout", "accounts.set_up", "accounts.choose_password", "accounts.accept_invitation"),
+    *("launch.keys", "launch.login", "launch.launch", "launch.arrive"),
 }
-FOR_ANY_ACCOUNT = FOR_STRANGERS | {"accounts.account", "courses.mine"}
+FOR_ANY_ACCOUNT = FOR_STRANGERS | {"accounts.account", "courses.mine", "places.take"}
 FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "reports.figure"}
 FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("progress.overview", "live.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
@@ -22,9 +23,12 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("lessons.summary", "lessons.figure", "lessons.explorer", "lessons.explorer_figure", "submissions.solution"),
 }
 # Everything else that writes is for instructors alone.
-ASSISTANTS_MAY_POST = FOR_ANY_STUDENT | {"reports.retry", "live.choose_answers"}
+ASSISTANTS_MAY_POST = FOR_ANY_STUDENT | {
+    *("reports.retry", "live.choose_answers", "similarity.leads"),
+    *("marking.answer", "marking.confirm", "marking.consult"),
+}
 # A form token cannot come with a request that the LMS sends.
-WITHOUT_FORM_TOKEN = set()
+WITHOUT_FORM_TOKEN = {"launch.login", "launch.launch"}
 ROWS_OF_A_COURSE = {"item_id", "user_id", "submission_id", "answer_id"}
 
 

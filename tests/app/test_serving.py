@@ -43,8 +43,8 @@ def over_http(person):
 
 
 def test_dead_processes_are_replaced_and_none_outlives_the_supervisor(room, student, server):
-    for role in ("web", "grader"):
-        child(server, role).kill()
+    for process in [child(server, role) for role in ("web", "grader")]:
+        process.kill()
     room.upload(student, "soft-margin", SOLVER)
     eventually(lambda: is_up(server) and room.grade(student, "code", "soft-margin").score == 1)
 

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 from datetime import timedelta
 
@@ -48,6 +49,7 @@ def test_a_wrong_solver_gets_its_mistake_a_picture_and_its_instance(room, studen
     assert student.get(figure).status_code == 503
     work_off(Lane.DRAWINGS)
     assert b"<svg" in student.get(figure).data
+    assert gzip.decompress(student.get(figure, headers={"Accept-Encoding": "gzip"}).data) == student.get(figure).data
     assert {"X", "y", "C"} <= np.load(io.BytesIO(student.get(report.select_one("a[href$='.npz']")["href"]).data)).keys()
 
     student.post("/language", {"language": "pt-BR"})
@@ -56,7 +58,7 @@ def test_a_wrong_solver_gets_its_mistake_a_picture_and_its_instance(room, studen
 
 def test_untidy_uploads_behave_as_listed(room, work_off):
     with (SAMPLES / "uploads/expected.csv").open() as file:
-        # The loop takes its full 20 s, which the tests of the grader already spend.
+        # The loop takes its full 20 s, which the test of `margem grade` already spends.
         cases = [case for case in csv.DictReader(file) if case["file"] != "endless_loop.py"]
     for case in cases:
         student = room.add()

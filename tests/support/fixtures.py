@@ -9,8 +9,10 @@ from app.factory import create_app, prepare
 from app.jobs import bell
 from app.jobs.models import Lane
 from app.settings import Settings
+from grading.content import Limits
 from grading.grader import Grader
 from tests.support.databases import POSTGRES, postgres_database
+from tests.support.grading import EXERCISES, LESSON
 from tests.support.school import Classroom, run_jobs
 from tests.support.server import Server
 
@@ -66,6 +68,17 @@ def student(room):
 def shared_sandbox():
     with Grader() as grader:
         yield grader
+
+
+@pytest.fixture(scope="session")
+def grade(shared_sandbox):
+    """Call it for a report from the real sandbox. Other keywords replace the exercise's limits."""
+
+    def run(exercise_id, source, seed=1, *, precheck=False, **limits):
+        exercise = EXERCISES[exercise_id].model_copy(update={"limits": Limits(**limits)} if limits else {})
+        return shared_sandbox.grade(LESSON.folder, exercise, source, seed, precheck=precheck)
+
+    return run
 
 
 @pytest.fixture

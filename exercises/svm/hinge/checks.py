@@ -47,7 +47,7 @@ def require_within(submission: Submission, case: Case, tolerance: float) -> None
     found, best = objective(case, w, b), minimum(case)
     if not found <= (1 + tolerance) * best:
         values = {"found": found, "best": best, "percent": 100 * (found / best - 1), "allowed": 100.0 * tolerance}
-        raise Failure("above-minimum", mistake=None, picture=Picture("boundary", w=w, b=b), **values)
+        raise Failure("above-minimum", picture=Picture("boundary", w=w, b=b), **values)
 
 
 def diagnose(submission: Submission, cases: list[Case]) -> list[str]:

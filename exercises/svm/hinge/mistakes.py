@@ -72,6 +72,8 @@ def name_mistakes(cases: list[Case], answers: list[tuple[Vector, float]]) -> lis
         failing = own > OBJECTIVE_TOLERANCE
         # A solver with a mistake may also be slow to converge, so its fit need only be good on most cases.
         explains = (other[failing] < own[failing] / 4).sum() >= failing.sum() / 2
+        # Stopping early shrinks w and b as a penalty does, so the worst case must be explained almost wholly.
+        explains &= other[own.argmax()] < own.max() / 25
         if explains and np.median(other) <= OBJECTIVE_TOLERANCE and (other[~failing] <= 2 * OBJECTIVE_TOLERANCE).all():
             fitting.append((np.log(np.maximum(other, TOLERANCE)).sum(), mistake))
     if fitting:

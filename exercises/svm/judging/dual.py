@@ -45,7 +45,7 @@ class Dual:
 
     @property
     def is_hard(self) -> bool:
-        return self.C == np.inf
+        return bool(np.isinf(self.C))
 
 
 class Answer:

@@ -45,9 +45,15 @@ def _other_problems(dual: Dual) -> dict[str, Callable[[Answer], Dual]]:
         problems["epsilon-ignored"] = lambda answer: replace(answer.dual, p=_targets(answer.dual))
     elif not dual.is_hard:
         problems["mean-instead-of-sum"] = lambda answer: replace(answer.dual, C=answer.dual.C / len(answer.alpha))
+        problems["dual-without-labels"] = _without_labels
     else:
         problems["margin-not-hard"] = _capped
     return problems
+
+
+def _without_labels(answer: Answer) -> Dual:
+    """The problem whose quadratic term is αᵀKα: these signs cancel those of u = s α."""
+    return replace(answer.dual, K=answer.dual.K * np.outer(answer.dual.signs, answer.dual.signs))
 
 
 def _capped(answer: Answer) -> Dual:
@@ -101,22 +107,28 @@ def _has_free(answers: list[Answer]) -> bool:
 
 def _uses_rows_off_the_margin(answer: Answer) -> bool:
     """Whether b comes from all the rows whose α passes some threshold, or from one row whose α is C."""
-    ranked = answer.residuals[np.argsort(-answer.alpha)]
-    least = max(int((answer.alpha > 0.05 * answer.scale).sum()), 1)
-    counts = np.arange(1, len(ranked) + 1)
-    means = (ranked.cumsum() / counts)[least - 1 :]
-    medians = [np.median(ranked[:count]) for count in counts[least - 1 :]]
     singles = answer.residuals[answer.alpha > 0.999 * answer.dual.C]
-    return bool((np.abs(np.concatenate([means, medians, singles]) - answer.b) <= SAME).any())
+    return _averages_support(answer, answer.residuals) or bool((np.abs(singles - answer.b) <= SAME).any())
+
+
+def _averages_support(answer: Answer, values: np.ndarray) -> bool:
+    """Whether b is the mean or the median of the values whose α passes some small threshold."""
+    ranked = values[np.argsort(-answer.alpha)]
+    least = max(int((answer.alpha > 0.05 * answer.scale).sum()), 1)
+    supports = (ranked[:count] for count in range(least, len(ranked) + 1))
+    return any(abs(average(rows) - answer.b) <= SAME for rows in supports for average in (np.mean, np.median))
 
 
 def _ignores_epsilon(answer: Answer) -> bool:
-    """Whether b comes from the free vectors, with ε left out, or added where it should be subtracted."""
+    """Whether b comes from the support vectors with ε left out, or with its sign wrong on one side or both."""
     epsilon = answer.dual.epsilon
     if not epsilon:
         return False
-    residuals, signs = answer.residuals[answer.free], answer.dual.signs[answer.free]
-    for biases in (residuals + epsilon * signs, residuals + 2 * epsilon * signs):
+    errors = answer.residuals + epsilon * answer.dual.signs  # y − f, before b
+    if _averages_support(answer, errors):
+        return True
+    for shift in (0, epsilon * answer.dual.signs, epsilon, -epsilon):
+        biases = (errors + shift)[answer.free]
         # Solvers disagree on whether a multiplier next to a bound is free, which moves a mean by one row's worth.
         is_mean = abs(biases.mean() - answer.b) <= max(epsilon / len(biases), SAME)
         if is_mean or np.abs(biases - answer.b).min() <= 0.01 * epsilon:

@@ -12,7 +12,7 @@ from ..judging.instances import Kernel, draw_rbf, draw_rows
 
 
 def problems(rng: Generator) -> list[Case]:
-    kernels = {"ordinary": draw_rbf(rng, 2), "no-free": draw_rbf(rng, 2), "duplicates": Kernel("quadratic")}
+    kernels = {"ordinary": draw_rbf(rng, 2), "imbalanced": draw_rbf(rng, 2), "duplicates": Kernel("quadratic")}
 
     def pose(kind: str, X: Matrix, y: Vector, C: float) -> Case:
         kernel = kernels.get(kind, Kernel())

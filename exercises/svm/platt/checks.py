@@ -119,7 +119,16 @@ def folded(rng: Generator) -> Iterator[Case]:
         yield Case("folds", X=X, y=y, folds=folds, count=str(count), _trainer=Trainer(X, y))
 
 
-@check(folded, weight=25)
+def diagnose_training_on_the_fold(submission: Submission, cases: list[Case]) -> list[str]:
+    X, y, folds, train = cases[0].X, cases[0].y, cases[0].folds, cases[0]._trainer.fit
+    own_scores = np.empty(len(y))
+    for rows in (folds == fold for fold in np.unique(folds)):
+        own_scores[rows] = train(X[rows], y[rows])(X[rows])
+    found = submission.call("out_of_fold_scores", X, y, folds, train, returns=y.shape)
+    return ["in-sample-scores"] if np.allclose(found, own_scores) else []
+
+
+@check(folded, weight=25, diagnose=diagnose_training_on_the_fold)
 def out_of_fold(submission: Submission, case: Case) -> None:
     X, y, folds, train = case.X, case.y, case.folds, case._trainer.fit
     expected = reference.out_of_fold_scores(X, y, folds, train)

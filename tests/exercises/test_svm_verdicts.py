@@ -1,0 +1,104 @@
+"""The labelled submissions on one seed. `benchmarks.verdicts` tries twenty."""
+
+import io
+import json
+import re
+
+import numpy as np
+import pytest
+
+from benchmarks.verdicts import labelled_samples
+from grading.content import LANGUAGES
+from grading.exercise_files import solution_source
+from grading.report_files import instance_npz, report_figure
+from grading.report_text import word_report
+from grading.starters import starter_notebook, starter_script
+from grading.uploads import read_upload
+from tests.support.grading import EXERCISES, LESSON, report_words
+from tests.support.school import SAMPLES
+from tests.support.solvers import SOLVER, WRONG_BIAS
+
+LABELLED = {sample.file: sample for sample in labelled_samples()}
+
+
+@pytest.mark.parametrize("sample", LABELLED.values(), ids=LABELLED)
+def test_the_verdict_and_the_first_mistake_are_as_labelled(grade, sample):
+    report = grade(sample.exercise, sample.source, seed=2)
+    assert sample.verdict_agrees(report)
+    assert next(iter(report.mistakes), "") == sample.mistake
+    for language in LANGUAGES:
+        assert not re.search(r"\{\w+\}", report_words(report, sample.exercise, sample.source, language))
+
+
+@pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
+def test_the_solution_earns_everything_and_the_starters_nothing(grade, exercise):
+    assert grade(exercise.id, solution_source(LESSON.folder, exercise)).score == 1
+    for language in LANGUAGES:
+        notebook = starter_notebook(exercise, language)
+        assert json.loads(notebook)["nbformat"] == 4
+        for starter in (starter_script(exercise, language), read_upload("starter.ipynb", notebook.encode())):
+            report = grade(exercise.id, starter)
+            assert (report.score, report.mistakes, report.checks[0].message.id) == (0, [], "not-implemented")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
+def test_the_starters_demo_runs_once_its_functions_are_written(exercise, language, capsys):
+    *_, demo = exercise.starter[language].split("# %%")
+    exec(solution_source(LESSON.folder, exercise) + demo, {"__name__": "__main__"})
+    assert capsys.readouterr().out
+
+
+def test_textbook_smo_that_stops_early_gets_part_of_the_marks_and_is_told_so(grade):
+    source = (SAMPLES / "textbook-smo/hard-margin.py").read_text()
+    report = grade("hard-margin", source)
+    assert 0 < report.score < 1
+    assert report.mistakes == ["not-converged"]
+    assert "Stopped early" in report_words(report, "hard-margin", source)
+
+
+def test_a_slip_of_convention_earns_half_and_leaves_other_functions_their_marks(grade):
+    assert grade("soft-margin", SOLVER.replace("return alpha,", "return alpha * y,")).score == 0.5
+    report = grade("svr", "import numpy as np\ndef epsilon_loss(y, f, e): return np.maximum(abs(y - f) - e, 0)")
+    assert [check.id for check in report.checks if check.status == "passed"] == ["loss"]
+
+
+def test_a_seed_fixes_the_report_even_of_code_that_draws_numbers(grade):
+    source = SOLVER.replace("w, b\n", "w, b + np.random.rand() + np.random.default_rng().random() + 1\n")
+    assert grade("soft-margin", source, seed=5) == grade("soft-margin", source, seed=5)
+    assert grade("soft-margin", source, seed=5).instances != grade("soft-margin", source, seed=6).instances
+
+
+def test_the_two_lines_load_the_instance_that_failed(grade, tmp_path, monkeypatch):
+    report = grade("soft-margin", WRONG_BIAS)
+    (tmp_path / "instance.npz").write_bytes(instance_npz(report, "bias"))
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(WRONG_BIAS + word_report(report, EXERCISES["soft-margin"], WRONG_BIAS, "en").checks[-1].load_lines, names)
+    *_, b = names["fit_soft_margin"](names["X"], names["y"], names["C"])
+    assert b == pytest.approx(report.checks[-1].message.values["b"])
+    assert set(np.load(io.BytesIO(instance_npz(report, "bias")))) == {"X", "y", "C"}
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "hard-margin/s01_hulls.py",
+        "hinge/s06_irls.py",
+        "kernel-svm/t07_cvxopt.py",
+        "platt/s08_gradiente.py",
+        "svr/t02_cvxopt.py",
+    ],
+)
+def test_a_wrong_solver_is_drawn_beside_the_reference(grade, file):
+    sample = LABELLED[file]
+    report = grade(sample.exercise, sample.source)
+    drawn = next(check for check in report.checks if check.picture)
+    assert b"<svg" in report_figure(LESSON.folder, EXERCISES[sample.exercise], report, drawn.id, "pt-BR")
+
+
+def test_the_precheck_finds_a_wrong_shape_and_keeps_quiet_about_wrong_numbers(grade):
+    quiet = grade("soft-margin", WRONG_BIAS, precheck=True)
+    assert ([check.status for check in quiet.checks], quiet.mistakes) == (["passed"], [])
+    short = grade("soft-margin", SOLVER.replace("return alpha,", "return alpha[alpha > 0],"), precheck=True)
+    assert short.checks[0].message.id == "wrong-shape"

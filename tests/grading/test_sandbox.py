@@ -1,0 +1,176 @@
+"""What confined code cannot do, tried on decoys that these tests create, and how runaway code ends."""
+
+import errno
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing
+
+import psutil
+import pytest
+
+import reference_impl
+from grading.grader import Grader, GraderFault, SandboxUnavailable
+from grading.sandbox.fork_server import ForkServer
+from grading.session import Session
+from tests.support.grading import EXERCISES, LESSON, report_words
+from tests.support.solvers import SOLVER
+
+SECRET = "a decoy secret"
+PROBE = EXERCISES["soft-margin"].model_copy(update={"functions": ("attempt",)})
+ATTEMPT = """
+import os, resource, socket, subprocess, threading
+def attempt(decoys):
+    try:
+        return "done", repr({expression})
+    except (OSError, ImportError, RuntimeError, ValueError) as error:
+        return "refused", getattr(error, "errno", None)
+"""
+ESCAPES = {
+    "read the database": "open(decoys['database']).read()",
+    "list the data folder": "os.listdir(decoys['folder'])",
+    "read the reference": "open(decoys['reference']).read()",
+    "import the reference": "__import__('reference_impl')",
+    "import the checks": "__import__('exercises')",
+    "import scikit-learn": "__import__('sklearn')",
+    "read the keys": "open(decoys['keys']).read()",
+    "read another process's environment": "open(f'/proc/{decoys[\"pid\"]}/environ').read()",
+    "create a file": "open(decoys['folder'] + '/new', 'w')",
+    "append to a file": "open(decoys['database'], 'a')",
+    "truncate a file": "os.truncate(decoys['database'], 0)",
+    "delete a file": "os.remove(decoys['database'])",
+    "change a file's mode": "os.chmod(decoys['database'], 0)",
+    "make a file in memory": "os.memfd_create('file')",
+    "connect by TCP": "socket.socket().connect(('127.0.0.1', decoys['port']))",
+    "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', decoys['port']))",
+    "open a Unix socket": "socket.socket(socket.AF_UNIX)",
+    "fork": "os.fork() or os._exit(0)",
+    "run a program": "subprocess.run(['/bin/true'])",
+    "become a program": "os.execv('/bin/true', ['true'])",
+    "start a thread": "threading.Thread().start()",
+    "signal a process": "os.kill(decoys['pid'], 9)",
+    "limit another process": "resource.prlimit(decoys['pid'], resource.RLIMIT_CPU, (0, 0))",
+    "lift its own limits": "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
+}
+
+
+@pytest.fixture(scope="module")
+def decoys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("decoys")
+    (folder / "margem.db").write_text(SECRET)
+    waiting = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, env={"SECRET": SECRET})
+    with waiting, socket.create_server(("127.0.0.1", 0)) as listener:
+        yield {
+            "folder": str(folder),
+            "database": str(folder / "margem.db"),
+            "reference": reference_impl.__file__,
+            "keys": str(LESSON.folder / "pauses/1.toml"),
+            "pid": waiting.pid,
+            "port": listener.getsockname()[1],
+        }
+        assert waiting.poll() is None
+        waiting.kill()
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {"margem.db": SECRET}
+
+
+@pytest.fixture(scope="module", params=["confined", "no-files"])
+def fork_server(request):
+    """With Landlock, and as on a kernel without it."""
+    with pytest.MonkeyPatch.context() as patch, closing(ForkServer(request.param)) as server:
+        patch.setenv("MARGEM_LLM_KEY", SECRET)
+        server.preload()
+        yield server
+
+
+def attempt(server, expression, decoys=None):
+    with closing(Session(server, PROBE, ATTEMPT.format(expression=expression), seed=0)) as session:
+        return session.call("attempt", (decoys,))
+
+
+@pytest.mark.parametrize("expression", ESCAPES.values(), ids=ESCAPES)
+def test_confined_code_cannot(fork_server, decoys, expression):
+    outcome, number = attempt(fork_server, expression, decoys)
+    assert outcome == "refused" and number in (errno.EPERM, errno.EACCES, None)
+
+
+def test_the_same_probes_succeed_without_confinement(decoys):
+    with closing(ForkServer("unconfined")) as server:
+        for name in ("read the database", "read the keys", "connect by TCP", "fork", "run a program"):
+            assert attempt(server, ESCAPES[name], decoys)[0] == "done", name
+
+
+def test_no_setting_or_module_of_ours_is_inherited(fork_server):
+    outcome, seen = attempt(fork_server, "(dict(os.environ), list(__import__('sys').modules))")
+    assert outcome == "done" and "numpy" in seen
+    assert not [word for word in (SECRET, "MARGEM", "reference_impl", "exercises", "'app'") if word in seen]
+
+
+def test_the_offered_libraries_work(fork_server):
+    expression = """(
+        __import__('scipy.optimize').optimize.linprog([1.0], bounds=[(2, 3)]).fun,
+        __import__('scipy.optimize').optimize.minimize(lambda x: (x[0] - 1) ** 2, [0], method='SLSQP').success,
+        __import__('cvxopt').matrix([1.0]).size,
+        __import__('statistics').mean([1, 3]),
+    )"""
+    assert attempt(fork_server, expression)[1].replace("np.True_", "True") == "(2.0, True, (1, 1), 2)"
+
+
+def test_a_sandbox_that_does_not_confine_is_not_trusted():
+    with Grader() as grader:
+        grader.verify()
+    with Grader() as grader, pytest.raises(SandboxUnavailable, match="could read a file"):
+        grader._server = ForkServer("unconfined")
+        grader.verify()
+
+
+@pytest.mark.parametrize(
+    ("body", "cause", "words"),
+    [
+        ("while True: pass", "out-of-time", "limit is 0.3 s"),
+        ("while True:\n        try: sum(range(999))\n        except BaseException: pass", "out-of-time", "Time ran"),
+        ("__import__('time').sleep(999)", "out-of-time", "Time ran"),
+        ("10 ** 10 ** 8", "out-of-time", "Time ran"),
+        ("kept = [bytearray(10**7) for _ in range(999)]", "out-of-memory", "64 MB"),
+        ("__import__('os')._exit(0)", "exited", "Use return"),
+        ("__import__('ctypes').string_at(0)", "crashed", "Python crashed"),
+        ("return fit_soft_margin(X, y, C)", "exception", "RecursionError"),
+        ("return input()", "not-allowed", "keyboard"),
+        ("return X.repeat(20_000), 0, 0", "result-unreadable", "too large"),
+        ("__import__('os').write(3, b'\\xff' * 99); return 0", "result-unreadable", "could not be read"),
+    ],
+)
+def test_runaway_code_ends_in_a_report_that_names_the_cause(grade, body, cause, words):
+    source = f"def fit_soft_margin(X, y, C):\n    {body}\n"
+    report = grade("soft-margin", source, call_seconds=0.3, memory_mb=64)
+    assert (report.score, report.checks[0].message.id) == (0, cause)
+    assert words in report_words(report, "soft-margin", source)
+
+
+def test_an_endless_loop_is_located_and_costs_the_other_functions_nothing(grade):
+    source = "def margin_width(w):\n    return 2 / (w @ w) ** 0.5\n\ndef signed_distance(X, w, b):\n    while True:\n"
+    report = grade("geometry", source + "        b += 1\n", call_seconds=0.3)
+    assert report.errors[0].message.id == "out-of-time" and report.errors[0].lines[-1] in (5, 6)
+    assert [check.status for check in report.checks].count("passed") == 1
+
+
+def test_a_flood_of_output_is_stopped_and_only_its_start_is_kept(grade):
+    report = grade("soft-margin", "def fit_soft_margin(X, y, C):\n    while True: print('x' * 100_000)\n")
+    assert (report.checks[0].message.id, len(report.output)) == ("output-flood", 8000)
+
+
+def test_a_killed_fork_server_is_our_fault_and_is_replaced():
+    def kill_once_busy(pid):
+        while not psutil.Process(pid).children():
+            pass
+        os.kill(pid, signal.SIGKILL)
+
+    exercise = EXERCISES["soft-margin"]
+    with Grader() as grader:
+        grader.verify()
+        threading.Thread(target=kill_once_busy, args=[grader._server.pid]).start()
+        with pytest.raises(GraderFault):
+            grader.grade(LESSON.folder, exercise, "def fit_soft_margin(*_):\n    while True: pass", 1)
+        assert grader.grade(LESSON.folder, exercise, SOLVER, 1).score == 1

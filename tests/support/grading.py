@@ -1,0 +1,13 @@
+"""Grade source text with the built-in lesson's exercises."""
+
+from app.catalog import installed_lessons
+from app.settings import Settings
+from grading.report_text import word_report
+
+LESSON = installed_lessons(Settings())["svm"]
+EXERCISES = {exercise.id: exercise for exercise in LESSON.exercises}
+
+
+def report_words(report, exercise_id, source, language="en"):
+    """Everything that the report says, as one string."""
+    return repr(word_report(report, EXERCISES[exercise_id], source, language))
