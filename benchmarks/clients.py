@@ -31,7 +31,7 @@ def all_at_once(behave: Callable[[T], Any], actors: Iterable[T]) -> None:
 def print_latencies() -> None:
     print(f"{'request':<22}{'count':>7}{'failed':>8}{'p50 ms':>8}{'p95 ms':>8}")
     for entry in sorted(stats.entries.values(), key=lambda entry: entry.name):
-        p50, p95 = (entry.get_response_time_percentile(share) for share in (0.5, 0.95))
+        p50, p95 = (round(entry.get_response_time_percentile(share)) for share in (0.5, 0.95))
         print(f"{entry.name:<22}{entry.num_requests:>7}{entry.num_failures:>8}{p50:>8}{p95:>8}")
 
 

@@ -1,6 +1,6 @@
 """A full hall: 1,000 phones follow a live pause, and all answer its block and its question within 10 s."""
 
-from benchmarks.clients import Phone, all_at_once, field, p95_ms, print_latencies, stats  # isort: skip
+from benchmarks.clients import Phone, all_at_once, p95_ms, print_latencies, stats  # isort: skip
 
 import os
 import random
@@ -24,11 +24,12 @@ chance = random.Random(0)
 
 
 class Listener(Phone):
-    def vote(self, page: str, live_round: int) -> bool:
+    def vote(self, live_round: int) -> bool:
+        block = self.site.items["block", "1"]
         self.choices = [chance.random() < 0.5 for _ in range(4)]
         fields = {f"s{index}": str(choice).lower() for index, choice in enumerate(self.choices)}
-        fields |= {"round": str(live_round), "attempt": "1", "edition": field(page, "edition"), "hall": ""}
-        path = f"{self.site.home}/items/{self.site.items['block', '1'].id}/block"
+        fields |= {"round": str(live_round), "attempt": "1", "edition": block.snapshot_id[:8], "hall": ""}
+        path = f"{self.site.home}/items/{block.id}/block"
         return bool(self.post("block answer", path, fields, by_script=True).status_code == 204)
 
     def attend(self, opens_at: float) -> None:
@@ -38,14 +39,15 @@ class Listener(Phone):
             gevent.sleep(chance.uniform(1.3, 1.9))
             latest = int(self.get("pulse", f"/pulse/{self.site.course.live_token}").text)
             if latest > version:
-                version, self.page = latest, self.get("pause appears", f"{self.site.home}/live", by_script=True).text
-                self.followed_after = time.monotonic() - opens_at
+                page = self.get("pause appears", f"{self.site.home}/live", by_script=True).text
+                assert 'name="s3"' in page, "the page shows no block"
+                version, self.followed_after = latest, time.monotonic() - opens_at
                 answering = gevent.spawn(self.reply, opens_at + WINDOW_SECONDS)
-        self.acknowledged = answering.get() if answering else False
+        self.acknowledged = answering is not None and answering.get()
 
     def reply(self, deadline: float) -> bool:
         gevent.sleep(chance.uniform(0, max(0, deadline - time.monotonic())))
-        return self.vote(self.page, 1) and self.answer("1", f"The answer of {self.user_id}")
+        return self.vote(1) and self.answer("1", f"The answer of {self.user_id}")
 
 
 def run_pause(site: Installation, phones: list[Listener]) -> tuple[int, float]:
@@ -85,7 +87,7 @@ def cost_against_bare_route(site: Installation, phones: list[Listener]) -> float
     servers = family(site.children("web")[0]), family(bare_server)
     before = [cpu_seconds(server) for server in servers]
     for phone in phones:
-        assert phone.vote(phone.page, 2)
+        assert phone.vote(2)
         bare.post("bare route", "/", {"s0": "true"})
     ours, theirs = (
         1000 * (cpu_seconds(server) - start) / len(phones) for server, start in zip(servers, before, strict=True)

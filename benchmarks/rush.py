@@ -4,17 +4,16 @@ from benchmarks.clients import Phone, all_at_once, p95_ms, print_latencies  # is
 
 import random
 import re
+import statistics
 import time
 
 import gevent
 import sqlalchemy as sa
 
-from app.courses.snapshots import exercise_of
 from app.database import db
-from app.installation import lessons
+from app.submissions.handing_in import queue_for_grading
 from app.submissions.models import Result, Submission
 from benchmarks.installation import SOLVER, Installation, verdict
-from grading.grader import Grader
 
 UPLOADS, WINDOW_SECONDS, PATIENCE_SECONDS = 300, 60, 600
 ENDLESS = "def fit_soft_margin(X, y, C):\n    while True:\n        pass\n"
@@ -28,6 +27,7 @@ class Rush:
         self.sent: dict[int, str] = {}
         self.told: dict[int, int] = {}  # the score that each report showed, in percent
         self.places: list[int] = []
+        self.waits: list[float] = []  # from upload to report, for code that ends
 
     def take_part(self, number: int) -> None:
         """Upload until it is acknowledged, then watch the report as its page does."""
@@ -36,15 +36,26 @@ class Rush:
         source = (ENDLESS if number % 20 == 0 else STOPS_EARLY if number % 5 == 1 else SOLVER) + f"# copy {number}\n"
         while (submission_id := phone.upload(source)) is None and time.monotonic() < deadline:
             gevent.sleep(2)
-        self.sent[submission_id or 0] = source
+        self.sent[submission_id or 0], sent_at = source, time.monotonic()
         while submission_id and time.monotonic() < deadline:
             page = phone.get("report", f"{self.site.home}/submissions/{submission_id}", by_script=True).text or ""
             if score := re.search(r"verdict-score[^>]*>(\d+)%", page):
                 self.told[submission_id] = int(score[1])
+                self.waits += [time.monotonic() - sent_at] * (ENDLESS not in source)
                 return
             self.places += map(int, re.findall(r"number (\d+) in line", page))
             wait = re.search(r'data-refresh="(\d+)"', page)
             gevent.sleep(int(wait[1]) / 1000 if wait else 2)
+
+    def scores_when_idle(self, submission_ids: list[int]) -> dict[int, float]:
+        """Forget these results, and have the same workers grade them again with nothing else to do."""
+        db.session.execute(sa.delete(Result).where(Result.submission_id.in_(submission_ids)))
+        for submission in db.session.scalars(sa.select(Submission).where(Submission.id.in_(submission_ids))).all():
+            queue_for_grading(submission, submission.item)
+        db.session.commit()
+        self.site.wait_for_verdicts()
+        scores = dict(db.session.execute(sa.select(Result.submission_id, Result.score)).tuples().all())
+        return {number: scores[number] for number in submission_ids}
 
     def run(self) -> dict[str, bool]:
         started = time.monotonic()
@@ -53,18 +64,11 @@ class Rush:
         print(
             f"All graded after {time.monotonic() - started:.0f} s; the longest line had {max(self.places, default=0)}"
         )
-        rows = db.session.execute(
-            sa.select(Submission.id, Submission.source, Submission.seed, Result.score).join(Result)
-        )
+        cuts = statistics.quantiles(self.waits, n=20)
+        print(f"Code that ends had its report after {cuts[9]:.1f} s (p50), {cuts[18]:.1f} s (p95)")
+        rows = db.session.execute(sa.select(Submission.id, Submission.source, Result.score).join(Result))
         stored = [row for row in rows if row.id in self.sent]
-        lesson, exercise = lessons()["svm"], exercise_of(self.site.items["code", "soft-margin"].snapshot_id)
-        with Grader() as grader:
-            idle = {
-                row.id: 0
-                if ENDLESS in row.source
-                else grader.grade(lesson.folder, exercise, row.source, row.seed).score
-                for row in stored
-            }
+        idle = self.scores_when_idle([row.id for row in stored if ENDLESS not in row.source])
         return {
             "every upload is stored as sent, with one result": sorted((row.id, row.source.strip()) for row in stored)
             == sorted((number, source.strip()) for number, source in self.sent.items())
@@ -72,7 +76,7 @@ class Rush:
             "each student was shown the stored score": all(
                 abs(self.told.get(row.id, -9) - 100 * row.score) < 0.51 for row in stored
             ),
-            "each score is that of an idle machine": all(row.score == idle[row.id] for row in stored),
+            "each score is that of an idle machine": all(row.score == idle.get(row.id, 0) for row in stored),
             "students saw their place in the queue": bool(self.places),
         }
 

@@ -5,14 +5,14 @@ Whatever needs NumPy is imported on first use, since web processes import this m
 
 import hmac
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
 from grading.content import Exercise
 from grading.report import Report
-from grading.sandbox.fork_server import ForkServer, SandboxFault
+from grading.sandbox.fork_server import ForkServer, Interrupted, SandboxFault
 
 _PROBES = """
 import os, socket
@@ -96,13 +96,23 @@ class Grader:
             marking.warm_up(marking.find_checks(lesson_folder, exercise))
 
     def grade(
-        self, lesson_folder: Path, exercise: Exercise, source: str, seed: int, *, precheck: bool = False
+        self,
+        lesson_folder: Path,
+        exercise: Exercise,
+        source: str,
+        seed: int,
+        *,
+        precheck: bool = False,
+        interrupt: Callable[[], bool] = lambda: False,
     ) -> Report:
-        """Judge `source`, as `read_upload` returned it, on the instances that `seed` draws."""
+        """Judge `source`, as `read_upload` returned it, on the instances that `seed` draws.
+
+        `interrupt` is asked many times a second while the code runs. If it says yes, Interrupted is raised.
+        """
         from grading import marking
         from grading.session import Session
 
-        with _our_faults(exercise), closing(Session(self._server, exercise, source, seed)) as session:
+        with _our_faults(exercise), closing(Session(self._server, exercise, source, seed, interrupt)) as session:
             checks = marking.find_checks(lesson_folder, exercise)
             if precheck:
                 return marking.precheck(checks, exercise, session)
@@ -113,6 +123,8 @@ class Grader:
 def _our_faults(exercise: Exercise) -> Iterator[None]:
     try:
         yield
+    except Interrupted:
+        raise
     except SandboxFault as error:
         raise GraderFault(str(error)) from error
     except Exception as error:

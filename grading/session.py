@@ -60,14 +60,21 @@ class Loaded(BaseModel):
 
 
 class Session:
-    def __init__(self, server: ForkServer, exercise: Exercise, source: str, seed: int) -> None:
+    def __init__(
+        self,
+        server: ForkServer,
+        exercise: Exercise,
+        source: str,
+        seed: int,
+        interrupt: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.output = Output()
         self.skipped: list[Skipped] = []
         self.syntax_errors: list[Error] = []
         self.called: set[str] = set()
         self.unusable: dict[str, CallFailure] = {}  # each function's first answer that could not be judged
         self._server, self._exercise, self._source, self._seed = server, exercise, source, seed
-        self._limits = exercise.limits
+        self._limits, self._interrupt = exercise.limits, interrupt
         self._process: Process | None = None
         self._seconds_before = 0.0  # used by earlier processes
         self._answers: dict[tuple[bytes, tuple[Callable[..., Any], ...]], Any] = {}
@@ -126,7 +133,9 @@ class Session:
             raise self._give_up(function, stop) from stop
 
     def _load(self) -> Process:
-        process = self._process = Process(self._server, self._limits, self.output, scipy="scipy" in self._source)
+        process = self._process = Process(
+            self._server, self._limits, self.output, self._interrupt, scipy="scipy" in self._source
+        )
         request = wire.encode({"source": self._source, "functions": self._exercise.functions, "seed": self._seed})
         try:
             loaded = Loaded.model_validate(process.exchange(request, self._deadline(process)))

@@ -1,4 +1,5 @@
 from flask_babel import lazy_gettext as _l
+from flask_babel.speaklater import LazyString
 from wtforms import PasswordField
 from wtforms.validators import InputRequired, Length, Optional, Regexp
 
@@ -11,7 +12,7 @@ EMAIL_PATTERN = r"^[^@\s]+@[^@\s]+\.[^@\s.]+$"
 AS_TYPED = {"autocapitalize": "none", "spellcheck": "false"}
 
 
-def _new_password(label: str) -> PasswordField:
+def _new_password(label: LazyString) -> PasswordField:
     length = Length(8, 200, _l("Use from 8 to 200 characters."))
     return PasswordField(
         label,

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from app.catalog import installed_lessons
 from app.courses.snapshots import digest_of
 from app.database import db, rows_changed, utcnow
+from app.jobs.giving_way import DEFERRAL, GiveWay
 from app.jobs.models import Job, Lane
 from app.jobs.queue import TASKS, TaskFailed
 from app.settings import Settings
@@ -50,10 +51,10 @@ def renew(job: Job) -> None:
     rows_changed(_while_held(job).values(not_before=utcnow() + LEASE))
 
 
-def hand_back(job: Job) -> None:
+def hand_back(job: Job, **changes: object) -> None:
     """Free the job without counting the try: it is not to blame."""
     db.session.rollback()
-    rows_changed(_while_held(job).values(lease=None, not_before=utcnow(), tries=job.tries - 1))
+    rows_changed(_while_held(job).values(lease=None, not_before=utcnow(), tries=job.tries - 1, **changes))
     db.session.commit()
 
 
@@ -70,6 +71,8 @@ def run(job: Job) -> None:
         db.session.commit()
     except sa.exc.OperationalError:
         raise
+    except GiveWay:
+        hand_back(job, gave_way=True, turn=job.created_at + DEFERRAL)
     except TaskFailed as error:
         _fail(job, str(error))
     except Exception as error:

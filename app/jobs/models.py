@@ -34,6 +34,7 @@ class Job(Base):
     not_before: Mapped[datetime]  # the end of a worker's lease, or of the wait before another try
     lease: Mapped[str | None]
     tries: Mapped[int] = mapped_column(default=0)
+    gave_way: Mapped[bool] = mapped_column(default=False)  # it ran long while others waited
     failed: Mapped[bool] = mapped_column(default=False)  # given up on, until someone queues it again
     error: Mapped[str | None]
 

@@ -58,7 +58,7 @@ class Task:
             "not_before": now,
             "created_at": now,
         }
-        fresh |= {"tries": 0, "failed": False, "lease": None}
+        fresh |= {"tries": 0, "failed": False, "gave_way": False, "lease": None}
         row = insert(Job).values(task=self.name, subject=str(subject), lane=self.lane, user_id=user_id, **fresh)
         if rows_changed(
             row.on_conflict_do_update(index_elements=["task", "subject"], set_=fresh, where=Job.failed.is_(True))

@@ -22,7 +22,7 @@ MAX_ANSWER_CHARACTERS = 5000
 MAX_DRAFT_CHARACTERS = 50_000
 
 # Built once: a full hall runs them a thousand times in a few seconds.
-_OWN = {"item_id": sa.bindparam("item_id"), "user_id": sa.bindparam("user_id")}
+_OWN: dict[str, sa.BindParameter[int]] = {"item_id": sa.bindparam("item_id"), "user_id": sa.bindparam("user_id")}
 _BLOCK_ANSWERS = sa.select(BlockAnswer).filter_by(**_OWN).order_by(BlockAnswer.id)
 _OPEN_ANSWERS = sa.select(OpenAnswer).filter_by(**_OWN).order_by(OpenAnswer.attempt)
 _DELETE_DRAFT = sa.delete(Draft).filter_by(**_OWN)

@@ -68,6 +68,7 @@ def report(submission_id: int) -> str:
         report=worded,
         skipped_lines={line for part in skipped for line in range(part.first_line, part.last_line + 1)},
         place=place_in_queue(job) if job and not is_running(job) else 0,
+        gave_way=job and job.gave_way,
         pause_numbers={slug: number for number, slug in lesson_stops(course(), item.lesson_id)} if result else {},
     )
 

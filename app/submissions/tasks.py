@@ -1,23 +1,33 @@
+from collections.abc import Callable
+
 import sqlalchemy as sa
 
 from app.courses.snapshots import exercise_of
 from app.database import db
-from app.installation import lessons
+from app.installation import current_settings, lessons
+from app.jobs.giving_way import GiveWay, Watch
+from app.jobs.leases import versions_here
 from app.jobs.models import Job, Lane
 from app.jobs.queue import Save, TaskFailed, task
 from app.jobs.worker import worker_grader
 from app.submissions.models import Regrade, Result, Submission, Use
 from grading.grader import GraderFault, SandboxUnavailable
+from grading.sandbox.fork_server import Interrupted
 
 
-def _graded(job: Job, submission: Submission, regrade_id: int | None) -> Save:
+def _graded(
+    job: Job, submission: Submission, regrade_id: int | None, interrupt: Callable[[], bool] = lambda: False
+) -> Save:
     snapshot_id = str(job.needs)
     folder, exercise, source = lessons()[submission.item.lesson_id].folder, exercise_of(snapshot_id), submission.source
     db.session.commit()  # hold no connection while the code runs
+    is_precheck = submission.use == Use.PRECHECK
     try:
         report = worker_grader().grade(
-            folder, exercise, source, submission.seed, precheck=submission.use == Use.PRECHECK
+            folder, exercise, source, submission.seed, precheck=is_precheck, interrupt=interrupt
         )
+    except Interrupted:
+        raise GiveWay from None
     except (GraderFault, SandboxUnavailable) as fault:
         raise TaskFailed(str(fault)) from fault
 
@@ -36,7 +46,8 @@ def _set_aside(job: Job) -> None:
 @task("grade", Lane.VERDICTS, max_tries=4, give_up=_set_aside)
 def grade(job: Job) -> Save | None:
     submission = db.session.get(Submission, int(job.subject))
-    return _graded(job, submission, None) if submission else None
+    watch = Watch(job, versions_here(current_settings()))
+    return _graded(job, submission, None, watch.is_in_the_way) if submission else None
 
 
 @task("regrade", Lane.CHORES)

@@ -22,6 +22,10 @@ _BOOT = (
 )
 
 
+class Interrupted(Exception):
+    """The caller asked for the processor back. Nothing was judged."""
+
+
 class SandboxFault(Exception):
     """The sandbox failed, through no fault of the submission."""
 

@@ -6,13 +6,14 @@ import select
 import signal
 import socket
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from grading.content import Limits
 from grading.report import MAX_OUTPUT_BYTES
 from grading.sandbox import wire
-from grading.sandbox.fork_server import ForkServer, SandboxFault
+from grading.sandbox.fork_server import ForkServer, Interrupted, SandboxFault
 
 MAX_PRINTED_BYTES = 64 * 1024 * 1024
 TICK_SECONDS = 0.05
@@ -42,8 +43,10 @@ class Output:
 
 
 class Process:
-    def __init__(self, server: ForkServer, limits: Limits, output: Output, *, scipy: bool) -> None:
-        self._server, self._output = server, output
+    def __init__(
+        self, server: ForkServer, limits: Limits, output: Output, interrupt: Callable[[], bool], *, scipy: bool
+    ) -> None:
+        self._server, self._output, self._interrupt = server, output, interrupt
         self._received = bytearray()
         self._unsent = memoryview(b"")
         self._charged = 0.0  # time asleep, and the grader's time in callbacks
@@ -179,6 +182,8 @@ class Process:
             raise Stopped("out-of-time")
         if now > self._give_up_at:
             raise SandboxFault("the machine is too busy to grade")
+        if self._interrupt():
+            raise Interrupted
 
     def _ask_where(self) -> object:
         self._unsent = memoryview(b"")

@@ -1,9 +1,12 @@
+from datetime import timedelta
+
 import pytest
 import sqlalchemy as sa
 
 from app.database import db, utcnow
-from app.jobs import bell, leases
+from app.jobs import bell, giving_way, leases
 from app.jobs.models import Job, Lane
+from app.jobs.worker import Worker
 from app.submissions import tasks
 from app.submissions.models import Result
 from tests.support.school import text_of
@@ -57,6 +60,40 @@ def test_a_submission_that_keeps_killing_its_worker_is_set_aside_for_free(room, 
     room.instructor.submit(status, "main form")
     work_off()
     assert room.grade(student, "code", "soft-margin").score == 1
+
+
+@pytest.fixture
+def slow_then_quick(room, student, monkeypatch):
+    """A slow right solver is in the queue, and a quick one behind it. Returns the slow one's page."""
+    monkeypatch.setattr(giving_way, "FIRST_RUN_SECONDS", 0.1)
+    monkeypatch.setattr(giving_way, "LOOK_EVERY", timedelta(0))
+    page = room.upload(
+        student, "soft-margin", "import time\nnap = [time.sleep(0.5)]\n" + SOLVER.replace("):\n", "):\n    nap\n", 1)
+    )
+    room.upload(room.add(), "soft-margin", SOLVER)
+    return page.request.path
+
+
+def graded_in_order():
+    return db.session.scalars(sa.select(Result.submission_id).where(Result.score == 1).order_by(Result.id)).all()
+
+
+def test_a_long_job_gives_way_and_then_earns_its_full_score(slow_then_quick, app, student, shared_sandbox, work_off):
+    with Worker(app, Lane.VERDICTS) as worker:
+        worker._grader = shared_sandbox
+        worker.work_once()
+    shown = text_of(student.get(slow_then_quick))
+    assert "quicker submissions go first" in shown and "number 2 in line" in shown
+    assert tasks.grade.job(1).tries == 0
+
+    work_off()
+    assert graded_in_order() == [2, 1]
+
+
+def test_a_job_that_has_waited_long_enough_gives_way_no_more(slow_then_quick, work_off):
+    db.session.execute(sa.update(Job).values(created_at=utcnow() - giving_way.DEFERRAL))
+    work_off()
+    assert graded_in_order() == [1, 2]
 
 
 def test_an_upload_rings_the_bell(settings, claim):

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -24,7 +26,7 @@ def distance(submission: Submission, case: Case) -> None:
     X, w, b = case.X, case.w, case.b
     found = submission.call("signed_distance", X, w, b, returns=(len(X),))
     expected, f = reference.signed_distance(X, w, b), X @ w + b
-    mistakes = {
+    mistakes: dict[str, Any] = {
         "distance-not-normalised": [f, f / (w @ w), X @ w / np.linalg.norm(w) + b],
         "distance-unsigned": np.abs(expected),
         "bias-missing": reference.signed_distance(X, w, 0),

@@ -46,8 +46,10 @@ def require_within(submission: Submission, case: Case, tolerance: float) -> None
     w, b = solve(submission, case)
     found, best = objective(case, w, b), minimum(case)
     if not found <= (1 + tolerance) * best:
-        values = {"found": found, "best": best, "percent": 100 * (found / best - 1), "allowed": 100.0 * tolerance}
-        raise Failure("above-minimum", picture=Picture("boundary", w=w, b=b), **values)
+        picture, percent = Picture("boundary", w=w, b=b), 100 * (found / best - 1)
+        raise Failure(
+            "above-minimum", picture=picture, found=found, best=best, percent=percent, allowed=100.0 * tolerance
+        )
 
 
 def diagnose(submission: Submission, cases: list[Case]) -> list[str]:

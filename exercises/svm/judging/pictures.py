@@ -67,8 +67,8 @@ def boundary(figure: Figure, values: Values, label: Label) -> None:
         if alpha is not None:
             ring(axes, across, up, alpha, label)
     lines = [
-        Line2D([], [], color=PALETTE.black, linewidth=1, linestyle=style, label=name)
-        for style, name in (("solid", "f = 0"), ("dashed", "f = ±1"))
+        Line2D([], [], color=PALETTE.black, linewidth=1, linestyle="solid", label="f = 0"),
+        Line2D([], [], color=PALETTE.black, linewidth=1, linestyle="dashed", label="f = ±1"),
     ]
     handles = [*both[1].get_legend_handles_labels()[0], *lines]
     figure.legend(handles=handles, loc="outside lower center", ncols=3, columnspacing=1, handletextpad=0.4)
