@@ -54,7 +54,7 @@ class Rush:
             queue_for_grading(submission, submission.item)
         db.session.commit()
         self.site.wait_for_verdicts()
-        scores = dict(db.session.execute(sa.select(Result.submission_id, Result.score)).tuples().all())
+        scores = dict(db.session.execute(sa.select(Result.submission_id, Result.score)).all())
         return {number: scores[number] for number in submission_ids}
 
     def run(self) -> dict[str, bool]:

@@ -5,14 +5,27 @@ import tempfile
 import click
 
 from app.catalog import installed_lessons
+from app.courses.items import course_items
+from app.courses.models import Course, Kind
 from app.database import db
 from app.demo.simulation import INSTRUCTOR, Simulation
 from app.factory import create_app, prepare
+from app.marking.tasks import learn
 from app.serving.supervisor import exit_on_signals, require_free_port, serve_forever, unconfined_option
 from app.settings import Settings
+from app.similarity.tasks import compare
 from grading.grader import Grader, SandboxUnavailable
 
 HOST = "127.0.0.1"
+
+
+def _queue_chores(course: Course) -> None:
+    """Pages ask for these when first opened. A visitor should find them done."""
+    for item in course_items(course):
+        if chore := {Kind.OPEN: learn, Kind.CODE: compare}.get(Kind(item.kind)):
+            chore.enqueue(item.id)
+    db.session.commit()
+    db.session.close()
 
 
 @click.command()
@@ -40,7 +53,7 @@ def demo(port: int, students: int, password: str | None, unconfined: bool) -> No
             except SandboxUnavailable as error:
                 raise click.ClickException(f"The sandbox is unavailable: {error}. See `margem doctor`.") from None
             course = Simulation(next(iter(installed_lessons(settings).values())), grader).run(students, password)
-            db.session.close()
+            _queue_chores(course)
         greeting = (
             f"\nThe demo is at http://{HOST}:{port}/login\n\n"
             f"    instructor  {INSTRUCTOR}\n"
