@@ -22,7 +22,8 @@ each_release = pytest.mark.parametrize("database", sorted(RELEASES.glob("*.db"))
 
 def assert_whole(database):
     expected = json.loads(database.with_suffix(".json").read_text())
-    assert row_counts().items() >= expected["rows"].items()
+    counts = row_counts()  # an edited lesson adds snapshots
+    assert [table for table, count in expected["rows"].items() if counts[table] < count] == []
     assert every_grade(datetime.fromisoformat(expected["now"])) == expected["grades"]
 
 

@@ -93,7 +93,7 @@ def of_bias(attempts: list[Answer | None], problems: list[Dual]) -> Iterator[str
         yield "bias-sign"
     elif sound and all(_ignores_epsilon(answer) for answer in failing if answer.free.any()) and _has_free(failing):
         yield "bias-ignores-epsilon"
-    elif sound and all(map(_uses_rows_off_the_margin, failing)) and _has_free(failing):
+    elif sound and all(map(_uses_rows_off_the_margin, failing)) and any(map(_strays_from_free_rows, failing)):
         yield "bias-from-bounded"
     elif troubled and len(sound) == len(failing) and not _has_free([dual.solution for dual in troubled]):
         yield "bias-undefined"
@@ -103,6 +103,12 @@ def of_bias(attempts: list[Answer | None], problems: list[Dual]) -> Iterator[str
 
 def _has_free(answers: list[Answer]) -> bool:
     return any(answer.free.any() for answer in answers)
+
+
+def _strays_from_free_rows(answer: Answer) -> bool:
+    """Short of convergence the free rows disagree on b, and any value among theirs is an honest choice."""
+    biases = answer.residuals[answer.free]
+    return bool(biases.size) and not biases.min() - SAME <= answer.b <= biases.max() + SAME
 
 
 def _uses_rows_off_the_margin(answer: Answer) -> bool:
