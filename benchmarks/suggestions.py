@@ -1,4 +1,4 @@
-"""How well the learner's suggested marks agree with people's: `python benchmarks/suggestions.py FOLDER`.
+"""How well the learner's suggested marks agree with people's: `python -m benchmarks.suggestions FOLDER`.
 
 FOLDER holds PT_ASAG (Galhardi, Barbosa, Thom de Souza and Brancher, SBIE 2018; CC BY-NC-SA 4.0) as two files:
 questions.csv (question_id, reference; several references are joined by " || ") and answers.csv (question_id, answer,
