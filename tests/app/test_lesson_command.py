@@ -50,9 +50,10 @@ def test_the_guide_s_example_passes_its_check(flags):
     assert run("check", EXAMPLE, *flags).output == f"{EXAMPLE}: no problems.\n"
 
 
-def test_the_guide_quotes_its_example():
+@pytest.mark.parametrize("guide", ["authoring.md", "writing-exercises.md"])
+def test_the_guide_quotes_its_example(guide):
     files = "\n".join(file.read_text(encoding="utf-8") for file in EXAMPLE.rglob("*.*") if file.suffix != ".pyc")
-    quoted = re.findall(r"```(?:toml|python)\n(.*?)```", (ROOT / "docs/authoring.md").read_text(), re.DOTALL)
+    quoted = re.findall(r"```(?:toml|python)\n(.*?)```", (ROOT / "docs" / guide).read_text(), re.DOTALL)
     assert quoted
     assert [part for block in quoted for part in block.strip().split("\n\n") if part not in files] == []
 
