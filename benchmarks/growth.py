@@ -33,6 +33,7 @@ def cpu_ms(work: Callable[[], object], repeats: int = REPEATS) -> float:
     times = []
     for _ in range(repeats):
         gc.collect()
+        gc.freeze()  # as the web process does with what it has loaded
         started = time.process_time()
         contextvars.Context().run(work)
         times.append(time.process_time() - started)
