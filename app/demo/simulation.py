@@ -12,7 +12,7 @@ from app.courses.items import add_lesson, course_items
 from app.courses.models import Course, Item, Kind, Membership, Role
 from app.courses.snapshots import block_of, exercise_of, question_of
 from app.database import db, utcnow
-from app.demo.code import CodeParts
+from app.demo.material import Material
 from app.installation import draw_key
 from app.marking.models import Mark
 from app.pauses.models import BlockAnswer, OpenAnswer
@@ -25,7 +25,7 @@ from grading.markup import plain_text
 from grading.report import Report
 
 INSTRUCTOR = "instructor@example.org"
-OPENINGS = ("", "", "Acho que é assim. ", "Pelo que vimos na aula: ", "Não tenho certeza. ", "Em resumo: ")
+SHARE_COPIED = 0.02
 
 
 @dataclass
@@ -35,8 +35,9 @@ class Simulation:
 
     def __post_init__(self) -> None:
         self.chance = random.Random(11)
-        self.code = CodeParts(self.lesson.folder)
-        self.reports: dict[tuple[str, str], Report] = {}
+        self.material = Material(self.lesson.folder, self.chance)
+        self.verdicts: dict[tuple[str, str], tuple[int, Report]] = {}
+        self.last_solved: dict[str, tuple[str, str]] = {}
         self.course = Course(name="Aprendizado Supervisionado (demo)")
 
     def run(self, students: int, password: str) -> Course:
@@ -93,12 +94,9 @@ class Simulation:
 
     def _write(self, item: Item, user_id: int, ability: float, moment: datetime) -> None:
         question = question_of(item.snapshot_id)
-        met = [criterion for criterion in question.rubric if self._succeeds(ability + 0.4)]
-        claims = [criterion.text for criterion in met]
-        if not claims or not self._succeeds(ability + 1.5):
-            claims.append(self.chance.choice(question.misconceptions))
-        self.chance.shuffle(claims)
-        text = self.chance.choice(OPENINGS) + " ".join(plain_text(pick(claim, "pt-BR")) for claim in claims)
+        met = [criterion.id for criterion in question.rubric if self._succeeds(ability + 0.4)]
+        errors = [] if met else [plain_text(pick(self.chance.choice(question.misconceptions), "pt-BR"))]
+        text = self.material.answer(item.slug, met, errors)
         answer = OpenAnswer(item_id=item.id, user_id=user_id, attempt=1, text=text, received_at=moment)
         answer.snapshot_id = answer.rubric_id = item.snapshot_id
         db.session.add(answer)
@@ -106,28 +104,30 @@ class Simulation:
         if self.chance.random() < 1.15 - 0.22 * item.number:
             db.session.flush()
             comment = "" if met else "Releia o resumo desta pausa."
-            criteria = [criterion.id for criterion in met]
-            db.session.add(
-                Mark(answer_id=answer.id, criteria=criteria, comment=comment, marker_id=self.instructor.user_id)
-            )
+            db.session.add(Mark(answer_id=answer.id, criteria=met, comment=comment, marker_id=self.instructor.user_id))
 
     def _program(self, item: Item, user_id: int, ability: float, moment: datetime) -> None:
-        right, wrong = self.code.drafts(item.slug, self.chance)
+        if item.slug in self.last_solved and self.chance.random() < SHARE_COPIED:
+            self._hand_in(item, user_id, *self.last_solved[item.slug], moment)
+            return
+        (right, wrong), example = self.material.drafts(item.slug), self.material.own_example()
         self.chance.shuffle(wrong)
-        for source in (*wrong, right):
-            solved = source == right or self._succeeds(ability)
-            self._hand_in(item, user_id, right if solved else source, moment)
+        for code in (*wrong, right):
+            if solved := code == right or self._succeeds(ability):
+                self.last_solved[item.slug] = right, example
+            self._hand_in(item, user_id, right if solved else code, example, moment)
             if solved or not self._succeeds(ability + 1):
                 return
             moment += timedelta(minutes=self.chance.randrange(3, 40))
 
-    def _hand_in(self, item: Item, user_id: int, source: str, moment: datetime) -> None:
-        seed = seed_for(source, draw_key())
-        # The same code earns the same report, so each distinct file is graded once.
-        if (item.slug, source) not in self.reports:
-            exercise = exercise_of(item.snapshot_id)
-            self.reports[item.slug, source] = self.grader.grade(self.lesson.folder, exercise, source, seed)
-        report = self.reports[item.slug, source]
+    def _hand_in(self, item: Item, user_id: int, code: str, example: str, moment: datetime) -> None:
+        source = code + example
+        # The example is never run, so the same code and seed earn the same report.
+        if (item.slug, code) not in self.verdicts:
+            seed = seed_for(source, draw_key())
+            report = self.grader.grade(self.lesson.folder, exercise_of(item.snapshot_id), source, seed)
+            self.verdicts[item.slug, code] = seed, report
+        seed, report = self.verdicts[item.slug, code]
         submission = Submission(item_id=item.id, user_id=user_id, use=Use.ATTEMPT, source=source, seed=seed)
         submission.snapshot_id, submission.received_at = item.snapshot_id, moment
         submission.filename, submission.digest = f"{item.slug}.py", hashlib.sha256(source.encode()).hexdigest()
