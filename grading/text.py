@@ -1,10 +1,11 @@
 """Turn a file that a person saved into text."""
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 
 def decode_text(data: bytes) -> str | None:
     """Return the text, or None where the bytes are not text."""
-    # Without this list, short Portuguese files in cp1252 are taken for other code pages.
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return None if match is None else str(match)
+    # By the byte-order mark, or else in this order. Guessing from the letters misreads short or upper-case Portuguese.
+    decoded = UnicodeDammit(data or "", user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    return None if decoded.contains_replacement_characters or text.count("\0") > len(text) / 100 else text

@@ -67,7 +67,7 @@ def read_upload(filename: str, data: bytes) -> str:
 
 def _decode(data: bytes) -> str:
     text = decode_text(data)
-    if text is None or text.count("\0") > len(text) / 100:
+    if text is None:
         raise UploadRefused("upload-not-text")
     return text.removeprefix("\ufeff")
 

@@ -87,15 +87,6 @@ def not_started() -> str:
     return render_template("insight/not_started.html", **_paged(survey.not_started), **context)
 
 
-@bp.get("/set-aside")
-@allow(Access.STAFF)
-def set_aside() -> str:
-    survey, context = _survey()
-    students = {student.id: student for student in survey.students}
-    rows = [(students[each.user_id], each) for each in survey.attempts.set_aside if each.user_id in students]
-    return render_template("insight/set_aside.html", **_paged(rows), **context)
-
-
 @bp.get("/statements")
 @allow(Access.STAFF)
 def statements() -> str:

@@ -111,9 +111,9 @@ def _is_about_no_student(row: Row, layout: Layout) -> bool:
         return True
     if re.fullmatch(r"\d{4,}", _cell(row, layout, "student_id")) and _name(row, layout):
         return False
-    first = folded(next(filter(None, row.cells))[:80])
+    labels = (next(filter(None, row.cells)), _name(row, layout))
     # Canvas writes notes about its grade columns in a row with no name.
-    return bool(NOT_A_STUDENT.match(first)) or not (any(used) or row.cells[0])
+    return any(NOT_A_STUDENT.match(folded(label[:80])) for label in labels) or not (any(used) or row.cells[0])
 
 
 def _require_aligned(row: Row, layout: Layout, table: Table) -> None:

@@ -38,7 +38,7 @@ def test_a_new_course_shows_how_to_begin_and_every_page_copes_with_nothing(room)
     page = dashboard(room)
     assert room.course.join_code in text_of(page) and "First steps" in text_of(page)
     assert soup(page).select_one("#join-link")["value"].endswith(f"/join?code={room.course.join_code}")
-    for name in ("misconceptions", "mistakes", "stuck", "not-started", "set-aside", "statements", "scores"):
+    for name in ("misconceptions", "mistakes", "stuck", "not-started", "statements", "scores"):
         assert dashboard(room, f"/{name}").status_code == 200
     assert dashboard(room, "/mistakes?of=1:none").status_code == 404
 

@@ -88,6 +88,12 @@ def test_ordinary_variations_give_the_same_student(text):
     assert students(text) == [ANA]
 
 
+def test_canvas_columns_can_come_in_any_order():
+    rows = list(csv.reader((ROSTERS / "canvas.csv").read_text(encoding="utf-8-sig").splitlines()))
+    csv.writer(reordered := io.StringIO()).writerows(row[::-1] for row in rows)
+    assert students(reordered.getvalue()) == students((ROSTERS / "canvas.csv").read_bytes())
+
+
 def test_canvas_own_id_and_a_login_that_is_no_address_are_not_taken():
     assert students('Student,ID,SIS User ID,SIS Login ID\n"Lima, Bia",9,77,blima') == [("Bia Lima", None, "77")]
     assert students('Student,ID,SIS Login ID\n"Lima, Bia",9,b@example.org') == [("Bia Lima", "b@example.org", None)]
