@@ -5,7 +5,9 @@ from bs4.dammit import UnicodeDammit
 
 def decode_text(data: bytes) -> str | None:
     """Return the text, or None where the bytes are not text."""
+    if not data:
+        return ""
     # By the byte-order mark, or else in this order. Guessing from the letters misreads short or upper-case Portuguese.
-    decoded = UnicodeDammit(data or "", user_encodings=["utf-8", "windows-1252"])
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""
     return None if decoded.contains_replacement_characters or text.count("\0") > len(text) / 100 else text
