@@ -78,10 +78,12 @@ def test_stalled_uploads_hold_up_nobody_and_are_not_stored(room, student, server
 def storage_failing(server, settings):
     """With SQLite, a disk that takes no more. With PostgreSQL, a database that drops and refuses connections."""
     if settings.uses_sqlite:
-        web = child(server, "web").children()[0]
-        web.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        serving = child(server, "web").children(recursive=True)
+        for process in serving:
+            process.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
         yield
-        web.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        for process in serving:
+            process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         return
     name = db.engine.url.database
     db.session.close()

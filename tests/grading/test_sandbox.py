@@ -22,7 +22,7 @@ from tests.support.solvers import SOLVER
 SECRET = "a decoy secret"
 PROBE = EXERCISES["soft-margin"].model_copy(update={"functions": ("attempt",)})
 ATTEMPT = """
-import os, resource, socket, subprocess, threading
+import ctypes, os, resource, socket, subprocess, threading
 def attempt(decoys):
     try:
         return "done", repr({expression})
@@ -43,7 +43,7 @@ ESCAPES = {
     "truncate a file": "os.truncate(decoys['database'], 0)",
     "delete a file": "os.remove(decoys['database'])",
     "change a file's mode": "os.chmod(decoys['database'], 0)",
-    "make a file in memory": "os.memfd_create('file')",
+    "make a file in memory": "open(ctypes.CDLL(None).memfd_create(b'file', 0))",
     "connect by TCP": "socket.socket().connect(('127.0.0.1', decoys['port']))",
     "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', decoys['port']))",
     "open a Unix socket": "socket.socket(socket.AF_UNIX)",
