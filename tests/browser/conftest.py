@@ -34,7 +34,7 @@ def device(chromium, server):
 
     def open_page(*, phone=False, locale="en-US", **options):
         context = chromium.new_context(
-            base_url=server.url, viewport=PHONE if phone else LAPTOP, locale=locale, **options
+            base_url=server.url, viewport=PHONE if phone else LAPTOP, locale=locale, reduced_motion="reduce", **options
         )
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
