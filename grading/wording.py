@@ -7,6 +7,7 @@ from functools import cache
 from importlib import resources
 
 from grading.content import Text, pick
+from grading.labels import with_decimal_mark
 from grading.report import Message
 
 
@@ -27,5 +28,4 @@ def built_in_templates() -> dict[str, Text]:
 def _format(value: int | float | str, language: str) -> str:
     if not isinstance(value, float):
         return str(value)
-    digits = f"{value + 0.0:.4g}"  # adding zero turns −0.0 into 0.0
-    return digits.replace(".", ",") if language == "pt-BR" else digits
+    return with_decimal_mark(f"{value + 0.0:.4g}", language)  # adding zero turns −0.0 into 0.0

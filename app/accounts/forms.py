@@ -9,6 +9,8 @@ from app.web.fields import Form, LineField, at_most, required
 from app.web.languages import language
 
 EMAIL_PATTERN = r"^[^@\s]+@[^@\s]+\.[^@\s.]+$"
+EMAIL_RULES = (at_most(254), Regexp(EMAIL_PATTERN, message=_l("That does not look like an e-mail address.")))
+STUDENT_ID_RULES = (at_most(40), Regexp(r"^[^@\s]+$", message=_l("A student ID has no spaces and no @.")))
 AS_TYPED = {"autocapitalize": "none", "spellcheck": "false"}
 
 
@@ -37,7 +39,7 @@ class StaffAccountForm(Form):
     name = LineField(_l("Full name"), [required(), at_most(120)], render_kw={"autocomplete": "name"})
     email = LineField(
         _l("E-mail"),
-        [required(), at_most(254), Regexp(EMAIL_PATTERN, message=_l("That does not look like an e-mail address."))],
+        [required(), *EMAIL_RULES],
         render_kw={"autocomplete": "email", "inputmode": "email", **AS_TYPED},
     )
     password = _new_password(_l("Password"))
@@ -52,7 +54,7 @@ class StaffAccountForm(Form):
 class StudentAccountForm(StaffAccountForm):
     student_id = LineField(
         _l("Student ID (optional)"),
-        [Optional(), at_most(40), Regexp(r"^[^@\s]+$", message=_l("A student ID has no spaces and no @."))],
+        [Optional(), *STUDENT_ID_RULES],
         description=_l("It matches your grades to the university's records."),
         render_kw=AS_TYPED,
     )

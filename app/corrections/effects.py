@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import sqlalchemy as sa
+from flask_babel import _, ngettext
 
 from app.accounts.models import User
 from app.audit.log import record
+from app.courses.items import hold_items
 from app.courses.members import students_of
 from app.courses.models import Item, Membership
-from app.database import db, locked
+from app.database import db
 from app.gradebook.book import gradebook
 
 Correction = Callable[[], None]
@@ -26,7 +27,7 @@ def _make(item: Item, correct: Correction) -> list[Effect]:
     def scores() -> dict[int, float | None]:
         return {student: grades.grades[item.id].score for student, grades in gradebook(item.course, [item]).items()}
 
-    db.session.execute(locked(sa.select(Item).filter_by(id=item.id), of=Item)).all()
+    hold_items(item)
     before = scores()
     correct()
     after = scores()
@@ -44,10 +45,12 @@ def preview(item: Item, correct: Correction) -> list[tuple[User, Effect]]:
     return [(student, effects[student.id]) for student in students_of(item.course) if student.id in effects]
 
 
-def apply(by: Membership, item: Item, correct: Correction, reason: str = "") -> int:
-    """Make the correction, log each grade that it changes, and return how many those are."""
+def apply(by: Membership, item: Item, correct: Correction, reason: str = "") -> str:
+    """Make the correction, log each grade that it changes, and return the words that say how many those are."""
     effects = _make(item, correct)
     for effect in effects:
         changes = {"score": (effect.before, effect.after)}
         record(by, "grade-corrected", changes, item=item, student_id=effect.student_id, reason=reason)
-    return len(effects)
+    if not effects:
+        return _("Applied: no grade changed.")
+    return ngettext("Applied: %(num)s grade changed.", "Applied: %(num)s grades changed.", len(effects))

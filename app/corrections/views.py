@@ -2,7 +2,7 @@ from functools import partial
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_babel import _, ngettext
+from flask_babel import _
 
 from app.corrections import effects, pauses, regrades
 from app.courses.models import Item, Kind
@@ -15,9 +15,8 @@ bp = Blueprint("corrections", __name__, url_prefix=f"{COURSE}/items/<int:item_id
 
 
 def _applied(item: Item, correct: effects.Correction, reason: str = "") -> ResponseReturnValue:
-    changed = effects.apply(member(), item, correct, reason)
-    message = ngettext("Applied: %(num)s grade changed.", "Applied: %(num)s grades changed.", changed)
-    return done(message if changed else _("Applied: no grade changed."), url_for(".regrade", item_id=item.id))
+    message = effects.apply(member(), item, correct, reason)
+    return done(message, url_for(".regrade", item_id=item.id))
 
 
 @bp.route("", methods=["GET", "POST"])

@@ -65,6 +65,11 @@ def course_items(course: Course) -> list[Item]:
     return list(db.session.scalars(query))
 
 
+def hold_items(*items: Item) -> None:
+    """Read them afresh, and hold them until the commit."""
+    db.session.scalars(locked(sa.select(Item).where(Item.id.in_([item.id for item in items])), of=Item)).all()
+
+
 def by_lesson(items: list[Item]) -> dict[str, list[Item]]:
     grouped = defaultdict(list)
     for item in items:

@@ -9,11 +9,12 @@ import sqlalchemy as sa
 from flask_babel import _
 
 from app.audit.log import assign, record
+from app.courses.items import hold_items
 from app.courses.members import student_ids
 from app.courses.models import Course, Item, Kind, Membership
 from app.courses.snapshots import block_of
 from app.courses.terms import Terms
-from app.database import db, locked, utcnow
+from app.database import db, utcnow
 from app.pauses.models import BlockAnswer, OpenAnswer
 from app.refusal import Refusal
 from grading.blocks import Wording, as_in_lecture
@@ -45,7 +46,7 @@ def notify_phones(course: Course, **changes: int | None) -> None:
 
 def _hold(items: Sequence[Item]) -> Phase:
     """Wait for the answers that are being stored, and keep out new ones until the commit."""
-    db.session.scalars(locked(sa.select(Item).where(Item.id.in_([item.id for item in items])), of=Item)).all()
+    hold_items(*items)
     return phase_of(items)
 
 

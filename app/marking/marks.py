@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import sqlalchemy as sa
 from flask_babel import _
 
 from app.audit.log import record
+from app.courses.items import hold_items
 from app.courses.models import Item, Membership
-from app.database import db, locked, utcnow
+from app.database import db, utcnow
 from app.marking.models import Mark
 from app.marking.queue import Entry, Queue
 from app.pauses.answering import tidy_text
@@ -55,7 +55,7 @@ def hold(item: Item) -> None:
 
     A worker holds its job's row first, so a request that queues a job while holding this could deadlock with it.
     """
-    db.session.execute(locked(sa.select(Item).filter_by(id=item.id), of=Item)).all()
+    hold_items(item)
 
 
 def take_turn(item: Item) -> Queue:

@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_babel import _, ngettext
+from flask_babel import _
 from wtforms import Field, TextAreaField, ValidationError
 
 from app.audit.log import record
@@ -68,9 +68,8 @@ def _typed(form: Form, index: int, criterion: Criterion) -> Criterion:
 
 
 def _apply(item: Item, wanted: Sequence[Criterion]) -> ResponseReturnValue:
-    changed = effects.apply(member(), item, partial(change_rubric, member(), item, wanted))
-    message = ngettext("Applied: %(num)s grade changed.", "Applied: %(num)s grades changed.", changed)
-    return done(message if changed else _("Applied: no grade changed."), url_for("marking.question", item_id=item.id))
+    message = effects.apply(member(), item, partial(change_rubric, member(), item, wanted))
+    return done(message, url_for("marking.question", item_id=item.id))
 
 
 @bp.route("", methods=["GET", "POST"])

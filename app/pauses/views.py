@@ -21,11 +21,11 @@ from app.web.access import COURSE, Access, allow, course, item_or_404, me, membe
 from app.web.responses import by_script, received_at
 from app.web.templating import item_url
 from grading import blocks
+from grading.lesson_format import BLOCK_SIZE
 
 bp = Blueprint("pauses", __name__, url_prefix=COURSE)
 
 CHOICES = {"true": True, "false": False}
-STATEMENTS = 4
 
 
 def _panels(lesson_id: str, slug: str) -> dict[str, Panel]:
@@ -33,12 +33,12 @@ def _panels(lesson_id: str, slug: str) -> dict[str, Panel]:
 
 
 def _sent_choices() -> list[bool | None]:
-    return [CHOICES.get(request.form.get(f"s{index}", "")) for index in range(STATEMENTS)]
+    return [CHOICES.get(request.form.get(f"s{index}", "")) for index in range(BLOCK_SIZE)]
 
 
 def _complete_choices() -> list[bool]:
     choices = [choice for choice in _sent_choices() if choice is not None]
-    if len(choices) < STATEMENTS:
+    if len(choices) < BLOCK_SIZE:
         raise Refusal(_("Judge all four statements. No attempt was used."))
     return choices
 

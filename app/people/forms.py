@@ -1,8 +1,8 @@
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
-from wtforms.validators import Optional, Regexp, ValidationError
+from wtforms.validators import Optional, ValidationError
 
-from app.accounts.forms import AS_TYPED, EMAIL_PATTERN
+from app.accounts.forms import AS_TYPED, EMAIL_RULES, STUDENT_ID_RULES
 from app.courses.members import folded
 from app.web.fields import Form, LineField, at_most, required
 
@@ -13,12 +13,12 @@ class DetailsForm(Form):
     name = LineField(_l("Full name"), [required(), at_most(120)], render_kw={"autocomplete": "off"})
     email = LineField(
         _l("E-mail"),
-        [Optional(), at_most(254), Regexp(EMAIL_PATTERN, message=_l("That does not look like an e-mail address."))],
+        [Optional(), *EMAIL_RULES],
         render_kw=UNASSISTED,
     )
     student_id = LineField(
         _l("Student ID"),
-        [Optional(), at_most(40), Regexp(r"^[^@\s]+$", message=_l("A student ID has no spaces and no @."))],
+        [Optional(), *STUDENT_ID_RULES],
         render_kw=UNASSISTED,
     )
 

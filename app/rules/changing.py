@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.audit.log import assign, record
-from app.courses.items import course_items
+from app.courses.items import course_items, hold_items
 from app.courses.members import enrol
 from app.courses.models import Adjustment, Course, Item, Kind, Membership, Role
 from app.courses.terms import Terms, days_later
@@ -24,7 +24,7 @@ def key_is_out(item: Item) -> bool:
 
 
 def set_rules(by: Membership, items: Sequence[Item], rules: Mapping[str, Any]) -> None:
-    db.session.scalars(locked(sa.select(Item).where(Item.id.in_([item.id for item in items])), of=Item)).all()
+    hold_items(*items)
     for item in items:
         applicable = {name: value for name, value in rules.items() if name != "live" or item.kind != Kind.CODE}
         if changes := assign(item, applicable):
