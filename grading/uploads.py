@@ -43,7 +43,7 @@ class UploadRefused(Exception):
 
 
 def read_upload(filename: str, data: bytes) -> str:
-    """Return the source in a script, a notebook or pasted code. The content decides which it is, not the name."""
+    """Return the source in a script, a notebook or pasted code. The content decides which it is."""
     suffix = PurePath(filename).suffix.lower()
     if suffix in _DOCUMENT_SUFFIXES:
         raise UploadRefused("upload-document")
@@ -55,7 +55,8 @@ def read_upload(filename: str, data: bytes) -> str:
     text = _decode(data)
     if _WEB_PAGE.match(text):
         raise UploadRefused("upload-document")
-    source = _notebook_source(text) if _JSON_OBJECT.match(text) else text
+    is_notebook = _JSON_OBJECT.match(text) or (suffix == ".ipynb" and '"cell_type"' in text)
+    source = _notebook_source(text) if is_notebook else text
     # Code copied from a web page or a slide is indented with no-break spaces, which Python rejects.
     source = storable(re.sub("\r\n?", "\n", source).replace("\xa0", " ").replace("\f", ""))
     if not source.strip():

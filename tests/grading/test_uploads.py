@@ -54,6 +54,12 @@ def test_the_content_decides_what_a_file_is():
     assert read_upload("script.ipynb", b"x = 1") == "x = 1"
 
 
+@pytest.mark.parametrize("damaged", [b"<<<<<<< HEAD\n" + notebook("x = 1"), notebook("x = 1")[5:]])
+def test_a_notebook_damaged_at_its_start_is_not_graded_as_a_script(damaged):
+    with pytest.raises(UploadRefused, match="upload-broken-notebook"):
+        read_upload("work.ipynb", damaged)
+
+
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
