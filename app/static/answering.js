@@ -6,6 +6,10 @@
   };
   const timers = new Map();
   const nameOf = (field) => `draft:${document.body.dataset.owner}:${field.dataset.draft}`;
+  const keep = (field) => margem.stored((storage) => storage.setItem(nameOf(field), field.value));
+  const recall = (field) => margem.stored((storage) => storage.getItem(nameOf(field)));
+  const forget = (field) => margem.stored((storage) => storage.removeItem(nameOf(field)));
+  const whereabouts = (field) => (recall(field) === field.value ? "kept" : "unsaved");
 
   // This browser holds a draft only until the server has it, so what is found here is always the newer one.
   async function upload(field) {
@@ -15,10 +19,10 @@
       const body = new URLSearchParams({ text: value, csrf_token: form.elements.csrf_token.value });
       const { status } = await margem.request(dataset.draftUrl, { method: "POST", body });
       if (status >= 500) throw new Error(`status ${status}`);
-      if (status === 204 && localStorage.getItem(nameOf(field)) === value) localStorage.removeItem(nameOf(field));
-      if (!form.dataset.sending) say(form, status === 204 ? "saved" : "kept");
+      if (status === 204 && recall(field) === value) forget(field);
+      if (!form.dataset.sending) say(form, status === 204 ? "saved" : whereabouts(field));
     } catch {
-      if (!form.dataset.sending) say(form, "kept");
+      if (!form.dataset.sending) say(form, whereabouts(field));
       uploadSoon(field, 5000);
     }
   }
@@ -31,10 +35,10 @@
   function restoreDrafts() {
     for (const field of document.querySelectorAll("textarea[data-draft]:not([data-restored])")) {
       field.dataset.restored = "";
-      const kept = localStorage.getItem(nameOf(field));
+      const kept = recall(field);
       if (kept === null) continue;
       if (kept.trim() === document.getElementById(field.dataset.sent)?.textContent.trim()) {
-        localStorage.removeItem(nameOf(field));
+        forget(field);
         continue;
       }
       field.value = kept;
@@ -46,7 +50,7 @@
   addEventListener("input", ({ target: field }) => {
     if (!field.dataset.draft) return;
     uploadSoon(field, 1500);
-    localStorage.setItem(nameOf(field), field.value);
+    keep(field);
   });
   addEventListener("DOMContentLoaded", restoreDrafts);
   document.addEventListener("margem:shown", restoreDrafts);
@@ -54,7 +58,7 @@
   async function acknowledge(form) {
     for (const field of form.querySelectorAll("[data-draft]")) {
       clearTimeout(timers.get(field.dataset.draft));
-      localStorage.removeItem(nameOf(field));
+      forget(field);
     }
     // In the lecture hall the receipt comes with the form, which spares the Wi-Fi and the server a second request.
     const receipt = form.querySelector("template");

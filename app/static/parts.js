@@ -2,10 +2,23 @@
 // server's state differs, so whatever is being typed in the others stays untouched.
 const margem = {
   sleep: (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds)),
-  request: (url, options = {}) =>
-    fetch(url, { signal: AbortSignal.timeout(20000), headers: { "X-Requested-With": "fetch" }, ...options }),
   asked: 0,
   shown: 0,
+
+  request(url, options = {}) {
+    const patience = new AbortController(); // AbortSignal.timeout is missing before iOS 16
+    setTimeout(() => patience.abort(), 20000);
+    return fetch(url, { signal: patience.signal, headers: { "X-Requested-With": "fetch" }, ...options });
+  },
+
+  // Storage can be full, forbidden, or absent as in some QR readers' browsers. That must never stop an answer.
+  stored(action) {
+    try {
+      return action(localStorage);
+    } catch {
+      return null;
+    }
+  },
 
   // Returns false for a page without parts, such as an error or the sign-in page.
   show(html, order = ++margem.asked) {
@@ -68,14 +81,15 @@ addEventListener("error", async ({ target: image }) => {
   image.src = image.getAttribute("src");
 }, true);
 
-addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  // The next person at this computer must not find these drafts.
-  if (event.target.matches("[data-sign-out]")) localStorage.clear();
+// The next person at this computer must not find these drafts.
+addEventListener("submit", ({ target: form }) => {
+  if (form.matches("[data-sign-out]")) margem.stored((storage) => storage.clear());
 }, true);
 
-addEventListener("click", async ({ target }) => {
+addEventListener("click", (event) => {
+  const { target } = event;
+  const question = target.closest("[data-confirm]")?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
   const button = target.closest("[data-copy]");
   if (button) {
     const field = document.getElementById(button.dataset.copy);

@@ -91,6 +91,20 @@ def test_typing_survives_a_reload_a_dropped_connection_and_an_expired_sign_in(ro
     assert room.grade(student, "open").used == 1
 
 
+def test_an_old_phone_without_storage_still_answers(room, student, device):
+    phone = device(phone=True)
+    phone.add_init_script("delete AbortSignal.timeout; Object.defineProperty(window, 'localStorage', {value: null})")
+    sign_in(phone, student.user.email).goto(room.pause_url())
+    phone.context.set_offline(True)
+    phone.fill("#text", "From an old phone.")
+    expect(phone.locator("#open")).to_contain_text("Draft not saved")
+    phone.context.set_offline(False)
+    phone.click("#open button")
+    expect(phone.locator("#sent-text")).to_have_text("From an old phone.")
+    vote(phone, room.choices())
+    expect(phone.locator("#block")).to_contain_text("All four are right")
+
+
 def test_answering_by_keyboard_alone_without_javascript(room, student, device):
     page = sign_in(device(java_script_enabled=False), student.user.email)
     page.goto(room.pause_url())
