@@ -39,6 +39,11 @@ def warm_up(checks: list[Check[Any]]) -> None:
     _draw(checks[0].cases, PUBLIC_SEED)  # loads the lesson's data
 
 
+def case_descriptions(checks: list[Check[Any]]) -> list[Message]:
+    draws = dict.fromkeys(check.cases for check in checks)
+    return [_describe(case) for draw in draws for case in _draw(draw, PUBLIC_SEED)]
+
+
 @np.errstate(all="ignore")  # absurd answers overflow, and then fail their checks
 def mark(checks: list[Check[Any]], exercise: Exercise, session: Session, seed: int) -> Report:
     submission = Submission(session)
@@ -126,18 +131,16 @@ class _Writer:
             self._unusable.append(failure.message)
             if failure.lines and failure.message.id != "syntax-error":  # those are all listed
                 self._errors.append(Error(message=failure.message, lines=list(failure.lines)))
-        values = {name: value for name, value in vars(case).items() if name != "kind" and not name.startswith("_")}
         has_run = failure.message.id not in _BEFORE_RUNNING
-        instance = self._store(case, values) if has_run else None
+        instance = self._store(case) if has_run else None
         picture = failure.picture if instance is not None else None
-        words = {name: value for name, value in values.items() if isinstance(value, Real | str)}
         self._checks.append(
             CheckResult(
                 id=check_id,
                 status="failed",
                 share=share,
                 message=failure.message,
-                case=message(f"case:{case.kind}", **_sizes(values) | words) if has_run else None,
+                case=_describe(case) if has_run else None,
                 instance=instance,
                 picture=report.Picture(name=picture.name, arrays=pack(picture.values)) if picture else None,
             )
@@ -157,8 +160,9 @@ class _Writer:
             **fields,
         )
 
-    def _store(self, case: Case, values: dict[str, Any]) -> int | None:
+    def _store(self, case: Case) -> int | None:
         if case not in self._stored:
+            values = _public_values(case)
             names = {name: kind for name, value in values.items() if (kind := _loaded_as(value))}
             instance = Instance(arrays=pack({name: values[name] for name in names}), names=names)
             fits = sum(len(each.arrays) for each in (*self._instances, instance)) <= MAX_INSTANCE_CHARACTERS
@@ -170,6 +174,16 @@ class _Writer:
 
 # With these the instance is beside the point.
 _BEFORE_RUNNING = {"function-missing", "function-misnamed", "syntax-error", "import-refused", "not-implemented"}
+
+
+def _public_values(case: Case) -> dict[str, Any]:
+    return {name: value for name, value in vars(case).items() if name != "kind" and not name.startswith("_")}
+
+
+def _describe(case: Case) -> Message:
+    values = _public_values(case)
+    words = {name: value for name, value in values.items() if isinstance(value, Real | str)}
+    return message(f"case:{case.kind}", **_sizes(values) | words)
 
 
 def _loaded_as(value: object) -> str | None:

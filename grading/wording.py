@@ -10,6 +10,8 @@ from grading.content import Text, pick
 from grading.labels import with_decimal_mark
 from grading.report import Message
 
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
 
 def word(message: Message, language: str, templates: Mapping[str, Text] | None = None) -> str:
     """Fill the template that the message names: the exercise's own, else the grader's, else just the id."""
@@ -17,7 +19,7 @@ def word(message: Message, language: str, templates: Mapping[str, Text] | None =
     if template is None:
         return message.id.rpartition(":")[2]
     values = {name: _format(value, language) for name, value in message.values.items()}
-    return re.sub(r"\{(\w+)\}", lambda field: values.get(field[1], field[0]), pick(template, language))
+    return PLACEHOLDER.sub(lambda field: values.get(field[1], field[0]), pick(template, language))
 
 
 @cache

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from grading.authoring.missing_words import missing_words
 from grading.content import Exercise, Explorer, Lesson
 from grading.exercise_files import solution_source
 from grading.explorer import all_settings, explore
@@ -84,7 +85,7 @@ def _settings_to_try(explorer: Explorer) -> Iterator[dict[str, str]]:
 
 
 def _misjudged(grader: Grader, folder: Path, exercise: Exercise) -> Iterator[Problem]:
-    """The solution must earn full marks, and the starter none."""
+    """The solution must earn full marks, the starter none, and a failure must have its words."""
     files = folder / exercise.package
     try:
         solution = solution_source(folder, exercise)
@@ -99,6 +100,7 @@ def _misjudged(grader: Grader, folder: Path, exercise: Exercise) -> Iterator[Pro
                 if check.status == "passed":
                     file = own if own.exists() else files / "starter.py"
                     yield Problem(file, f"check {check.id}", "the starter passes, so students get these marks for free")
+        yield from missing_words(folder, exercise)
     except LessonError as error:
         yield from error.problems
     except GraderFault as fault:
@@ -135,4 +137,7 @@ def _blame(error: BaseException, folder: Path, module: Path) -> Problem:
     for name, line in frames:
         if Path(name).is_relative_to(folder.resolve()):
             file, place = folder / Path(name).relative_to(folder.resolve()), f"line {line}"
-    return Problem(file, place, f"{type(error).__name__}: {error}")
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, ModuleNotFoundError) and file.with_name(f"{error.name}.py").is_file():
+        message += f". Import your own modules with a dot: from .{error.name} import …"
+    return Problem(file, place, message)

@@ -101,6 +101,31 @@ def test_a_check_that_breaks_is_named_by_its_line(tmp_path):
     assert f"{tmp_path}/squared_error/checks.py: line 19: AttributeError" in run("check", tmp_path).output
 
 
+def test_words_that_only_a_wrong_solution_would_need_are_checked(tmp_path):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "trees", ignore=shutil.ignore_patterns("__pycache__"))
+    checks = folder / "best_split/checks.py"
+    substitute(folder / "best_split/exercise.toml", r"\{n\}", "{size}")
+    substitute(checks, "one-class-counted", "one-class")
+    substitute(checks, "sides-not-weighted", "unweighted")
+    substitute(checks, "best=best", "least=best")
+    substitute(checks, r"\Z", '        raise Failure("too-costly")\n')
+    *found, total = run("check", folder).output.splitlines()
+    assert total.endswith("5 problems.")
+    assert {line.removeprefix(f"{checks}: ") for line in found} == {
+        "gives no value for {size}, which noisy under [cases] uses",
+        "line 19: exercise.toml has no [mistakes.one-class]",
+        "line 30: exercise.toml has no [mistakes.unweighted]",
+        "line 31: gives no value for {best}, which not-cheapest under [messages] uses",
+        "line 32: exercise.toml has no too-costly under [messages]",
+    }
+
+
+def test_an_import_without_its_dot_is_told_how_to_mend_it(tmp_path):
+    run("new", tmp_path)
+    substitute(tmp_path / "squared_error/checks.py", r"\A", "from solution import mean_squared_error\n")
+    assert "with a dot: from .solution import" in run("check", tmp_path).output
+
+
 def test_a_folder_that_is_no_lesson_is_told_so(tmp_path):
     result = run("check", tmp_path)
     assert result.exit_code == 1
