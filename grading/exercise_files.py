@@ -15,7 +15,7 @@ from grading.problems import LessonError, Problem
 
 T = TypeVar("T")
 
-NOT_JUDGING = ("starter*.py", "solution.py", "figures.py", "explorer.py")
+NOT_JUDGING = ("starter*.py", "figures.py", "explorer.py")  # not solution.py: checks may import it
 
 
 def _as_python_name(name: str) -> str:

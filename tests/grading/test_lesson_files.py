@@ -150,3 +150,11 @@ def test_a_one_language_lesson_is_drawn_in_that_language_and_always_alike():
 def test_only_declared_figures_are_drawn():
     with pytest.raises(LookupError, match="no figure 'Figure'"):
         draw_figure(load_lesson(EXAMPLE), "Figure", "en")
+
+
+@pytest.mark.parametrize(("name", "judges"), [("checks.py", True), ("solution.py", True), ("starter.py", False)])
+def test_an_exercise_s_version_follows_the_code_that_judges_it(folder, name, judges):
+    [before] = load_lesson(folder).exercises
+    edit(folder / "best_split" / name, "import numpy", "import math\nimport numpy")
+    [after] = load_lesson(folder).exercises
+    assert (after.code_version != before.code_version) == judges
