@@ -144,7 +144,8 @@ def test_a_sandbox_that_does_not_confine_is_not_trusted():
 )
 def test_runaway_code_ends_in_a_report_that_names_the_cause(grade, body, cause, words):
     source = f"def fit_soft_margin(X, y, C):\n    {body}\n"
-    report = grade("soft-margin", source, call_seconds=0.3, memory_mb=64)
+    # Only what must run out of time gets a short limit: on a busy machine, the rest would race it.
+    report = grade("soft-margin", source, call_seconds=0.3 if cause == "out-of-time" else 20, memory_mb=64)
     assert (report.score, report.checks[0].message.id) == (0, cause)
     assert words in report_words(report, "soft-margin", source)
 
