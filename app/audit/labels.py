@@ -6,6 +6,7 @@ from typing import Any
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
 
+from app.courses.models import ITEM_MOMENTS
 from app.web.templating import number, percent, role_name, when
 
 ACTIONS = {
@@ -81,7 +82,6 @@ FIELDS = {
 }
 
 SHARES = {"late_penalty", "override", "score"}
-MOMENTS = {"opens_at", "closes_at", "late_until", "released_at"}
 
 
 def worded_value(value: Any, field: str) -> str:
@@ -89,7 +89,7 @@ def worded_value(value: Any, field: str) -> str:
         return "–"
     if isinstance(value, bool):
         return _("yes") if value else _("no")
-    if field in MOMENTS:
+    if field in ITEM_MOMENTS:
         return when(datetime.fromisoformat(value))
     if field == "role":
         return role_name(value)

@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.courses import snapshots
-from app.courses.models import Course, Item, Kind
+from app.courses.models import ITEM_MOMENTS, Course, Item, Kind
+from app.courses.terms import Terms
 from app.database import db, locked, utcnow
 from app.installation import lessons
 from app.jobs.models import Job, Lane
@@ -52,8 +53,8 @@ def _described(lesson: Lesson) -> dict[tuple[str, str], dict[str, Any]]:
 
 
 def _new_item(course_id: int, lesson_id: str, kind: str, slug: str, fields: dict[str, Any]) -> Item:
-    attempts = DEFAULT_ATTEMPTS[Kind(kind)]
-    item = Item(course_id=course_id, lesson_id=lesson_id, kind=kind, slug=slug, attempts=attempts, **fields)
+    fields = {"attempts": DEFAULT_ATTEMPTS[Kind(kind)]} | fields
+    item = Item(course_id=course_id, lesson_id=lesson_id, kind=kind, slug=slug, **fields)
     db.session.add(item)
     return item
 
@@ -111,10 +112,20 @@ def follow_installed_lessons() -> None:
                 db.session.execute(waiting.values(needs=fields["snapshot_id"]))
             for name, value in fields.items():
                 setattr(item, name, value)
-        present = {(item.course_id, item.kind, item.slug) for item in lesson_items}
-        live_courses = {item.course_id for item in lesson_items if item.live}
         for course_id in sorted({item.course_id for item in lesson_items}):
+            present = [item for item in lesson_items if item.course_id == course_id]
+            known = {(item.kind, item.slug) for item in present}
             for (kind, slug), fields in described.items():
-                if (course_id, kind, slug) not in present:
-                    live = course_id in live_courses and kind != Kind.CODE
-                    _new_item(course_id, lesson_id, kind, slug, fields | {"live": live})
+                if (kind, slug) not in known:
+                    _new_item(course_id, lesson_id, kind, slug, fields | _rules_to_join(present, kind))
+
+
+def _rules_to_join(present: list[Item], kind: str) -> dict[str, Any]:
+    """A new item follows the last of its kind while that has yet to open. After that, it must move no total."""
+    alike = [item for item in present if item.kind == kind and not item.withdrawn_at]
+    last = max(alike, key=lambda item: item.position, default=None)
+    if last and Terms(last, last.course.zone, utcnow()).upcoming:
+        rules = (*ITEM_MOMENTS, "weight", "attempts", "late_penalty", "hold_key", "live")
+        return {rule: getattr(last, rule) for rule in rules}
+    live = kind != Kind.CODE and any(item.live for item in present)
+    return {"weight": 0.0, "live": live, "hold_key": any(item.hold_key for item in alike)}

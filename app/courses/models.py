@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship, validates
 
 from app.accounts.models import User
 from app.database import FRESH_IDS, Base, belongs_to, utcnow
 from grading.content import Text
 
 DEFAULT_TIMEZONE = "America/Sao_Paulo"
+ITEM_MOMENTS = ("opens_at", "closes_at", "late_until", "released_at")
 
 
 def new_join_code() -> str:
@@ -132,6 +133,7 @@ class Item(Base):
     late_penalty: Mapped[float] = mapped_column(default=0.0)  # the share of the score that late work loses
     hold_key: Mapped[bool] = mapped_column(default=False)  # until `released_at`, instead of the automatic moment
     released_at: Mapped[datetime | None]
+    release_is_planned: Mapped[bool] = mapped_column(default=False, server_default=sa.false())  # not made by hand
 
     live: Mapped[bool] = mapped_column(default=False)  # answered only when run from the projector
     live_round: Mapped[int] = mapped_column(default=0)
@@ -147,6 +149,11 @@ class Item(Base):
 
     if TYPE_CHECKING:
         longest_extension: Mapped[int]
+
+    @validates("released_at")
+    def _note_whether_planned(self, _name: str, moment: datetime | None) -> datetime | None:
+        self.release_is_planned = moment is not None and moment > utcnow()
+        return moment
 
 
 Item.longest_extension = column_property(

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import takewhile
+from operator import attrgetter
 from typing import Protocol
 
 from app.courses.models import Item
@@ -69,11 +71,10 @@ def answer_score(item: Item, answer: BlockWork) -> float:
 
 def counted_answers(item: Item, answers: Sequence[BlockWork]) -> Sequence[BlockWork]:
     """The answers to a block, oldest first, of which the best one counts."""
-    # Whoever answered before the lecture may have seen the key, so their live votes do not count.
-    if on_their_own := [answer for answer in answers if not answer.live_round]:
-        return on_their_own
+    # Whoever has answered on their own may have seen the key, so their live votes from then on do not count.
+    votes = [vote for vote in takewhile(attrgetter("live_round"), answers) if vote.live_round <= item.counted_round]
     # Whoever misses the second round stands by their first vote.
-    return [answer for answer in answers if answer.live_round <= item.counted_round][-1:]
+    return votes[-1:] + [answer for answer in answers if not answer.live_round]
 
 
 def block_grade(terms: Terms, answers: Sequence[BlockWork]) -> Grade:
@@ -89,11 +90,10 @@ def block_grade(terms: Terms, answers: Sequence[BlockWork]) -> Grade:
 
 def open_grade(terms: Terms, answers: Sequence[OpenWork], *, participation_credit: bool) -> Grade:
     scores = []
-    for last in answers[-1:]:
-        if participation_credit:
-            scores.append((1.0, last.received_at))
-        elif last.criteria is not None:
-            scores.append((rubric_score(course_rubric(terms.item, last.rubric_id), last.criteria), last.received_at))
+    if participation_credit:
+        scores = [(1.0, answer.received_at) for answer in answers]
+    elif answers and (last := answers[-1]).criteria is not None:
+        scores = [(rubric_score(course_rubric(terms.item, last.rubric_id), last.criteria), last.received_at)]
     waiting = bool(answers) and not scores
     return _grade(terms, scores, used=len(answers), finished=len(answers) >= terms.attempts, waiting=waiting)
 

@@ -29,9 +29,13 @@ class Phase(StrEnum):
     REVEALED = "revealed"
 
 
+def is_released(item: Item) -> bool:
+    return Terms(item, item.course.zone, utcnow()).released_to_class
+
+
 def phase_of(items: Sequence[Item]) -> Phase:
     item = items[-1]
-    if Terms(item, item.course.zone, utcnow()).released_to_class:
+    if is_released(item):
         return Phase.REVEALED
     if not (item.live and item.live_round):
         return Phase.WAITING
@@ -59,7 +63,7 @@ def open_round(by: Membership, items: Sequence[Item], number: int) -> None:
     for item in items:
         if changes := assign(item, {"live": True, "live_round": number}):
             record(by, "round-opened", changes, item=item)
-        item.live_voting = True
+        item.live_voting, item.counted_round = True, number
     notify_phones(by.course, live_item_id=items[0].id)
 
 
@@ -72,12 +76,12 @@ def close_round(by: Membership, items: Sequence[Item]) -> None:
 
 def reveal(by: Membership, items: Sequence[Item], counted_round: int) -> None:
     """Release the key and choose the round that counts. The choice can be changed afterwards."""
-    phase = _hold(items)
+    _hold(items)
     if not 1 <= counted_round <= items[-1].live_round:
         raise Refusal(_("That round has not been held."))
     for item in items:
         item.live_voting = False
-        values = {"counted_round": counted_round} | ({} if phase is Phase.REVEALED else {"released_at": utcnow()})
+        values = {"counted_round": counted_round} | ({} if is_released(item) else {"released_at": utcnow()})
         if changes := assign(item, values):
             record(by, "rules-changed", changes, item=item)
     notify_phones(by.course)

@@ -73,6 +73,7 @@ def projector(lesson_id: str, slug: str) -> str:
         phase=phase,
         block=block,
         question=question and question_of(question.snapshot_id),
+        question_is_released=bool(question and running.is_released(question)),
         tallies=running.tallies(block) if block and phase is not Phase.WAITING else [],
         chosen=db.session.scalars(chosen).all(),
         headcounts={item.kind: running.headcount(item) for item in items},

@@ -1,6 +1,6 @@
 """Change a rubric's wording and points for one course."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -26,17 +26,21 @@ LANGUAGE_NAMES = {"pt-BR": "Português", "en": "English"}
 
 
 def change_rubric(by: Membership, item: Item, wanted: Sequence[Criterion]) -> None:
-    """Only what differs from the lesson is kept, so that the rest follows the lesson's own edits."""
+    """Only what staff have edited is kept, so that the rest follows the lesson's own edits."""
     changes = dict(item.rubric_changes)
-    lesson_rubric = question_of(item.snapshot_id).rubric
-    for original, old, new in zip(lesson_rubric, course_rubric(item, item.snapshot_id), wanted, strict=True):
-        changes[new.id] = {name: value for name, value in new if value != getattr(original, name)}
+    for old, new in zip(course_rubric(item, item.snapshot_id), wanted, strict=True):
+        changes[new.id] = changes.get(new.id, {}) | {name: value for name, value in new if value != getattr(old, name)}
         differences: list[tuple[str, tuple[Any, Any]]] = [("points", (old.points, new.points))]
         differences += [("wording", (old.text.get(tag), text)) for tag, text in new.text.items()]
         for name, (before, after) in differences:
             if before != after:
                 record(by, "rubric-changed", {"criterion": (None, new.id), name: (before, after)}, item=item)
     item.rubric_changes = {name: change for name, change in changes.items() if change}
+
+
+def restore_rubric(by: Membership, item: Item) -> None:
+    change_rubric(by, item, question_of(item.snapshot_id).rubric)
+    item.rubric_changes = {}
 
 
 def _sound_maths(_form: Form, field: Field) -> None:
@@ -67,8 +71,8 @@ def _typed(form: Form, index: int, criterion: Criterion) -> Criterion:
     return Criterion(id=criterion.id, text=text, points=form[f"points-{index}"].data)
 
 
-def _apply(item: Item, wanted: Sequence[Criterion]) -> ResponseReturnValue:
-    message = effects.apply(member(), item, partial(change_rubric, member(), item, wanted))
+def _apply(item: Item, change: Callable[[], None]) -> ResponseReturnValue:
+    message = effects.apply(member(), item, change)
     return done(message, url_for("marking.question", item_id=item.id))
 
 
@@ -77,12 +81,12 @@ def _apply(item: Item, wanted: Sequence[Criterion]) -> ResponseReturnValue:
 def edit(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id, Kind.OPEN)
     if "restore" in request.form:
-        return _apply(item, question_of(item.snapshot_id).rubric)
+        return _apply(item, partial(restore_rubric, member(), item))
     rubric = course_rubric(item, item.snapshot_id)
     form = _form_for(rubric)
     if form.validate_on_submit():
         wanted = [_typed(form, index, criterion) for index, criterion in enumerate(rubric)]
         if any(criterion.points for criterion in wanted):
-            return _apply(item, wanted)
+            return _apply(item, partial(change_rubric, member(), item, wanted))
         form.form_errors.append(_("At least one criterion must be worth some points."))
     return form_page("marking/rubric.html", form, item=item, rubric=rubric)

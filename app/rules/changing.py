@@ -1,6 +1,6 @@
 """Change rules, and log each change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,19 +8,23 @@ import sqlalchemy as sa
 from app.audit.log import assign, record
 from app.courses.items import course_items, hold_items
 from app.courses.members import enrol
-from app.courses.models import Adjustment, Course, Item, Kind, Membership, Role
+from app.courses.models import ITEM_MOMENTS, Adjustment, Course, Item, Kind, Membership, Role
 from app.courses.terms import Terms, days_later
 from app.database import db, insert, locked, utcnow
 from app.live.running import notify_phones
 
 COURSE_RULES = ("timezone", "scale", "class_list_only", "draw_blocks", "participation_credit")
-ITEM_MOMENTS = ("opens_at", "closes_at", "late_until", "released_at")
 # What a copy for the next term leaves behind.
-OF_THIS_TERM = {"id", "course_id", "live_round", "live_voting", "counted_round"}
+OF_THIS_TERM = {"id", "course_id", "live_round", "live_voting", "counted_round", "release_is_planned"}
 
 
 def key_is_out(item: Item) -> bool:
-    return item.kind != Kind.CODE and Terms(item, item.course.zone, utcnow()).released_to_class
+    """For the whole class. One exercise's solution solves much of the others, so it waits for all of the lesson's."""
+    together: Iterable[Item] = [item]
+    if item.kind == Kind.CODE:
+        exercises = sa.select(Item).filter_by(course_id=item.course_id, lesson_id=item.lesson_id, kind=Kind.CODE)
+        together = db.session.scalars(exercises.filter_by(withdrawn_at=None))
+    return all(Terms(other, item.course.zone, utcnow()).released_to_class for other in together)
 
 
 def set_rules(by: Membership, items: Sequence[Item], rules: Mapping[str, Any]) -> None:
@@ -54,7 +58,7 @@ def copy_course(by: Membership, name: str, days: int) -> Membership:
         }
         fields |= {moment: days_later(fields[moment], days, original.zone) for moment in ITEM_MOMENTS}
         # A release that was made by hand belongs to the class that has answered.
-        if item.live or not item.hold_key or (fields["released_at"] and fields["released_at"] <= utcnow()):
+        if not item.release_is_planned or fields["released_at"] <= utcnow():
             fields["released_at"] = None
         db.session.add(Item(course_id=copy.id, **fields))
     record(instructor, "course-copied", {"name": (original.name, name)})

@@ -1,12 +1,15 @@
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, DateTimeLocalField, RadioField, SelectChoice
+from wtforms import BooleanField, DateTimeLocalField, Field, RadioField, SelectChoice
 from wtforms.validators import Optional
 
-from app.courses.models import Item
+from app.courses.models import ITEM_MOMENTS, Item, Kind
+from app.courses.terms import days_later
+from app.database import utcnow
 from app.web.access import course
 from app.web.fields import Form, LineField, NumberField, at_most, required
 
@@ -20,9 +23,6 @@ class MomentField(DateTimeLocalField):
         formats = ["%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M"]
         super().__init__(label, [Optional()], format=formats, **options)
 
-    def process_data(self, value: datetime | None) -> None:
-        self.data = self.stored = value
-
     def _value(self) -> str:
         if self.raw_data:
             return str(self.raw_data[0])
@@ -35,8 +35,8 @@ class MomentField(DateTimeLocalField):
         self.data = None
         if not valuelist or not valuelist[0].strip():
             return
-        if self.stored and valuelist[0] == self._spelled(self.stored):  # untouched: keep its seconds
-            self.data = self.stored
+        if self.object_data and valuelist[0] == self._spelled(self.object_data):  # untouched: keep its seconds
+            self.data = self.object_data
             return
         try:
             super().process_formdata(valuelist)
@@ -47,7 +47,16 @@ class MomentField(DateTimeLocalField):
         self.data = self.data.replace(tzinfo=course().zone).astimezone(UTC)
 
 
+def _as_typed(item: Item) -> dict[str, Any]:
+    return {name: getattr(item, name) for name in (*ITEM_MOMENTS, "weight", "attempts")} | {
+        "late_penalty": round(100 * item.late_penalty, 6) or None,
+        "release": "held" if item.hold_key else "automatic",
+    }
+
+
 class RulesForm(Form):
+    """Shows what its items have in common, and changes only the fields that were changed."""
+
     weight = NumberField(_l("Weight"), 0, 1000, description=_l("0 leaves it out of the total."))
     attempts = NumberField(_l("Attempts"), 1, 100, whole=True)
     opens_at = MomentField(_l("Opens"), description=_l("Blank: open now."))
@@ -56,6 +65,7 @@ class RulesForm(Form):
     late_penalty = NumberField(_l("Late penalty, in percent"), 0, 100, optional=True)
     release = RadioField(
         _l("When do the key and the score come out?"),
+        [Optional()],
         choices=[
             SelectChoice(
                 "automatic", _l("Once it has closed for everyone; with no deadline, after each student's last attempt")
@@ -66,40 +76,44 @@ class RulesForm(Form):
     released_at = MomentField(_l("Release at"), description=_l("Nobody can answer after the release."))
     live = BooleanField(_l("Pauses are answered live only, when opened from the projector"))
 
-    @staticmethod
-    def showing(item: Item) -> dict[str, Any]:
-        moments = {name: getattr(item, name) for name in ("opens_at", "closes_at", "late_until", "released_at")}
-        return moments | {
-            "weight": item.weight,
-            "attempts": item.attempts,
-            "late_penalty": round(100 * item.late_penalty, 6) or None,
-            "release": "held" if item.hold_key else "automatic",
-            "live": item.live,
-        }
+    def __init__(self, items: Sequence[Item]) -> None:
+        first, *others = map(_as_typed, items)
+        shared = {name: value for name, value in first.items() if all(other[name] == value for other in others)}
+        live = {item.live for item in items if item.kind != Kind.CODE}
+        super().__init__(data=shared | {"live": all(live)})
+        self.items = items
+        self.items_differ = len(shared) < len(first) or len(live) > 1
+        if not live:
+            del self.live
 
-    def rules(self) -> dict[str, Any]:
-        """The values by `Item` field. A blank weight or number of attempts is left out, and so stays as it is."""
-        values = {name: value for name, value in self.data.items() if name != "release"}
-        values["late_penalty"] = (self.late_penalty.data or 0) / 100
-        values["hold_key"] = self.release.data == "held" or self.released_at.data is not None
-        return {
-            name: value for name, value in values.items() if value is not None or name not in ("weight", "attempts")
-        }
+    def changes(self) -> dict[str, Any]:
+        """By `Item` field. A blank weight or number of attempts is no change."""
+        changes = {field.name: field.data for field in self if field.data != field.object_data}
+        if "late_penalty" in changes:
+            changes["late_penalty"] = (self.late_penalty.data or 0) / 100
+        if changes.pop("release", None) or changes.get("released_at"):
+            changes["hold_key"] = self.release.data == "held" or self.released_at.data is not None
+        return {name: value for name, value in changes.items() if value is not None or name in ITEM_MOMENTS}
+
+    def _conflicts(self, item: Item, changes: dict[str, Any]) -> Iterator[tuple[Field, str]]:
+        opens, closes, late, released = (changes.get(name, getattr(item, name)) for name in ITEM_MOMENTS)
+        if opens and closes and closes <= opens:
+            yield self.closes_at, _("The deadline must come after the opening.")
+        if late and not (closes and closes < late):
+            yield self.late_until, _("This needs a deadline, and must come after it.")
+        if changes.get("late_penalty", item.late_penalty) and not late:
+            yield self.late_until, _("Say until when late work is accepted, or clear the penalty.")
+        last = days_later(late or closes, item.longest_extension, course().zone) or opens
+        is_to_come = released and (released > utcnow() or "released_at" in changes)
+        if is_to_come and changes.keys() & ITEM_MOMENTS and last and released < last:
+            yield self.released_at, _("The release would come before students' time is up, extensions included.")
 
     def validate(self, extra_validators: Any = None) -> bool:
         if not super().validate(extra_validators):
             return False
-        opens, closes, late = self.opens_at.data, self.closes_at.data, self.late_until.data
-        released = self.released_at.data
-        if opens and closes and closes <= opens:
-            self.closes_at.errors.append(_("The deadline must come after the opening."))
-        if late and not (closes and closes < late):
-            self.late_until.errors.append(_("This needs a deadline, and must come after it."))
-        if self.late_penalty.data and not late:
-            self.late_until.errors.append(_("Say until when late work is accepted, or clear the penalty."))
-        last = late or closes or opens
-        if released and released != self.released_at.stored and last and released < last:
-            self.released_at.errors.append(_("That is before students' time is up."))
+        changes = self.changes()
+        for field, message in {conflict for item in self.items for conflict in self._conflicts(item, changes)}:
+            field.errors = sorted([*field.errors, message])
         return not self.errors
 
 

@@ -25,6 +25,10 @@ bp = Blueprint("rules", __name__, url_prefix=f"{COURSE}/rules")
 KINDS = {"all": tuple(Kind), "pauses": (Kind.OPEN, Kind.BLOCK), "exercises": (Kind.CODE,)}
 
 
+def _terms(item: Item) -> Terms:
+    return Terms(item, course().zone, utcnow())
+
+
 @bp.get("")
 @allow(Access.STAFF)
 def items() -> str:
@@ -32,28 +36,28 @@ def items() -> str:
     return render_template(
         "rules/items.html",
         items_by_lesson=items_by_lesson,
-        terms_of=lambda item: Terms(item, course().zone, utcnow()),
+        terms_of=_terms,
         other_lessons=[lesson for lesson in lessons().values() if lesson.id not in items_by_lesson],
     )
 
 
-def _edit(form: RulesForm, chosen: Sequence[Item], **context: Any) -> ResponseReturnValue:
-    if all(item.kind == Kind.CODE for item in chosen):
-        del form.live
-    if form.validate_on_submit():
-        were_out = [item for item in chosen if key_is_out(item)]
-        set_rules(member(), chosen, form.rules())
-        if not all(map(key_is_out, were_out)):
-            flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
-        return done(_("The rules are saved."), url_for(".items"))
-    return form_page("rules/edit.html", form, **context)
+def _edit(form: RulesForm, **context: Any) -> ResponseReturnValue:
+    if not form.validate_on_submit():
+        return form_page("rules/edit.html", form, **context)
+    were_out, changes = [item for item in form.items if key_is_out(item)], form.changes()
+    set_rules(member(), form.items, changes)
+    if not all(map(key_is_out, were_out)):
+        flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
+    if changes.keys() & {"closes_at", "late_until"} and any(_terms(item).released_by_staff for item in form.items):
+        flash(_("What was released stays closed, whatever its deadline. To reopen it, clear its release."), "warning")
+    return done(_("The rules are saved."), url_for(".items"))
 
 
 @bp.route("/items/<int:item_id>", methods=["GET", "POST"])
 @allow(Access.INSTRUCTOR)
 def edit_item(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id)
-    return _edit(RulesForm(data=RulesForm.showing(item)), [item], title=item_name(item))
+    return _edit(RulesForm([item]), title=item_name(item))
 
 
 def _lesson_items_or_404(lesson_id: str, kinds: Sequence[Kind]) -> list[Item]:
@@ -64,15 +68,10 @@ def _lesson_items_or_404(lesson_id: str, kinds: Sequence[Kind]) -> list[Item]:
 @allow(Access.INSTRUCTOR)
 def edit_lesson(lesson_id: str, part: str) -> ResponseReturnValue:
     chosen = _lesson_items_or_404(lesson_id, KINDS[part])
-    shown = [RulesForm.showing(item) for item in chosen]
-    shared = {name: value for name, value in shown[0].items() if all(other[name] == value for other in shown)}
-    defaults = {"release": "automatic", "live": any(item.live for item in chosen)}
-    differ = not shown[0].keys() - {"weight", "attempts", "live"} <= shared.keys()
-    form = LessonRulesForm(data=defaults | shared)
     present = {item.kind for item in _lesson_items_or_404(lesson_id, KINDS["all"])}
     parts = [name for name, kinds in KINDS.items() if present.intersection(kinds)]
     title = plain(chosen[0].lesson_title)
-    return _edit(form, chosen, title=title, lesson_id=lesson_id, part=part, parts=parts, differ=differ)
+    return _edit(LessonRulesForm(chosen), title=title, lesson_id=lesson_id, part=part, parts=parts)
 
 
 @bp.post("/items/<int:item_id>/release")

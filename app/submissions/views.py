@@ -1,6 +1,5 @@
 """An exercise's page: its statement, starter, uploads and, in the end, its solution."""
 
-import sqlalchemy as sa
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
@@ -8,11 +7,11 @@ from flask_babel import _
 from app.courses.admission import held_terms, terms_for
 from app.courses.models import Item, Kind
 from app.courses.snapshots import exercise_of
-from app.courses.terms import Terms
 from app.database import db, utcnow
 from app.gradebook.book import own_transcript
 from app.installation import lessons
 from app.refusal import Refusal
+from app.rules.changing import key_is_out
 from app.submissions.handing_in import hand_in, submissions_of
 from app.web.access import COURSE, Access, allow, course, item_or_404, me, member
 from app.web.languages import language
@@ -25,15 +24,7 @@ bp = Blueprint("submissions", __name__, url_prefix=f"{COURSE}/exercises/<int:ite
 
 
 def _solution_is_out(item: Item) -> bool:
-    """One exercise's solution solves much of the others, so it waits until all of the lesson's have closed."""
-    if item.withdrawn_at:
-        return False
-    query = sa.select(Item).filter_by(
-        course_id=item.course_id, lesson_id=item.lesson_id, kind=Kind.CODE, withdrawn_at=None
-    )
-    return member().is_staff or all(
-        Terms(exercise, course().zone, utcnow()).released_to_class for exercise in db.session.scalars(query)
-    )
+    return not item.withdrawn_at and (member().is_staff or key_is_out(item))
 
 
 def _exercise_page(item: Item, problem: str | None = None) -> str:

@@ -1,6 +1,7 @@
 """Corrections, and lessons that are edited or removed after students have answered."""
 
 import shutil
+from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
@@ -9,7 +10,7 @@ from app.catalog import BUILT_IN_FOLDERS
 from app.courses.items import follow_installed_lessons
 from app.courses.models import Adjustment
 from app.courses.snapshots import block_of
-from app.database import db
+from app.database import db, utcnow
 from app.installation import lessons
 from app.jobs.models import Lane
 from app.marking.models import Mark
@@ -107,6 +108,56 @@ def test_an_edited_rubric_changes_no_mark_until_the_regrade(room, student, insta
 
     room.instructor.submit(regrade_page(room, "open"), "#preview form")
     assert room.grade(student, "open").score == 0.5
+
+
+def test_a_courses_points_outlast_the_lesson_catching_up_with_them(room, student, install):
+    def four_points_first(pause):
+        first, *others = pause.question.rubric
+        rubric = (first.model_copy(update={"points": 4.0}), *others)
+        return pause.model_copy(update={"question": pause.question.model_copy(update={"rubric": rubric})})
+
+    room.answer_question(student, "Resposta")
+    db.session.add(Mark(answer_id=db.session.scalar(sa.select(OpenAnswer.id)), criteria=["a"]))
+    address = f"{room.url}/marking/questions/{room.item('open').id}/rubric"
+    room.instructor.edit(address, {"points-0": "4"})
+    install(four_points_first)
+
+    assert room.instructor.edit(address, {"text-2-en": "Reworded."}).status_code == 200
+    assert room.grade(student, "open").score == pytest.approx(4 / 6)
+
+
+@pytest.fixture
+def add_pause(monkeypatch):
+    def add():
+        lesson = lessons()["svm"]
+        pauses = (*lesson.pauses, lesson.pauses[0].model_copy(update={"id": "new"}))
+        monkeypatch.setitem(lessons(), "svm", lesson.model_copy(update={"pauses": pauses}))
+        follow_installed_lessons()
+
+    return add
+
+
+def test_a_new_pause_moves_no_total_in_a_course_that_has_met_its_lesson(room, student, add_pause):
+    room.answer_block(student)
+    room.instructor.edit(f"{room.url}/rules/lessons/svm/all", {"closes_at": "2020-01-01T00:00"})
+    before = room.transcript(student)
+    add_pause()
+    room.answer_block(student, "new")
+    assert (room.transcript(student).total, room.transcript(student).provisional) == (before.total, False)
+
+
+def test_a_new_pause_follows_a_lesson_that_has_yet_to_open(room, add_pause):
+    last = room.item("block", "5", opens_at=utcnow() + timedelta(days=1), weight=2)
+    add_pause()
+    assert (room.item("block", "new").opens_at, room.item("block", "new").weight) == (last.opens_at, 2)
+
+
+def test_a_removed_lessons_held_score_can_still_be_released(room, student, install):
+    item = room.item("block", hold_key=True)
+    room.answer_block(student)
+    install(None)
+    room.instructor.submit(room.instructor.get(f"{room.url}/rules"), f"form[action$='/{item.id}/release']")
+    assert room.transcript(student).as_student_sees_it().total == 10
 
 
 def test_a_removed_lesson_leaves_its_grades_readable(room, student, install, work_off):

@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 import pytest
 
 from app.courses.models import Role
+from app.database import utcnow
 from tests.support.school import soup, text_of
 
 
@@ -76,6 +79,32 @@ def test_someone_who_saw_the_key_before_the_lecture_keeps_their_first_answer(roo
     vote(room, student)
     step("reveal")
     assert room.grade(student, "block").score == 0
+
+
+def test_a_vote_competes_with_attempts_made_after_the_lecture(room, student, step):
+    step("open")
+    vote(room, student)
+    room.item("block", live=False, attempts=2, closes_at=utcnow() + timedelta(days=1))
+    room.answer_block(student, wrong={0})
+    assert (room.grade(student, "block").used, room.grade(student, "block").score) == (2, 1)
+
+
+def test_the_last_round_counts_until_another_is_chosen(room, student, step):
+    step("open")
+    step("open", 2)
+    vote(room, student)
+    room.instructor.post(f"{room.url}/rules/items/{room.item('block').id}/release")
+    assert room.grade(student, "block").score == 1
+
+
+def test_the_model_answer_waits_for_its_own_questions_release(room, student, step):
+    step("open")
+    room.item("block", released_at=utcnow())
+    projector = text_of(room.instructor.get(f"{room.url}/live/svm/1"))
+    assert "Key:" in projector and "Model answer" not in projector
+
+    assert "Model answer" in text_of(step("reveal"))
+    assert not room.grade(student, "open").can_answer
 
 
 def test_chosen_answers_are_projected_without_names(room, step):

@@ -218,3 +218,12 @@ def test_staff_preview_leaves_nothing(room):
     assert "3 of 4 right" in text_of(room.answer_block(room.instructor, wrong={1}))
     assert "Model answer" in text_of(room.answer_question(room.instructor, "Teste"))
     assert not stored(BlockAnswer) and not stored(OpenAnswer)
+
+
+def test_a_late_revision_keeps_the_credit_for_taking_part(room, student):
+    room.course.participation_credit = True
+    room.item("open", attempts=2)
+    room.answer_question(student, "A tempo")
+    room.item("open", closes_at=utcnow(), late_until=utcnow() + HOUR, late_penalty=0.5)
+    room.answer_question(student, "Atrasada")
+    assert (room.grade(student, "open").used, room.grade(student, "open").score) == (2, 1)

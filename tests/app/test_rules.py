@@ -5,12 +5,28 @@ import pytest
 import sqlalchemy as sa
 
 from app.courses.items import course_items
-from app.courses.models import Course, Item
+from app.courses.models import Course
 from app.courses.terms import days_later
 from app.database import db, utcnow
 from tests.support.school import soup, text_of
 
 USUAL = {"weight": "1", "attempts": "1", "release": "automatic"}
+DAY = timedelta(days=1)
+
+
+def edit_rules(room, item, **changes):
+    return room.instructor.edit(f"{room.url}/rules/items/{item.id}", changes)
+
+
+def extend(room, student, item, days):
+    address = f"{room.url}/students/{student.id}/items/{item.id}"
+    return room.instructor.edit(address, {"extra_days": days, "reason": "Atestado"})
+
+
+def copied_blocks(room, days):
+    room.instructor.post(f"{room.url}/settings/copy", {"name": "Próximo semestre", "days": days})
+    copy = db.session.scalars(sa.select(Course).filter_by(name="Próximo semestre")).one()
+    return [item for item in course_items(copy) if item.kind == "block"]
 
 
 def test_an_extension_keeps_the_local_hour_across_a_clock_change():
@@ -64,14 +80,55 @@ def test_a_whole_lesson_is_set_at_once_and_blanks_keep_each_items_own(room):
     }
 
 
+def test_a_lessons_form_changes_only_what_was_changed(room):
+    revealed = room.item("block", live=True, live_round=1, released_at=utcnow())
+    later = room.item("block", "2", closes_at=utcnow() + DAY, hold_key=True)
+    page = room.instructor.edit(f"{room.url}/rules/lessons/svm/pauses", {"weight": "2"})
+
+    assert (revealed.weight, revealed.live, bool(revealed.released_at)) == (2, True, True)
+    assert (later.weight, later.live, later.hold_key, bool(later.closes_at)) == (2, False, True, True)
+    assert "may have seen" not in text_of(page)
+
+
+def test_a_lessons_form_checks_each_items_own_dates(room):
+    room.item("block", opens_at=datetime(2099, 3, 2, tzinfo=UTC))
+    page = room.instructor.edit(f"{room.url}/rules/lessons/svm/all", {"closes_at": "2099-03-01T12:00"})
+    assert "must come after the opening" in text_of(page, "#closes_at-help")
+
+
+def test_no_deadline_or_extension_is_cut_short_by_a_planned_release(room, student):
+    item = room.item("block")
+    assert edit_rules(room, item, closes_at="2099-03-01T12:00", released_at="2099-03-02T12:00").status_code == 200
+    assert edit_rules(room, item, closes_at="2099-03-08T12:00").status_code == 422
+
+    assert "even with an extension" in text_of(extend(room, student, item, days=7))
+    assert edit_rules(room, item, weight="2").status_code == 200
+    assert edit_rules(room, item, released_at="2099-03-07T12:00").status_code == 422
+    assert edit_rules(room, item, released_at="2099-03-08T12:00").status_code == 200
+
+
+def test_a_new_deadline_says_that_a_released_item_stays_closed(room, student):
+    item = room.item("block", released_at=utcnow())
+    assert "stays closed" in text_of(edit_rules(room, item, closes_at="2099-03-01T12:00"))
+    assert "may have seen" in text_of(edit_rules(room, item, released_at=""))
+    assert room.grade(student, "block").can_answer
+
+
+def test_an_extension_on_code_warns_once_the_solutions_have_been_out(room, student):
+    first, *others = [item for item in course_items(room.course) if item.kind == "code"]
+    first.closes_at = utcnow() - 9 * DAY
+    assert "may have seen" not in text_of(extend(room, student, first, days=1))
+    for item in others:
+        item.closes_at = first.closes_at
+    assert "may have seen" in text_of(extend(room, student, first, days=10))
+
+
 def test_late_work_loses_its_share_unless_an_extension_covers_it(room, student):
-    day = timedelta(days=1)
-    item = room.item("block", closes_at=utcnow() - day, late_until=utcnow() + day, late_penalty=0.25)
+    item = room.item("block", closes_at=utcnow() - DAY, late_until=utcnow() + DAY, late_penalty=0.25)
     room.answer_block(student)
     assert (room.grade(student, "block").score, room.grade(student, "block").late) == (0.75, True)
 
-    exception = {"extra_days": "2", "extra_attempts": "0", "reason": "Atestado"}
-    room.instructor.post(f"{room.url}/students/{student.id}/items/{item.id}", exception)
+    extend(room, student, item, days=2)
     assert room.grade(student, "block").score == 1
 
 
@@ -95,15 +152,19 @@ def test_a_copy_has_the_rules_but_neither_people_nor_released_keys(room, student
     room.item("block", weight=3, closes_at=deadline)
     room.item("block", "2", live=True, live_round=2, released_at=utcnow())
 
-    room.instructor.post(f"{room.url}/settings/copy", {"name": "Próximo semestre", "days": "182"})
-
-    copy = db.session.scalars(sa.select(Course).filter_by(name="Próximo semestre")).one()
-    first, second = db.session.scalars(
-        sa.select(Item).filter_by(course_id=copy.id, kind="block").order_by(Item.number).limit(2)
-    )
+    first, second, *_ = copied_blocks(room, days=182)
     assert (first.weight, first.closes_at) == (3, deadline + timedelta(days=182))
     assert (second.live, second.live_round, second.released_at) == (True, 0, None)
-    assert student.get(f"/courses/{copy.id}").status_code == 404
+    assert student.get(f"/courses/{first.course_id}").status_code == 404
+
+
+def test_a_copy_moves_a_planned_release_and_drops_one_made_by_hand(room):
+    edit_rules(room, room.item("block"), released_at="2099-03-01T12:00")
+    room.instructor.post(f"{room.url}/rules/items/{room.item('block', '2', hold_key=True).id}/release")
+
+    planned, by_hand, *_ = copied_blocks(room, days=182)
+    assert planned.released_at == room.item("block").released_at + 182 * DAY
+    assert (by_hand.hold_key, by_hand.released_at) == (True, None)
 
 
 def test_staff_can_read_all_forty_wordings(room):

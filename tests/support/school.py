@@ -83,6 +83,15 @@ class Person:
         hidden = {field["name"]: field.get("value", "") for field in form.select("input[type=hidden]")}
         return self._open("POST", form.get("action") or page.request.full_path, data=hidden | (data or {}))
 
+    def edit(self, path, changes):
+        """Send the page's form as a browser would, with these fields changed. None unticks one."""
+        page = self.get(path)
+        form = soup(page).select_one("main form:has(input:not([type=hidden]))")
+        fields = form.select("textarea, input[checked], input:not([type=radio], [type=checkbox])")
+        shown = {field["name"]: field.get("value", field.text) for field in fields}
+        data = {name: value for name, value in (shown | changes).items() if value is not None}
+        return self._open("POST", form.get("action") or path, data=data)
+
 
 class Classroom:
     """A course with one lesson and its instructor."""
