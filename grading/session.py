@@ -30,6 +30,7 @@ class Fault(BaseModel):
         "function-missing",
         "import-refused",
         "not-allowed",
+        "no-threads",
         "not-implemented",
         "out-of-memory",
         "result-unreadable",

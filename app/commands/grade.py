@@ -139,7 +139,9 @@ def _lines(result: dict[str, Any], language: str) -> Iterator[str]:
     for error in result["errors"]:
         yield f"  {name}:{error['lines'][-1] if error['lines'] else 1}: {error['message']}"
     for lines in result["skipped"]:
-        yield "  " + say("cli-not-run", first=lines["first_line"], last=lines["last_line"], reason=lines["reason"])
+        first, last = lines["first_line"], lines["last_line"]
+        wording = "cli-line-not-run" if first == last else "cli-not-run"
+        yield "  " + say(wording, first=first, last=last, reason=lines["reason"])
     if result["output"]:
         yield f"  {say('cli-output')} {result['output_note']}"
         yield textwrap.indent(result["output"].rstrip(), "      ")

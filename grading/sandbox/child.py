@@ -154,6 +154,8 @@ class Program:
                 return _fault("not-implemented", lines)
             case PermissionError() | FileNotFoundError() | EOFError():
                 return _fault("not-allowed", lines, error=_summary(error))
+            case RuntimeError(args=("can't start new thread",)):
+                return _fault("no-threads", lines)
             case TypeError() if not lines:
                 return _fault("wrong-signature", error=_summary(error))
         return _fault("exception", lines, error=_summary(error))

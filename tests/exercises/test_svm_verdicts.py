@@ -102,3 +102,8 @@ def test_the_precheck_finds_a_wrong_shape_and_keeps_quiet_about_wrong_numbers(gr
     assert ([check.status for check in quiet.checks], quiet.mistakes) == (["passed"], [])
     short = grade("soft-margin", SOLVER.replace("return alpha,", "return alpha[alpha > 0],"), precheck=True)
     assert short.checks[0].message.id == "wrong-shape"
+
+
+def test_an_averaged_loss_with_a_column_of_ones_is_told_both_mistakes(grade):
+    report = grade("hinge", LABELLED["hinge/v01_ones_column.py"].source)
+    assert report.mistakes == ["mean-instead-of-sum", "bias-penalised"]

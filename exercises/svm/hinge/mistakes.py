@@ -26,11 +26,13 @@ def fit_with_penalised_bias(X: Matrix, y: Vector, C: float) -> tuple[Vector, flo
     return u @ X, float(u.sum())
 
 
-def _penalised_gap(case: Case, w: Vector, b: float) -> float:
-    def objective(w: Vector, b: float) -> float:
-        return primal_objective(case.X, case.y, w, b, case.C) + b * b / 2
+def _penalised_gap(reweigh: Callable[[float, int], float], case: Case, w: Vector, b: float) -> float:
+    X, y, C = case.X, case.y, reweigh(case.C, len(case.y))
 
-    return objective(w, b) / objective(*fit_with_penalised_bias(case.X, case.y, case.C)) - 1
+    def objective(w: Vector, b: float) -> float:
+        return primal_objective(X, y, w, b, C) + b * b / 2
+
+    return objective(w, b) / objective(*fit_with_penalised_bias(X, y, C)) - 1
 
 
 def _reweighted_gap(reweigh: Callable[[float, int], float], case: Case, w: Vector, b: float) -> float:
@@ -45,9 +47,11 @@ def _squared_gap(factor: float, case: Case, w: Vector, b: float) -> float:
     return float((w @ w / 2 + C * (hinge_loss(y, X @ w + b) ** 2).sum()) / (alpha.sum() / 2) - 1)
 
 
+# Each with the mistakes that lead to it, separated by spaces.
 OTHER_OBJECTIVES: list[tuple[str, Gap]] = [
-    ("bias-penalised", _penalised_gap),
+    ("bias-penalised", partial(_penalised_gap, lambda C, n: C)),
     ("mean-instead-of-sum", partial(_reweighted_gap, lambda C, n: C / n)),
+    ("mean-instead-of-sum bias-penalised", partial(_penalised_gap, lambda C, n: C / n)),
     ("half-missing", partial(_reweighted_gap, lambda C, n: C / 2)),
     ("squared-hinge", partial(_squared_gap, 1.0)),
     ("squared-hinge", partial(_squared_gap, 0.5)),
@@ -77,6 +81,6 @@ def name_mistakes(cases: list[Case], answers: list[tuple[Vector, float]]) -> lis
         if explains and np.median(other) <= OBJECTIVE_TOLERANCE and (other[~failing] <= 2 * OBJECTIVE_TOLERANCE).all():
             fitting.append((np.log(np.maximum(other, TOLERANCE)).sum(), mistake))
     if fitting:
-        return [min(fitting)[1]]
+        return min(fitting)[1].split()
     at_zero = [case.C * len(case.y) / case._dual.solution.objective - 1 for case in cases]
     return ["not-converged"] if (own < at_zero).sum() > len(cases) / 2 else []

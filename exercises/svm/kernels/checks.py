@@ -80,7 +80,14 @@ def is_right(submission: Submission, case: Case) -> bool:
 
 def diagnose_mercer(submission: Submission, cases: list[Case]) -> Iterator[str]:
     wrong = {case.kind for case in cases if not is_right(submission, case)}
-    if "definite" not in wrong and wrong != {"asymmetric", "indefinite"}:  # those would be constant answers
+    if "definite" in wrong or wrong == {"asymmetric", "indefinite"}:  # those would be constant answers
+        return
+    # Negating some rows and the same columns changes the entries' signs, and no eigenvalue.
+    K = next(case.K for case in cases if case.kind == "definite")
+    signs = (-1.0) ** np.arange(len(K))
+    if not is_right(submission, Case("definite", K=K * np.outer(signs, signs))):
+        yield "mercer-entries"
+    else:
         names = {"singular": "mercer-strict", "asymmetric": "mercer-no-symmetry", "indefinite": "mercer-no-eigenvalues"}
         yield from (mistake for kind, mistake in names.items() if kind in wrong)
 
