@@ -79,8 +79,6 @@ class Worker(ExitStack):
 
     def work_forever(self) -> None:
         self.callback(self._sign_off)
-        if self.lane == Lane.VERDICTS:
-            self._warm_up()
         threading.Thread(target=self._beat_forever, daemon=True).start()
         while True:
             try:
@@ -90,7 +88,7 @@ class Worker(ExitStack):
                 log.warning("The database did not answer: %s", error.orig)
                 time.sleep(1)
 
-    def _warm_up(self) -> None:
+    def warm_up(self) -> None:
         """Take no work until the sandbox has been proven."""
         while self._grader is None:
             try:

@@ -57,12 +57,15 @@ def run_workers(settings: Settings, role: str, *, unconfined: bool) -> None:
     from app.jobs.models import Lane
     from app.jobs.worker import Worker
 
-    exit_on_signals()
     app = create_app(settings)
     if role == "background":
         os.nice(10)
         threading.Thread(target=Worker(app, Lane.DRAWINGS).work_forever, daemon=True).start()
     with Worker(app, Lane.VERDICTS if role == "grader" else Lane.CHORES, unconfined=unconfined) as worker:
+        if role == "grader":
+            worker.warm_up()
+        # Not sooner: there was no job to hand back, and an import can turn the exit into an error of its own.
+        exit_on_signals()
         worker.work_forever()
 
 

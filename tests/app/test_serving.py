@@ -1,10 +1,12 @@
 """The commands that run an installation, as real processes."""
 
 import resource
+import shutil
 import socket
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import psycopg
@@ -15,7 +17,7 @@ from app.database import db
 from app.settings import Settings
 from tests.support.databases import POSTGRES
 from tests.support.school import Person
-from tests.support.server import MARGEM, margem
+from tests.support.server import MARGEM, Server, margem
 from tests.support.solvers import SOLVER
 
 
@@ -56,6 +58,19 @@ def test_dead_processes_are_replaced_and_none_outlives_the_supervisor(room, stud
     everyone = psutil.Process(server.process.pid).children(recursive=True)
     server.process.kill()
     eventually(lambda: not any(process.is_running() and process.status() != "zombie" for process in everyone))
+
+
+def test_a_grader_that_is_stopped_while_it_imports_the_checks_does_not_blame_them(settings, tmp_path):
+    lesson = shutil.copytree(Path(__file__).parents[2] / "docs/example-lesson", tmp_path / "lesson")
+    importing = tmp_path / "importing"
+    (lesson / "best_split/checks.py").write_text(
+        "import pathlib, time\n"
+        f"try: pathlib.Path({str(importing)!r}).touch(); time.sleep(99)\n"
+        "except BaseException as error: raise ImportError from error\n"
+    )
+    with Server(settings.model_copy(update={"lessons": (lesson,)}), tmp_path / "server.log") as server:
+        eventually(importing.exists)
+    assert "ERROR" not in server.output
 
 
 def test_stalled_uploads_hold_up_nobody_and_are_not_stored(room, student, server):
