@@ -8,12 +8,13 @@ from tests.support.browsing import LAPTOP, PHONE
 
 # Generous, because a busy machine is no failure.
 PATIENCE_MS = 60_000
+# The shell is Chromium without its own interface, which takes half of the processor time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    names = (os.environ.get("MARGEM_TEST_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
+    path = next(filter(None, map(shutil.which, (os.environ.get("MARGEM_TEST_CHROMIUM", ""), *BROWSERS))), None)
     if path is None:
         pytest.skip("Browser tests need Chromium on the PATH, or in MARGEM_TEST_CHROMIUM")
     expect.set_options(timeout=PATIENCE_MS)
