@@ -12,6 +12,7 @@ from app.courses.terms import days_later
 from app.database import utcnow
 from app.web.access import course
 from app.web.fields import Form, LineField, NumberField, at_most, required
+from app.web.templating import item_name
 
 
 class MomentField(DateTimeLocalField):
@@ -75,6 +76,7 @@ class RulesForm(Form):
     )
     released_at = MomentField(_l("Release at"), description=_l("Nobody can answer after the release."))
     live = BooleanField(_l("Pauses are answered live only, when opened from the projector"))
+    clear = BooleanField(_l("Apply the blank fields too, clearing each item's own dates, release and live setting"))
 
     def __init__(self, items: Sequence[Item]) -> None:
         first, *others = map(_as_typed, items)
@@ -82,13 +84,19 @@ class RulesForm(Form):
         live = {item.live for item in items if item.kind != Kind.CODE}
         super().__init__(data=shared | {"live": all(live)})
         self.items = items
-        self.items_differ = len(shared) < len(first) or len(live) > 1
+        self.differing = first.keys() - shared.keys()
+        for name in self.differing:
+            self[name].description = _("Blank: each keeps its own.")
+        if self.differing <= {"weight", "attempts"} and len(live) < 2:
+            del self.clear
         if not live:
             del self.live
 
     def changes(self) -> dict[str, Any]:
         """By `Item` field. A blank weight or number of attempts is no change."""
-        changes = {field.name: field.data for field in self if field.data != field.object_data}
+        everything = self.data.get("clear")
+        changed = (field for field in self if everything or field.data != field.object_data)
+        changes = {field.name: field.data for field in changed if field.name != "clear"}
         if "late_penalty" in changes:
             changes["late_penalty"] = (self.late_penalty.data or 0) / 100
         if changes.pop("release", None) or changes.get("released_at"):
@@ -112,8 +120,9 @@ class RulesForm(Form):
         if not super().validate(extra_validators):
             return False
         changes = self.changes()
-        for field, message in {conflict for item in self.items for conflict in self._conflicts(item, changes)}:
-            field.errors = sorted([*field.errors, message])
+        for item in self.items:
+            for field, message in self._conflicts(item, changes):
+                field.errors = field.errors or [f"{message} ({item_name(item)})" if self.differing else message]
         return not self.errors
 
 

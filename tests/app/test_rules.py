@@ -89,11 +89,15 @@ def test_a_lessons_form_changes_only_what_was_changed(room):
     assert (later.weight, later.live, later.hold_key, bool(later.closes_at)) == (2, False, True, True)
     assert "may have seen" not in text_of(page)
 
+    page = room.instructor.edit(f"{room.url}/rules/lessons/svm/pauses", {"clear": "y"})
+    assert (revealed.weight, revealed.live, revealed.released_at, later.closes_at) == (2, False, None, None)
+    assert "may have seen" in text_of(page)
+
 
 def test_a_lessons_form_checks_each_items_own_dates(room):
     room.item("block", opens_at=datetime(2099, 3, 2, tzinfo=UTC))
     page = room.instructor.edit(f"{room.url}/rules/lessons/svm/all", {"closes_at": "2099-03-01T12:00"})
-    assert "must come after the opening" in text_of(page, "#closes_at-help")
+    assert all(words in text_of(page, "#closes_at-help") for words in ("Pause 1", "must come after the opening"))
 
 
 def test_no_deadline_or_extension_is_cut_short_by_a_planned_release(room, student):
