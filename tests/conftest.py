@@ -17,6 +17,11 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.support.fixtures"]
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the long tests, so that no worker is left finishing one while the others idle."""
+    items.sort(key=lambda item: item.path.parent.name != "browser")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield

@@ -10,10 +10,10 @@ from tests.support.school import PASSWORD
 
 PHONE = {"width": 360, "height": 740}
 LAPTOP = {"width": 1366, "height": 768}
-WCAG_21_AA = {
-    "runOnly": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]},
-    "resultTypes": ["violations"],
-}
+WCAG_21_AA = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+COLOUR_RULES = {"type": "rule", "values": ["color-contrast", "link-in-text-block"]}
+# Describing every element that passes, and sending that to Python, is slow.
+FIND_VIOLATIONS = "async runOnly => (await axe.run({runOnly, resultTypes: ['violations']})).violations"
 
 
 def sign_in(page, login, password=PASSWORD):
@@ -43,11 +43,12 @@ def snap(page, name):
 
 def accessibility_faults(page, *, also_dark=False):
     """What axe-core finds on the page as it stands, and whether it scrolls sideways."""
-    violations = Axe().run(page, options=WCAG_21_AA).response["violations"]
+    page.evaluate(Axe().axe_script)
+    violations = page.evaluate(FIND_VIOLATIONS, WCAG_21_AA)
     if also_dark:
         page.emulate_media(color_scheme="dark", reduced_motion="reduce")
         page.wait_for_selector("[data-bs-theme=dark]")
-        violations += page.evaluate("axe.run({runOnly: ['color-contrast', 'link-in-text-block']})")["violations"]
+        violations += page.evaluate(FIND_VIOLATIONS, COLOUR_RULES)
         page.emulate_media(color_scheme="light")
         page.wait_for_selector("[data-bs-theme=light]")
     faults = [f"{page.url}: {rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in violations]
