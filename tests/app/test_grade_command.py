@@ -2,9 +2,12 @@ import csv
 import json
 
 from app.settings import Settings
+from tests.support.grading import report_words
 from tests.support.school import SAMPLES
 from tests.support.server import margem
 from tests.support.solvers import SOLVER, WRONG_BIAS
+
+ENDLESS_LOOP = SAMPLES / "uploads/endless_loop.py"
 
 
 def graded(folder, *arguments):
@@ -16,11 +19,18 @@ def graded(folder, *arguments):
 def test_untidy_uploads_behave_as_listed(tmp_path):
     with (SAMPLES / "uploads/expected.csv").open() as file:
         cases = {str(SAMPLES / "uploads" / case["file"]): case for case in csv.DictReader(file)}
+    del cases[str(ENDLESS_LOOP)]  # tested below, under a shorter limit
     results = graded(tmp_path, "soft-margin", *cases, "--json")
     assert [result["file"] for result in results] == list(cases)
     for result, case in zip(results, cases.values(), strict=True):
         assert result["score"] == float(case["score"]), case
         assert case["report_mentions"].lower() in " ".join(check["message"] for check in result["checks"]).lower(), case
+
+
+def test_an_endless_loop_is_told_where_time_ran_out(grade):
+    source = ENDLESS_LOOP.read_text()
+    report = grade("soft-margin", source, call_seconds=1)
+    assert report.score == 0 and "fit_soft_margin" in report_words(report, "soft-margin", source, "en")
 
 
 def test_the_json_lines_and_the_text(tmp_path):

@@ -58,7 +58,7 @@ def test_a_wrong_solver_gets_its_mistake_a_picture_and_its_instance(room, studen
 
 def test_untidy_uploads_behave_as_listed(room, work_off):
     with (SAMPLES / "uploads/expected.csv").open() as file:
-        # The loop takes its full 20 s, which the test of `margem grade` already spends.
+        # The loop would take its full 20 s. Another test gives it a shorter limit.
         cases = [case for case in csv.DictReader(file) if case["file"] != "endless_loop.py"]
     for case in cases:
         student = room.add()

@@ -1,9 +1,26 @@
+import pytest
 from playwright.sync_api import expect
 
 from app.accounts.passwords import hash_password, set_password
 from app.database import db
 from tests.support.browsing import accessibility_faults, press, sign_in, snap, vote
+from tests.support.fixtures import fresh_installation
 from tests.support.school import PASSWORD
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="module")
+def settings(migrated, tmp_path_factory):
+    with fresh_installation(migrated, tmp_path_factory.mktemp("hall")) as settings:
+        yield settings
+
+
+@pytest.fixture(scope="module")
+def server(settings):
+    """Starting one takes longer than most of these tests, and each has a course of its own."""
+    with Server(settings, settings.data.with_name("server.log"), MARGEM_GRADERS="0") as server:
+        yield server
+    assert "Traceback" not in server.output, server.output
 
 
 def test_a_two_round_pause_with_a_projector_and_three_phones(room, server, device):

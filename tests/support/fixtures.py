@@ -1,5 +1,5 @@
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from jinja2 import FileSystemBytecodeCache
@@ -27,14 +27,20 @@ def migrated(tmp_path_factory):
         yield settings
 
 
+@contextmanager
+def fresh_installation(migrated, folder):
+    shutil.copytree(migrated.data, folder / "data")
+    with ExitStack() as stack:
+        url = stack.enter_context(postgres_database(migrated.database_url)) if POSTGRES else None
+        yield Settings(data=folder / "data", database_url=url)
+        bell.storage.cache_clear()
+
+
 @pytest.fixture
 def settings(migrated, tmp_path):
     """A fresh installation's. Override it, with `model_copy`, to change a setting."""
-    shutil.copytree(migrated.data, tmp_path / "data")
-    with ExitStack() as stack:
-        url = stack.enter_context(postgres_database(migrated.database_url)) if POSTGRES else None
-        yield Settings(data=tmp_path / "data", database_url=url)
-        bell.storage.cache_clear()
+    with fresh_installation(migrated, tmp_path) as settings:
+        yield settings
 
 
 @pytest.fixture(scope="session")
