@@ -9,9 +9,9 @@ from app.audit.log import assign, record
 from app.courses.items import course_items, hold_items
 from app.courses.members import enrol
 from app.courses.models import ITEM_MOMENTS, Adjustment, Course, Item, Kind, Membership, Role
-from app.courses.terms import Terms, days_later
+from app.courses.terms import days_later
 from app.database import db, insert, locked, utcnow
-from app.live.running import notify_phones
+from app.live.running import is_released, notify_phones
 
 COURSE_RULES = ("timezone", "scale", "class_list_only", "draw_blocks", "participation_credit")
 # What a copy for the next term leaves behind.
@@ -24,7 +24,7 @@ def key_is_out(item: Item) -> bool:
     if item.kind == Kind.CODE:
         exercises = sa.select(Item).filter_by(course_id=item.course_id, lesson_id=item.lesson_id, kind=Kind.CODE)
         together = db.session.scalars(exercises.filter_by(withdrawn_at=None))
-    return all(Terms(other, item.course.zone, utcnow()).released_to_class for other in together)
+    return all(map(is_released, together))
 
 
 def set_rules(by: Membership, items: Sequence[Item], rules: Mapping[str, Any]) -> None:
