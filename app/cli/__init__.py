@@ -4,6 +4,8 @@ import gc
 import importlib
 import os
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -17,6 +19,17 @@ unconfined_option = click.option(
 )
 
 
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """What is imported lives to the end, so searching it for garbage, now or at exit, is time lost."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+    gc.freeze()
+
+
 class LazyCommands(click.Group):
     """Imports only the subcommand that is run, so that `margem grade` does not pay for the web stack."""
 
@@ -27,19 +40,16 @@ class LazyCommands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         name = cmd_name.replace("-", "_")
-        # What is imported lives to the end, so searching it for garbage, now or at exit, is time lost.
-        gc.disable()
-        try:
+        with starting_up():
             command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
-        finally:
-            gc.enable()
-        gc.freeze()
         return command
 
     def invoke(self, ctx: click.Context) -> object:
         # The matrices are small: more BLAS threads only burn CPU that other graders need.
         for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
             os.environ.setdefault(variable, "1")
+        # Margem uses none, and the search for them reads the metadata of every installed package.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
         try:
             return super().invoke(ctx)
         except LessonError as error:

@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from app.cli import starting_up
 from app.domain.content.catalog import installed_exercises
 from grading.lessons import Exercise
 from grading.reports import Defence, message, word, word_defence, word_report
@@ -85,13 +86,15 @@ class Grading:
             graders = [stack.enter_context(Grader(unconfined)) for _ in range(count)]
             pool = ThreadPoolExecutor(count)
             stack.callback(pool.shutdown, cancel_futures=True)
+            for_each = pool.map if count > 1 else map
             try:
-                list(pool.map(Grader.verify, graders))
+                with starting_up():
+                    list(for_each(Grader.verify, graders))
             except SandboxUnavailable as error:
                 raise click.ClickException(f"Nothing was graded: {error.reason}. Try `margem doctor`.") from error
             for grader in graders:
                 idle.put(grader)
-            yield from pool.map(grade_one, files)
+            yield from for_each(grade_one, files)
 
     def _grade(self, grader: Grader, file: str) -> dict[str, Any]:
         ungraded: dict[str, Any] = {"file": file, "checks": [], "mistakes": []}

@@ -214,10 +214,10 @@ class Grader:
         interrupt: Interrupt = lambda: False,
     ) -> Report:
         """Add a small failing instance, what was seen in its run, and whether the code stops early."""
-        from grading.runner.diagnosis import explaining
-
         if not report.is_worth_explaining:
             return report
+        from grading.runner.diagnosis import explaining
+
         with self._inquiry(
             lesson_folder, exercise, source, seed, report, explaining.BUDGET_SECONDS, interrupt
         ) as inquiry:

@@ -37,6 +37,7 @@ _PR_SET_PDEATHSIG = 1
 _CAPABILITY_VERSION_3 = 0x20080522
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_prctl = _libc.prctl  # looked up once, and not in each child
 
 
 class Confinement:
@@ -51,11 +52,12 @@ class Confinement:
         self._files = _allowed_files(libraries, scratch) if landlock else None
         self._calls = _allowed_calls(may_open=landlock)
         _ = self._calls.program  # compiled now, rather than in every child
+        # The fork server needs no capability either, so its children have none from birth.
+        header, no_capabilities = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
+        _succeed(_libc.capset(header, no_capabilities))
 
     def apply(self) -> None:
         """Confine this process, for good. It must have one thread: both mechanisms bind only the caller."""
-        header, no_capabilities = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
-        _succeed(_libc.capset(header, no_capabilities))
         if self._files is not None:
             self._files.restrict()
             self._files.close()
@@ -74,7 +76,7 @@ def has_landlock() -> bool:
 
 
 def die_with_parent(parent: int) -> None:
-    _succeed(_libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0))
+    _succeed(_prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
     if os.getppid() != parent:
         os._exit(1)
 

@@ -1,17 +1,17 @@
 """The grader's handle on its fork server."""
 
-import json
 import os
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from grading.sandbox import scratch
+from grading.sandbox import CONTROL, scratch
 from grading.sandbox.libraries import DEFAULT_LIBRARIES, package_of
 
 Mode = Literal["confined", "no-files", "unconfined"]
@@ -19,8 +19,11 @@ Mode = Literal["confined", "no-files", "unconfined"]
 PATIENCE_SECONDS = 300  # for a server that needs one, on a machine that is far too busy
 
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+# The modules' hooks for a fork repair what other threads held and reseed `random`. The server has one thread, and a
+# child is given its seed.
 _BOOT = (
-    "import gc, sys; gc.disable(); mode, folder, libraries, *path = sys.argv[1:]; sys.path += path; "
+    "import gc, os, sys; gc.disable(); os.register_at_fork = lambda **hooks: None; "
+    "mode, folder, libraries, *path = sys.argv[1:]; sys.path += path; "
     "from grading.sandbox.server import serve; serve(mode, folder, libraries.split(), path)"
 )
 
@@ -49,13 +52,11 @@ class ForkServer:
     def fork(self, channel: int, output: int, *, cpu_seconds: int, memory_bytes: int) -> int:
         """Start a child on these two descriptors, and return its process id, which is valid until `reap`."""
         self.start()
-        request = {"cpu_seconds": cpu_seconds, "memory_bytes": memory_bytes}
-        return int(self._ask(request, [channel, output])["pid"])
+        return self._ask(CONTROL.pack(memory_bytes, cpu_seconds), [channel, output])[0]
 
     def reap(self) -> tuple[int, float]:
         """Kill the child if it lives. Return its exit code (negative for a signal) and the CPU time that it used."""
-        reply = self._ask({})
-        return reply["exit_code"], reply["cpu_seconds"]
+        return self._ask(CONTROL.pack(0, 0))
 
     def close(self) -> str:
         """Stop the server, and return the last line that it wrote as an error."""
@@ -92,17 +93,17 @@ class ForkServer:
                 process_group=0,  # not a session: Linux would schedule that apart, whatever our priority
             )
         self._running = process, control
-        self.lacks_landlock = not self._ask(None)["landlock"] and self._mode != "unconfined"
+        self.lacks_landlock = not self._ask(b"")[0] and self._mode != "unconfined"
 
-    def _ask(self, request: dict[str, Any] | None, descriptors: Sequence[int] = ()) -> Any:
+    def _ask(self, request: bytes, descriptors: Sequence[int] = ()) -> tuple[int, float]:
         if self._running is None:
             raise SandboxFault("the fork server is not running")
         control = self._running[1]
         try:
-            if request is not None:
-                socket.send_fds(control, [json.dumps(request).encode() + b"\n"], descriptors)
-            return json.loads(control.recv(4096))
-        except (OSError, ValueError) as error:
+            if request:
+                socket.send_fds(control, [request], descriptors)
+            return CONTROL.unpack(control.recv(CONTROL.size))
+        except (OSError, struct.error) as error:
             raise SandboxFault(f"the fork server stopped: {self.close() or 'it was killed'}") from error
         except BaseException:  # interrupted: the answer would be taken for that of the next request
             self.close()

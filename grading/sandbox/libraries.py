@@ -27,8 +27,7 @@ def is_offered(module: str, libraries: Sequence[str] = DEFAULT_LIBRARIES) -> boo
 
 def to_load(libraries: Sequence[str], text: str) -> tuple[str, ...]:
     """The list up to the last package that the text may use, so that few sets serve a whole class."""
-    words = set(re.findall(r"\w+", text))
     packages = list(dict.fromkeys(map(package_of, libraries)))
-    used = (index for index, package in enumerate(packages) if package in words)
+    used = (index for index, package in enumerate(packages) if package in text and re.search(rf"\b{package}\b", text))
     loaded = packages[: max(used, default=0) + 1]
     return tuple(library for library in libraries if package_of(library) in loaded)

@@ -1,6 +1,6 @@
 """One confined process, seen from the grader, which enforces its time and output from outside."""
 
-import io
+import ctypes
 import math
 import os
 import select
@@ -8,6 +8,8 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from grading.sandbox import MAX_OUTPUT_BYTES, scratch, wire
@@ -18,6 +20,7 @@ TICK_SECONDS = 0.05
 GRACE_SECONDS = 0.5  # of CPU, for a process that is being stopped to say where it was
 # Waiting for a busy processor is never the submission's fault, so this much wall time ends in a fault of ours.
 WALL_FACTOR = 30
+VANISHED = "the submission's process vanished with the fork server"
 
 
 class Stopped(Exception):
@@ -67,6 +70,7 @@ class Process:
                 cpu_seconds=math.ceil(total_seconds) + 10,  # a backstop, should the grader hang
                 memory_bytes=memory_mb << 20,
             )
+            self._clock = _processor_clock(self._pid)
         except BaseException:
             self._close_descriptors()
             raise
@@ -85,7 +89,7 @@ class Process:
     @property
     def seconds(self) -> float:
         """The time used so far. It does not depend on how busy the machine is."""
-        return self._charged + (self._status()[1] if self._cpu_at_end is None else self._cpu_at_end)
+        return self._charged + (self._cpu_so_far() if self._cpu_at_end is None else self._cpu_at_end)
 
     def charge(self, seconds: float) -> None:
         self._charged += seconds
@@ -173,11 +177,11 @@ class Process:
     def _tick(self, deadline: float) -> None:
         now = time.monotonic()
         elapsed, self._next_tick = now - self._next_tick + TICK_SECONDS, now + TICK_SECONDS
-        state, cpu = self._status()
+        is_asleep, cpu = self._is_asleep(), self._cpu_so_far()
         # Asleep, and not waiting for us: time.sleep counts like computing.
         has_replied = len(self._received) >= wire.frame_size(self._received)
         is_blocked = has_replied or any(events & (select.POLLIN | select.POLLOUT) for _, events in self._poller.poll(0))
-        if state == b"S" and not is_blocked:
+        if is_asleep and not is_blocked:
             self._charged += min(elapsed, 2 * TICK_SECONDS)
         if self._printed > MAX_PRINTED_BYTES:
             self._printed = 0
@@ -200,10 +204,26 @@ class Process:
             return None
         return reply.get("lines") if isinstance(reply, dict) else None
 
-    def _status(self) -> tuple[bytes, float]:
+    def _cpu_so_far(self) -> float:
         try:
-            with io.FileIO(f"/proc/{self._pid}/stat") as status:
-                fields = status.read(1024).rpartition(b")")[2].split()
+            return time.clock_gettime(self._clock)
         except OSError as error:
-            raise SandboxFault("the submission's process vanished with the fork server") from error
-        return fields[0], (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+            raise SandboxFault(VANISHED) from error
+
+    def _is_asleep(self) -> bool:
+        try:
+            return Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b")")[2].startswith(b" S")
+        except OSError as error:
+            raise SandboxFault(VANISHED) from error
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
+def _processor_clock(pid: int) -> int:
+    clock = ctypes.c_int()
+    if _libc().clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise SandboxFault(VANISHED)
+    return clock.value

@@ -1,21 +1,21 @@
 """The fork server: a clean interpreter with the libraries loaded, which forks a child for each submission.
 
-It answers one JSON line with one JSON line, on its standard input, and ends when that socket closes.
+It answers each CONTROL message with another, on its standard input, and ends when that socket closes. A page of memory
+that a child touches is copied for it, so whatever is the same for all children is done here, once.
 """
 
 import contextlib
 import gc
 import importlib
-import json
 import os
 import signal
 import socket
 import sys
 import warnings
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from grading.sandbox import scratch
+from grading.sandbox import CONTROL, scratch
 from grading.sandbox.confinement import (
     CHANNEL,
     Confinement,
@@ -25,13 +25,12 @@ from grading.sandbox.confinement import (
     limit_resources,
 )
 from grading.sandbox.inside import child, colab
+from grading.sandbox.inside.rehearsal import rehearse
 from grading.sandbox.libraries import is_covered, is_offered
 
 # Some of these link system libraries, which a confined process cannot open.
-_STANDARD_MODULES = (
-    *("bisect", "copy", "dataclasses", "decimal", "fractions", "hashlib", "heapq", "logging", "statistics", "zlib"),
-    *("bz2", "lzma", "pickle", "tempfile"),
-)
+_STANDARD_MODULES = ("bz2", "copy", "dataclasses", "decimal", "hashlib", "heapq", "lzma", "pickle", "tempfile", "zlib")
+_WITHOUT_FILES_STANDARD_MODULES = ("bisect", "cmath", "fractions", "logging", "statistics", "timeit")
 # What most users of a whole package go on to import.
 _USUAL_MODULES = (
     *("numpy.linalg", "numpy.random", "numpy.typing", "cvxopt.solvers", "cvxopt.coneprog", "cvxopt.misc"),
@@ -46,38 +45,40 @@ def serve(mode: str, folder: str, libraries: list[str], import_path: list[str]) 
     os.dup2(2, CHANNEL)  # reserves the number, so that nothing a child needs is given it
     landlock = mode == "confined" and has_landlock()
     _prepare(libraries, import_path, without_files=mode != "unconfined" and not landlock)
+    rehearse()
     confinement = None if mode == "unconfined" else Confinement(libraries, Path(folder), landlock=landlock)
     os.chdir(folder)
-    child.rehearse()
+    os.dup2(2, 1)  # a pipe, as a child's output will be
+    child.prepare()
+    size, parent, scratch_folder = address_space(), os.getpid(), Path(folder)
     gc.freeze()  # a child's collector would otherwise touch, and so copy, every page
     gc.enable()
-    _reply(control, landlock=landlock)
+    _reply(control, landlock)
 
     pid = 0
     while True:
-        line, descriptors, _, _ = socket.recv_fds(control, 4096, 2)
+        request, descriptors, _, _ = socket.recv_fds(control, CONTROL.size, 2)
         if pid:  # whatever comes while a child lives, the grader's death included, means "stop it"
             os.kill(pid, signal.SIGKILL)
             _, status, usage = os.wait4(pid, 0)
             pid = 0
-            scratch.empty(Path(folder))
-            _reply(control, exit_code=os.waitstatus_to_exitcode(status), cpu_seconds=usage.ru_utime + usage.ru_stime)
+            scratch.empty(scratch_folder)
+            _reply(control, os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime)
             continue
-        if not line:
-            scratch.remove(Path(folder))
+        if not request:
+            scratch.remove(scratch_folder)
             return
-        request = json.loads(line)
-        parent, address_bytes = os.getpid(), address_space() + request["memory_bytes"]
+        memory_bytes, cpu_seconds = CONTROL.unpack(request)
         if (pid := os.fork()) == 0:
-            _become_child(parent, descriptors, request["cpu_seconds"], address_bytes, confinement)
+            _become_child(parent, descriptors, int(cpu_seconds), size + memory_bytes, confinement)
         for descriptor in descriptors:
             os.close(descriptor)
-        _reply(control, pid=pid)
+        _reply(control, pid)
 
 
-def _reply(control: socket.socket, **values: Any) -> None:
+def _reply(control: socket.socket, number: int, seconds: float = 0) -> None:
     with contextlib.suppress(BrokenPipeError):
-        control.sendall(json.dumps(values).encode() + b"\n")
+        control.sendall(CONTROL.pack(number, seconds))
 
 
 def _prepare(libraries: list[str], import_path: list[str], *, without_files: bool) -> None:
@@ -87,7 +88,7 @@ def _prepare(libraries: list[str], import_path: list[str], *, without_files: boo
     # scikit-learn would load pandas if it could.
     unlisted = [name for name in ("pandas",) if not is_offered(name, libraries)]
     sys.modules.update(dict.fromkeys(unlisted))  # type: ignore[arg-type]
-    for module in (*modules, *(("cmath", "timeit") if without_files else ())):
+    for module in (*modules, *(_WITHOUT_FILES_STANDARD_MODULES if without_files else ())):
         importlib.import_module(module)
     for name in unlisted:
         del sys.modules[name]

@@ -8,7 +8,7 @@ import math
 import numbers
 import struct
 import sys
-from collections.abc import Callable, MappingView
+from collections.abc import Callable, Iterable, MappingView
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,19 +52,20 @@ def encode(value: Any, register: Callable[[Callable[..., Any]], int] | None = No
     arrays = bytearray()
 
     def tagged(value: Any, depth: int) -> Any:
-        if depth > MAX_DEPTH:
-            raise WireError("nested too deeply")
         if isinstance(value, _SCALARS):
             return value
+        if depth > MAX_DEPTH:
+            raise WireError("nested too deeply")
         if type(value) is np.ndarray and value.dtype.kind in _DTYPES:
             return tagged_array(value, depth)
+        if isinstance(value, dict):
+            return {"dict": [tagged_items(value.keys(), depth + 1), tagged_items(value.values(), depth + 1)]}
+        if isinstance(value, list):
+            return tagged_items(value, depth + 1)
+        if isinstance(value, tuple):
+            return {"tuple": tagged_items(value, depth + 1)}
         if isinstance(value, np.generic) and value.dtype.kind in "biuf":
             return float(value) if value.dtype.kind == "f" else value.item()
-        if isinstance(value, list | tuple):
-            items = [tagged(item, depth + 1) for item in value]
-            return {"tuple": items} if isinstance(value, tuple) else items
-        if isinstance(value, dict):
-            return {"dict": [[tagged(key, depth + 1), tagged(item, depth + 1)] for key, item in value.items()]}
         if isinstance(value, Handle):
             return {"handle": value.number}
         if exact and (kept := tagged_exactly(value, depth)):
@@ -76,6 +77,9 @@ def encode(value: Any, register: Callable[[Callable[..., Any]], int] | None = No
         if is_table(value):
             return tagged_table(value, depth)
         return tagged_array(value, depth)
+
+    def tagged_items(items: Iterable[Any], depth: int) -> list[Any]:
+        return [item if type(item) in _SCALARS else tagged(item, depth) for item in items]
 
     def tagged_exactly(value: Any, depth: int) -> Any:
         if isinstance(value, set | frozenset):
@@ -192,41 +196,41 @@ def decode(frame: bytes | bytearray, callback: Callable[[int], Callable[..., Any
 
     def untagged(value: Any, depth: int) -> Any:
         nonlocal offset
-        if depth > MAX_DEPTH:
-            raise WireError("nested too deeply")
         if isinstance(value, _SCALARS):
             return value
-        match value:
-            case list():
-                return [untagged(item, depth + 1) for item in value]
-            case {"tuple": list(items)}:
-                return tuple(untagged(item, depth + 1) for item in items)
-            case {"dict": list(pairs)}:
-                return {untagged(key, depth + 1): untagged(item, depth + 1) for key, item in pairs}
-            case {"array": [str(kind), list(shape)]} if kind in _DTYPES and _is_shape(shape):
+        if depth > MAX_DEPTH:
+            raise WireError("nested too deeply")
+        if isinstance(value, list):
+            return [item if type(item) in _SCALARS else untagged(item, depth + 1) for item in value]
+        match value.popitem():
+            case "dict", [list() as keys, list() as items]:
+                return dict(zip(untagged(keys, depth), untagged(items, depth), strict=True))
+            case "array", [str(kind), list(shape)] if kind in _DTYPES and _is_shape(shape):
                 array = np.frombuffer(frame, _DTYPES[kind], math.prod(shape), offset)
                 offset += array.nbytes
                 return array.reshape(shape).copy()
-            case {"table": list(parts)}:
+            case "tuple", list(items):
+                return tuple(untagged(items, depth))
+            case "table", list(parts):
                 return _table(*untagged(parts, depth + 1))
-            case {"set": list(items)}:
+            case "set", list(items):
                 return set(untagged(items, depth))
-            case {"bytes": int(size)} if 0 <= size <= len(frame) - offset:
+            case "bytes", int(size) if 0 <= size <= len(frame) - offset:
                 offset += size
                 return bytes(frame[offset - size : offset])
-            case {"objects": ["O" | "U" as kind, list(shape), list(items)]} if _is_shape(shape):
+            case "objects", ["O" | "U" as kind, list(shape), list(items)] if _is_shape(shape):
                 if kind == "O" or all(isinstance(item, str) for item in items):
                     return _objects(kind, shape, untagged(items, depth))
-            case {"handle": int(number)}:
+            case "handle", int(number):
                 return Handle(number)
-            case {"opaque": str(type_name)}:
+            case "opaque", str(type_name):
                 return Opaque(type_name)
-            case {"callback": int(number)} if callback:
+            case "callback", int(number) if callback:
                 return callback(number)
         raise WireError("unknown value")
 
     try:
-        return untagged(json.loads(frame[LENGTHS.size : offset]), 0)
+        return untagged(json.loads(frame[LENGTHS.size : offset].decode()), 0)
     except (ValueError, TypeError, OverflowError, RecursionError, LookupError, AttributeError) as error:
         raise WireError("malformed") from error
 

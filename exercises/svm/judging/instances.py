@@ -24,16 +24,21 @@ def data() -> tuple[Matrix, Vector]:
     return np.round(X * 1024) / 1024, y
 
 
+@cache
+def _rows_of_class(label: int) -> np.ndarray:
+    return np.flatnonzero(data()[1] == label)
+
+
 def draw_rows(
     rng: Generator, columns: int, *, rows: tuple[int, int] = (60, 80), minority: float = 0, duplicates: int = 0
 ) -> tuple[Matrix, Vector]:
     """Return a random subset in random order. `minority` is the smaller class's share; by default, as in the data."""
     X, y = data()
     n = int(rng.integers(*rows, endpoint=True)) - duplicates
-    rare = rng.choice([-1.0, 1.0]) if minority else -1.0
+    rare = (-1, 1)[rng.integers(2)] if minority else -1
     n_rare = round(n * (minority or rng.uniform(0.33, 0.45)))
     chosen = np.concatenate(
-        [rng.permutation(np.flatnonzero(y == rare))[:n_rare], rng.permutation(np.flatnonzero(y != rare))[: n - n_rare]]
+        [rng.permutation(_rows_of_class(rare))[:n_rare], rng.permutation(_rows_of_class(-rare))[: n - n_rare]]
     )
     chosen = rng.permutation(np.concatenate([chosen, rng.permutation(chosen)[:duplicates]]))
     return X[chosen, :columns], y[chosen]

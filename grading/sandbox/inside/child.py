@@ -39,17 +39,20 @@ from grading.sandbox.inside.testing import Tester
 from grading.sandbox.inside.variations import changes
 
 MAX_SKIPPED = 50
-REHEARSALS = 12  # Python rewrites a function after its first few calls
 Reply = dict[str, Any]
 
 
-def serve_calls() -> NoReturn:
+def prepare() -> None:
+    """In the fork server, for its children to inherit."""
     sys.stdout = sys.stderr = io.TextIOWrapper(
         io.BufferedWriter(io.FileIO(1, "w", closefd=False)), encoding="utf-8", errors="backslashreplace"
     )
     warnings.showwarning = _show_warning
     signal.signal(signal.SIGXCPU, _report_where)
     signal.signal(signal.SIGALRM, _stop_trial)
+
+
+def serve_calls() -> NoReturn:
     forgive_deletions()
     _send({"type": "ready"})
     request = _receive()
@@ -73,16 +76,6 @@ def _attach(files: dict[str, bytes]) -> None:
     with contextlib.suppress(PermissionError):  # without Landlock there are no files
         for name, data in files.items():
             Path(name).write_bytes(data)
-
-
-def rehearse() -> None:
-    """Go through a child's work in the fork server, so that lazy imports, buffers and warm code are shared by all."""
-    source = "import numpy as np\ndef f(x):\n    return np.linalg.solve(x @ x.T, np.unique(x)[:2]), np.median(x)"
-    request = wire.encode({"function": "f", "arguments": [np.eye(2)], "seed": 0})
-    for _ in range(REHEARSALS):
-        server = Server(source, ["f"], ["numpy"], [])
-        server.program.load()
-        wire.encode(server.answer(wire.decode(request)))
 
 
 class Server:

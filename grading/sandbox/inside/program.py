@@ -166,7 +166,7 @@ class Program:
         if file.name not in self._modules:
             module = self._modules[file.name] = ModuleType(file.name if len(self.files) == 1 else f"sent_{file.name}")
             sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
-            vars(module)["__builtins__"] = vars(builtins) | NOTEBOOK_BUILT_INS | {"__import__": self.imports}
+            vars(module)["__builtins__"] = {**vars(builtins), **NOTEBOOK_BUILT_INS, "__import__": self.imports}
             for step in file.chosen:
                 self._run(step, module)
         return self._modules[file.name]
