@@ -90,6 +90,7 @@ class Check(Generic[CaseT]):
     observe: Callable[["Submission", list[CaseT]], Iterable[Failure]] | None = None
     small: Callable[[np.random.Generator], Iterable[CaseT]] | None = None
     invariant: bool = False
+    one_call: bool = False
 
 
 def check(
@@ -100,17 +101,20 @@ def check(
     observe: Callable[["Submission", list[CaseT]], Iterable[Failure]] | None = None,
     small: Callable[[np.random.Generator], Iterable[CaseT]] | None = None,
     invariant: bool = False,
+    one_call: bool = False,
 ) -> Callable[[Callable[["Submission", CaseT], None]], Check[CaseT]]:
     """Make a check of a function `(submission, case)`. It passes if it raises Failure on none of `cases(rng)`.
 
     Checks that name the same `cases` function meet the same cases. After a failure, `diagnose(submission, cases)`
     may name mistakes, likeliest first, and `observe` may yield the symptom that the report leads with. `small(rng)`
     yields tiny cases to show a fault on. An `invariant` is something that could hold at every step of a solver.
+    `one_call` promises that the function makes one call, and changes nothing before it: the calls for all the cases
+    are then sent together, which is faster.
     """
     if not weight > 0:
         raise ValueError("a check's weight must be positive")
     return lambda judge: Check(
-        judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, invariant
+        judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, invariant, one_call
     )
 
 

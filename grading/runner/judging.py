@@ -57,7 +57,7 @@ def judge_all(
 ) -> Report:
     """`match` names the wrong solutions that have these outcomes. It is asked once the session is closed."""
     bench, writer, mistakes = Bench(session), Writer(exercise), []
-    outcomes = {check: [bench.judge(check, case) for case in own] for check, own in cases.items()}
+    outcomes = {check: bench.judge_each(check, own) for check, own in cases.items()}
     isolated = _charge_isolated_crashes_once(outcomes)
     total = sum(check.weight for check in cases)
     for check, own in outcomes.items():

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from grading.runner.checks import Case, Check, Failure, Skip
 from grading.runner.session import Call, Session
-from grading.runner.submission import Submission
+from grading.runner.submission import Listener, Submission
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,15 @@ class Bench:
     def __init__(self, session: Session, orders: Mapping[str, Sequence[str]] | None = None) -> None:
         self.session, self.submission = session, Submission(session, orders)
         self._calls: dict[Case, list[Call]] = {}
+
+    def judge_each(self, check: Check[Any], cases: Sequence[Case]) -> list[Outcome]:
+        if check.one_call:
+            listener = Listener(self.session)
+            for case in cases:
+                with suppress(Failure):
+                    check.judge(listener, case)
+            self.session.make_ahead(listener.calls)
+        return [self.judge(check, case) for case in cases]
 
     def judge(self, check: Check[Any], case: Case) -> Outcome:
         start, failure = len(self.session.log), None

@@ -105,15 +105,9 @@ class Session:
 
     def make(self, call: Call, **extra: Any) -> Call:
         """Raises the call's failure. A plain function is called only once with the same arguments."""
-        if call.function not in self._exercise.functions:
-            raise ValueError(f"{call.function} is not among the functions in exercise.toml")
-        self.called.add(call.function)
-        asked = {"function": call.function, "keywords": call.keywords, "seed": self._seed, "keep": call.keep}
-        asked |= {} if call.arguments is None else {"arguments": list(call.arguments)}
-        asked |= {"object": call.owner.value, "member": call.member} if call.owner else {}
-        asked |= {"reach": call.reach} if call.reach else {}
         callbacks = self._callbacks_of_tests if call.reach else []
-        request = self._encode(asked | self._options | extra, callbacks)
+        request = self._request(call, callbacks, extra)
+        self.called.add(call.function)
         key = (request, tuple(callbacks) if call.is_repeatable else ())
         if key in self._answers:
             call = self._answers[key]
@@ -124,6 +118,30 @@ class Session:
         if call.failure:
             raise call.failure
         return call
+
+    def make_ahead(self, calls: Sequence[Call]) -> None:
+        """Make plain calls in a row, for `make` to find answered: each switch between the processes empties the caches."""
+        callbacks: list[Callable[..., Any]] = []
+        asked = {self._request(call, callbacks, {}): call for call in calls if call.is_repeatable}
+        asked = {request: call for request, call in asked.items() if (request, ()) not in self._answers}
+        if callbacks or self._given_up or not asked:
+            return
+        with suppress(Failure):  # a file that cannot be loaded is given up, as `make` will say
+            process = self._process or self._load()
+            process.send_ahead(list(asked), lambda: self._deadline(process))
+            for request, call in asked.items():
+                if process is self._process:
+                    self._carry_out(call, request, [])
+                    self._answers[request, ()] = call
+
+    def _request(self, call: Call, callbacks: list[Callable[..., Any]], extra: dict[str, Any]) -> bytes:
+        if call.function not in self._exercise.functions:
+            raise ValueError(f"{call.function} is not among the functions in exercise.toml")
+        asked = {"function": call.function, "keywords": call.keywords, "seed": self._seed, "keep": call.keep}
+        asked |= {} if call.arguments is None else {"arguments": list(call.arguments)}
+        asked |= {"object": call.owner.value, "member": call.member} if call.owner else {}
+        asked |= {"reach": call.reach} if call.reach else {}
+        return self._encode(asked | self._options | extra, callbacks)
 
     def _carry_out(self, call: Call, request: bytes, callbacks: list[Callable[..., Any]]) -> None:
         call.failure = self._given_up.get(call.function)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grading.runner.checks import CallFailure, Shape, as_numbers
+from grading.runner.checks import CallFailure, Shape, Skip, as_numbers
 from grading.runner.session import Call, Session
 
 Returns = Shape | Mapping[str, Shape] | None
@@ -56,6 +56,18 @@ class Submission:
         except CallFailure as failure:
             self._session.unusable.setdefault(call.function, failure)
             raise
+
+
+class Listener(Submission):
+    """Notes each call that a check asks for, and makes none."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.calls: list[Call] = []
+
+    def _read(self, call: Call, returns: Returns, allow_nan: Collection[str]) -> Any:
+        self.calls.append(call)
+        raise Skip("same-cause")
 
 
 def session_of(submission: Submission) -> Session:

@@ -33,11 +33,17 @@ _HARMLESS_CALLS = (
 )
 _NEEDED_BY_SKLEARN = ("scipy", "joblib", "narwhals")  # of which it imports parts only when they are used
 _WRITING = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
+_SECCOMP_MODE_FILTER = 2
+_LANDLOCK_RESTRICT_SELF = 446  # the same on x86 and ARM
 _CAPABILITY_VERSION_3 = 0x20080522
 
 _libc = ctypes.CDLL(None, use_errno=True)
-_prctl = _libc.prctl  # looked up once, and not in each child
+_prctl, _syscall = _libc.prctl, _libc.syscall  # looked up once, and not in each child
+
+
+class _SockFprog(ctypes.Structure):
+    _fields_ = (("len", ctypes.c_ushort), ("filter", ctypes.c_char_p))  # of instructions, at 8 bytes each
 
 
 class Confinement:
@@ -50,18 +56,22 @@ class Confinement:
         if not seccompy.supported():
             raise OSError("this kernel has no seccomp filters")
         self._files = _allowed_files(libraries, scratch) if landlock else None
-        self._calls = _allowed_calls(may_open=landlock)
-        _ = self._calls.program  # compiled now, rather than in every child
-        # The fork server needs no capability either, so its children have none from birth.
+        self._calls = _allowed_calls(may_open=landlock).program
+        self._filter = _SockFprog(len(self._calls) // 8, self._calls)
+        # The fork server needs no capability or privilege either, so its children have none from birth.
         header, no_capabilities = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
         _succeed(_libc.capset(header, no_capabilities))
+        _succeed(_prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 
     def apply(self) -> None:
-        """Confine this process, for good. It must have one thread: both mechanisms bind only the caller."""
-        if self._files is not None:
-            self._files.restrict()
-            self._files.close()
-        self._calls.load()
+        """Confine this process, for good. It must have one thread: both mechanisms bind only the caller.
+
+        The libraries' own `restrict` and `load` make these same calls, but cost each child eighty more pages.
+        """
+        for ruleset in self.descriptors():
+            _succeed(_syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0))
+            os.close(ruleset)
+        _succeed(_prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.byref(self._filter), 0, 0))
 
     def descriptors(self) -> list[int]:
         """Those that must stay open until `apply`."""

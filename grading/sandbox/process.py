@@ -7,7 +7,8 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ class Process:
         self._server, self._output, self._interrupt = server, output, interrupt
         self._received = bytearray()
         self._unsent = memoryview(b"")
+        self._ahead: deque[bytearray | Stopped] = deque()  # what the next exchanges come to
         self._charged = 0.0  # time asleep, and the grader's time in callbacks
         self._cpu_at_end: float | None = None
         self._exit_code = 0
@@ -96,18 +98,31 @@ class Process:
 
     def exchange(self, frame: bytes, deadline: float) -> Any:
         """Send a frame and return the reply. Once `seconds` passes the deadline, end the process and raise Stopped."""
-        self._unsent = memoryview(frame)
+        if not self._ahead:
+            self.send_ahead([frame], lambda: deadline)
+        if isinstance(reply := self._ahead.popleft(), Stopped):
+            raise reply
         try:
-            return self._await_reply(deadline)
+            return wire.decode(reply)
+        except wire.WireError as error:
+            self.close()
+            raise Stopped("result-unreadable", error=error) from error
+
+    def send_ahead(self, frames: Sequence[bytes], deadline: Callable[[], float]) -> None:
+        """Have them answered in a row, each by a deadline of its own. The next exchanges must be of these frames."""
+        self._unsent = memoryview(b"".join(frames))
+        try:
+            for _frame in frames:
+                self._ahead.append(self._await_reply(deadline()))
         except Stopped as stop:
             try:
                 stop.lines = self._ask_where() if self._cpu_at_end is None else None
             finally:
                 self.close()
-            raise
+            self._ahead.append(stop)
         except wire.WireError as error:
             self.close()
-            raise Stopped("result-unreadable", error=error) from error
+            self._ahead.append(Stopped("result-unreadable", error=error))
         except BaseException:
             self.close()
             raise
@@ -125,13 +140,13 @@ class Process:
         self._channel.close()
         os.close(self._pipe)
 
-    def _await_reply(self, deadline: float) -> Any:
+    def _await_reply(self, deadline: float) -> bytearray:
         while len(self._received) < (size := wire.frame_size(self._received)):
             self._transfer()
             if time.monotonic() >= self._next_tick:
                 self._tick(deadline)
         frame, self._received = self._received[:size], self._received[size:]
-        return wire.decode(frame)
+        return frame
 
     def _transfer(self) -> None:
         try:
@@ -199,7 +214,7 @@ class Process:
         self._unsent = memoryview(b"")
         try:
             os.kill(self._pid, signal.SIGXCPU)
-            reply = self._await_reply(self.seconds + GRACE_SECONDS)
+            reply = wire.decode(self._await_reply(self.seconds + GRACE_SECONDS))
         except (Stopped, wire.WireError, ProcessLookupError):
             return None
         return reply.get("lines") if isinstance(reply, dict) else None

@@ -109,7 +109,7 @@ class Answer:
     def primal(self) -> float:
         """The primal objective that these multipliers give with the best b: an upper bound on the optimum."""
         if not self.dual.is_hard:
-            return self.norm_squared / 2 + self.loss(self.best_biases[0])
+            return self.norm_squared / 2 + self.least_loss
         margin = self.least_margin(self.best_biases[0])
         return self.norm_squared / 2 / margin / margin if margin > 0 else np.inf
 
@@ -117,12 +117,16 @@ class Answer:
         """min y f"""
         return float(1 - (self.dual.signs * (self.residuals - b)).max())
 
+    @cached_property
+    def least_loss(self) -> float:
+        return self.loss(self.best_biases[0])
+
     def loss(self, b: float) -> float:
         return self.dual.C * float(np.maximum(0, self.dual.signs * (self.residuals - b)).sum())
 
     def bias_cost(self, b: float) -> float:
         """What this b adds to the primal objective, against the best one, as a share of the optimum."""
-        return (self.loss(b) - self.loss(self.best_biases[0])) / self.optimum
+        return (self.loss(b) - self.least_loss) / self.optimum
 
     def accepts_bias(self, b: float, leniency: float = 1) -> bool:
         if self.dual.is_hard:
@@ -141,5 +145,7 @@ class Answer:
         if self.dual.epsilon is not None:
             swapped = Answer(self.dual, np.roll(self.alpha, len(self.alpha) // 2), self.b)
             return swapped if self.objective < 0 and swapped.share_of_optimum >= 0.5 else None
+        if self.in_box:
+            return None
         unsigned = Answer(self.dual, self.alpha * self.dual.signs, self.b)
-        return unsigned if unsigned.in_box and not self.in_box else None
+        return unsigned if unsigned.in_box else None

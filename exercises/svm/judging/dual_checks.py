@@ -30,9 +30,9 @@ class DualChecks:
         self._read = lru_cache(maxsize=8)(self._read_once)
 
     def feasible(self, weight: float) -> object:
-        @self._check(
-            weight=weight, diagnose=self._diagnosis(dual_mistakes.of_constraints), observe=self._observe, invariant=True
-        )
+        diagnose = self._diagnosis(dual_mistakes.of_constraints)
+
+        @self._check(weight=weight, diagnose=diagnose, observe=self._observe, invariant=True, one_call=True)
         def feasible(submission: Submission, case: Case) -> None:
             answer, picture = self._read(submission, case)
             if not answer.in_box:

@@ -134,7 +134,8 @@ class Server:
         }
         facts = {"seconds": time.process_time() - started, "stood_in": sorted(self.program.imports.stood_in)}
         facts |= {"seen": self._probe.notes()} if request.get("watch") == "values" else {}
-        return reply | {"facts": reply.get("facts", {}) | facts | trouble}
+        facts = reply.get("facts", {}) | facts | trouble
+        return reply | {"facts": {name: fact for name, fact in facts.items() if fact}}
 
     def _carry_out(self, request: dict[str, Any]) -> Reply:
         if request.get("watch") == "values":

@@ -20,6 +20,7 @@ from grading.sandbox.inside.syntax_errors import syntax_fault
 from grading.sandbox.libraries import DEFAULT_LIBRARIES
 
 _FILE_MARKER = re.compile(r"^# %% file: (.+)$", re.MULTILINE)
+_STAR_IMPORT = re.compile(r"from\s+numpy\s+import\s+\*")
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Program:
         self.syntax_errors: list[Fault] = []
         self.imports = Imports(libraries, self._own_module)
         self._functions, self._libraries = functions, libraries
-        self._has_star_import = bool(re.search(r"from\s+numpy\s+import\s+\*", source))
+        self._has_star_import = bool(_STAR_IMPORT.search(source))
         self._unreadable: dict[str, Fault] = {}
         self._undefined: dict[str, Fault] = {}  # why a name that the file meant to define is not there
         self._modules: dict[str, ModuleType] = {}
