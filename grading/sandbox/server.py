@@ -52,6 +52,7 @@ def serve(mode: str, folder: str, libraries: list[str], import_path: list[str]) 
     child.prepare()
     size, parent, scratch_folder = address_space(), os.getpid(), Path(folder)
     gc.freeze()  # a child's collector would otherwise touch, and so copy, every page
+    gc.set_threshold(5000)  # a syntax tree is many objects, and none of them garbage
     gc.enable()
     _reply(control, landlock)
 

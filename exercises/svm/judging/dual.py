@@ -40,8 +40,20 @@ class Dual:
     @cached_property
     def solution(self) -> "Answer":
         lower, upper = np.where(self.signs > 0, 0.0, -self.C), np.where(self.signs > 0, self.C, 0.0)
-        u, b = smo(self.K, self.p, lower, upper, tol=1e-4)
-        return Answer(self, np.abs(u), b)
+        start = self._good_start()
+        moved, b = smo(self.K, self.p - self.K @ start, lower - start, upper - start, tol=1e-4)
+        return Answer(self, np.abs(start + moved), b)
+
+    def _good_start(self) -> Vector:
+        """With a small C, α = C on the smaller class and on as many rows nearest to it is a few steps from the end."""
+        u = np.zeros(len(self.p))
+        if self.epsilon is not None or self.is_hard:
+            return u
+        is_rare = self.signs == (1 if self.signs.sum() < 0 else -1)
+        nearness = np.where(is_rare, np.inf, self.K @ is_rare)
+        chosen = np.argsort(-nearness)[: 2 * np.count_nonzero(is_rare)]
+        u[chosen] = self.C * self.signs[chosen]
+        return u if u @ self.K @ u <= self.p @ u else np.zeros(len(u))  # the optimum has ‖w‖² ≤ Σα
 
     @property
     def is_hard(self) -> bool:
