@@ -127,3 +127,31 @@ def test_no_small_regression_fits_in_a_flat_tube():
     small_problems = import_from_lesson(LESSON.folder, "svr.checks").small_problems
     cases = [case for seed in range(40) for case in small_problems(np.random.default_rng(seed))]
     assert len(cases) > 1000 and all(np.ptp(case.y) > 2 * case.epsilon for case in cases)
+
+
+GRADIENT_DESCENT = """
+import numpy as np
+
+def fit_hinge(X, y, C):
+    w, b, C = np.zeros(X.shape[1]), 0.0, {C}
+    for _ in range({steps}):
+        inside = y * (X @ w + b) < 1
+        w -= 0.001 * (w - C * y[inside] @ X[inside])
+        b -= 0.001 * ({penalty} - C * y[inside].sum())
+    return w, b
+"""
+
+
+@pytest.mark.parametrize(
+    ("C", "penalty", "steps", "true"),
+    [
+        ("C", "0", 10, set()),
+        ("C", "0", 700, set()),
+        ("C", "b", 1000, {"bias-penalised"}),
+        ("C / len(y)", "0", 1000, {"mean-instead-of-sum"}),
+        ("C / len(y)", "b", 3000, {"mean-instead-of-sum", "bias-penalised"}),
+    ],
+)
+def test_stopping_early_is_not_taken_for_a_mean_or_a_penalised_bias(grade, C, penalty, steps, true):
+    source = GRADIENT_DESCENT.format(C=C, penalty=penalty, steps=steps)
+    assert {mistake for seed in range(8) for mistake in grade("hinge", source, seed).mistakes} == true

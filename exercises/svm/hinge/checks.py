@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +11,7 @@ from reference_impl.arrays import Matrix, Vector
 from ..judging.dual import OBJECTIVE_TOLERANCE, Dual
 from ..judging.instances import draw_between, draw_rows, redraw
 from ..judging.small import soft_margin_problems
-from .mistakes import fit_with_penalised_bias, name_mistakes
+from .mistakes import confirmed, fit_with_penalised_bias, name_mistakes
 
 
 def pose(kind: str, X: Matrix, y: Vector, C: float) -> Case:
@@ -37,9 +38,13 @@ def small_problems(rng: Generator) -> list[Case]:
     return [pose("small", X, y, min(C, 1.0)) for X, y, C in soft_margin_problems(rng)]
 
 
-def solve(submission: Submission, case: Case) -> tuple[Vector, float]:
-    w, b = submission.call("fit_hinge", case.X, case.y, case.C, returns={"w": case.X.shape[1:], "b": ()})
+def fit(submission: Submission, X: Matrix, y: Vector, C: float) -> tuple[Vector, float]:
+    w, b = submission.call("fit_hinge", X, y, C, returns={"w": X.shape[1:], "b": ()})
     return w, b
+
+
+def solve(submission: Submission, case: Case) -> tuple[Vector, float]:
+    return fit(submission, case.X, case.y, case.C)
 
 
 def objective(case: Case, w: Vector, b: float) -> float:
@@ -67,7 +72,8 @@ def require_within(submission: Submission, case: Case, tolerance: float) -> None
 
 
 def diagnose(submission: Submission, cases: list[Case]) -> list[str]:
-    return name_mistakes(cases, [solve(submission, case) for case in cases])
+    fitting = name_mistakes(cases, [solve(submission, case) for case in cases])
+    return confirmed(fitting, partial(fit, submission), cases)
 
 
 def observe(submission: Submission, cases: list[Case]) -> Iterator[Failure]:

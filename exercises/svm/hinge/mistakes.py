@@ -16,6 +16,7 @@ TOLERANCE = 1e-3
 
 # How far (w, b) is above the minimum of some objective on a case, as a share of that minimum.
 Gap = Callable[[Case, Vector, float], float]
+Fit = Callable[[Matrix, Vector, float], tuple[Vector, float]]  # the student's solver
 
 
 def fit_with_penalised_bias(X: Matrix, y: Vector, C: float) -> tuple[Vector, float]:
@@ -82,3 +83,26 @@ def name_mistakes(cases: list[Case], answers: list[tuple[Vector, float]]) -> lis
         if explains and np.median(other) <= OBJECTIVE_TOLERANCE and (other[~failing] <= 2 * OBJECTIVE_TOLERANCE).all():
             fitting.append((np.log(np.maximum(other, TOLERANCE)).sum(), mistake))
     return min(fitting)[1].split() if fitting else []
+
+
+def _treats_b_as_a_weight(fit: Fit, case: Case) -> bool:
+    """Beside a column of ones, a penalised b equals that column's weight, however early the solver stops."""
+    w, b = fit(np.column_stack([case.X, np.ones(len(case.y))]), case.y, case.C)
+    return bool(abs(w[-1] - b) <= 0.1 * abs(b))
+
+
+def _ignores_repetition(fit: Fit, case: Case) -> bool:
+    """With every row twice a mean stays as it was, while a sum doubles."""
+    X, y = case.X[:40], case.y[:40]
+    once, twice = fit(X, y, case.C)[0], fit(np.tile(X, (2, 1)), np.tile(y, 2), case.C)[0]
+    return bool(np.linalg.norm(twice) <= 1.25 * np.linalg.norm(once))
+
+
+def confirmed(mistakes: list[str], fit: Fit, cases: list[Case]) -> list[str]:
+    """A solver that stops early can fit a mean or a penalised b by chance, so each is put to a test of its own."""
+    by_kind = {case.kind: case for case in cases}
+    if "mean-instead-of-sum" in mistakes and not _ignores_repetition(fit, by_kind["ordinary"]):
+        return []  # it has hardly moved, and then b is like a weight whether penalised or not
+    if "bias-penalised" in mistakes and not _treats_b_as_a_weight(fit, by_kind["imbalanced"]):
+        return [mistake for mistake in mistakes if mistake != "bias-penalised"]
+    return mistakes
