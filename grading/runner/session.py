@@ -120,7 +120,7 @@ class Session:
         return call
 
     def make_ahead(self, calls: Sequence[Call]) -> None:
-        """Make plain calls in a row, for `make` to find answered: each switch between the processes empties the caches."""
+        """Make plain calls in a row, for `make` to find answered. Both processes then run from warm caches."""
         callbacks: list[Callable[..., Any]] = []
         asked = {self._request(call, callbacks, {}): call for call in calls if call.is_repeatable}
         asked = {request: call for request, call in asked.items() if (request, ()) not in self._answers}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from grading.sandbox import wire
-from grading.sandbox.inside.child import Server
+from grading.sandbox.inside.child import Reply, Server
 
 REHEARSALS = 9  # Python rewrites a function at its eighth call
 
@@ -25,9 +25,10 @@ def f(X, rate):
 """
 
 
-def rehearse() -> None:
+def rehearse() -> Reply:
     request = wire.encode({"function": "f", "arguments": [np.eye(2), 2.0], "keywords": {}, "seed": 0})
     for _ in range(REHEARSALS):
         server = Server(_EVERYDAY_CODE, ["f"], ["numpy"], [])
         server.program.load()
-        wire.encode(server.answer(wire.decode(request)))
+        wire.encode(reply := server.answer(wire.decode(request)))
+    return reply

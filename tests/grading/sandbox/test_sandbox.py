@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -114,6 +115,13 @@ def test_no_setting_or_module_of_ours_is_inherited(fork_server):
     assert not [word for word in (SECRET, "MARGEM", "reference_impl", "exercises", "'app'") if word in seen]
 
 
+def test_a_child_is_born_with_no_capability_and_can_gain_none(fork_server):
+    with closing(Session(fork_server, PROBE, ATTEMPT.format(expression="os.getpid()"), seed=0)) as session:
+        status = Path(f"/proc/{session.call('attempt', (None,))[1]}/status").read_text()
+    fields = dict(line.split(":\t", 1) for line in status.splitlines())
+    assert [int(fields[name], 16) for name in ("CapPrm", "CapEff", "NoNewPrivs", "Seccomp")] == [0, 0, 1, 2]
+
+
 def test_the_offered_libraries_work(fork_server):
     expression = """(
         __import__('scipy.optimize').optimize.linprog([1.0], bounds=[(2, 3)]).fun,
@@ -122,6 +130,13 @@ def test_the_offered_libraries_work(fork_server):
         __import__('statistics').mean([1, 3]),
     )"""
     assert attempt(fork_server, expression)[1].replace("np.True_", "True") == "(2.0, True, (1, 1), 2)"
+
+
+def test_the_rehearsed_code_runs_to_its_end():
+    code = (
+        "from grading.sandbox.inside.rehearsal import rehearse; print(rehearse()['type'])"  # it reseeds and sets timers
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "result\n"
 
 
 def test_the_scratch_folder_is_private_bounded_and_emptied():
