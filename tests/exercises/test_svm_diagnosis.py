@@ -155,3 +155,10 @@ def fit_hinge(X, y, C):
 def test_stopping_early_is_not_taken_for_a_mean_or_a_penalised_bias(grade, C, penalty, steps, true):
     source = GRADIENT_DESCENT.format(C=C, penalty=penalty, steps=steps)
     assert {mistake for seed in range(8) for mistake in grade("hinge", source, seed).mistakes} == true
+
+
+@pytest.mark.parametrize("stop", ["step == 20", "gap.max() < 0.5", "gap.max() < 1"])
+def test_a_loose_solver_is_not_told_that_its_bias_is_undefined(grade, stop):
+    source = SOLVER.replace("gap.max() < 1e-4", f"gap.max() < 1e-4 or {stop}")
+    assert source != SOLVER
+    assert not [mistake for seed in range(25) for mistake in grade("soft-margin", source, seed).mistakes]

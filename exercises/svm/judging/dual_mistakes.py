@@ -99,7 +99,9 @@ def of_bias(attempts: list[Answer | None], problems: list[Dual]) -> Iterator[str
         yield "bias-ignores-epsilon"
     elif sound and all(map(_uses_rows_off_the_margin, failing)) and any(map(_strays_from_free_rows, failing)):
         yield "bias-from-bounded"
-    elif troubled and len(sound) == len(failing) and not _has_free([dual.solution for dual in troubled]):
+    elif len(sound) < len(failing) or any(map(_splits_the_difference, failing)):
+        return
+    elif troubled and not _has_free([dual.solution for dual in troubled]):
         yield "bias-undefined"
 
 
@@ -111,6 +113,15 @@ def _strays_from_free_rows(answer: Answer) -> bool:
     """Short of convergence the free rows disagree on b, and any value among theirs is an honest choice."""
     biases = answer.residuals[answer.free]
     return bool(biases.size) and not biases.min() - SAME <= answer.b <= biases.max() + SAME
+
+
+def _splits_the_difference(answer: Answer) -> bool:
+    """Short of convergence the KKT conditions want b above one value and below a smaller one. Between is honest."""
+    is_positive, slack = answer.dual.signs > 0, 1e-3 * answer.scale
+    can_grow, can_shrink = answer.alpha < answer.dual.C - slack, answer.alpha > slack
+    at_least = answer.residuals[np.where(is_positive, can_grow, can_shrink)].max(initial=-np.inf)
+    at_most = answer.residuals[np.where(is_positive, can_shrink, can_grow)].min(initial=np.inf)
+    return bool(at_most - SAME <= answer.b <= at_least + SAME)
 
 
 def _uses_rows_off_the_margin(answer: Answer) -> bool:
