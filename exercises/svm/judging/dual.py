@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reference_impl.arrays import Matrix, Vector
 from reference_impl.smo import smo
@@ -87,8 +88,16 @@ class Answer:
         return self.in_box and self.is_balanced()
 
     @property
+    def can_shrink(self) -> NDArray[np.bool_]:
+        return self.alpha > 1e-3 * self.scale
+
+    @property
+    def can_grow(self) -> NDArray[np.bool_]:
+        return self.alpha < self.dual.C - 1e-3 * self.scale
+
+    @property
     def free(self) -> np.ndarray:
-        return (self.alpha > 1e-3 * self.scale) & (self.alpha < self.dual.C - 1e-3 * self.scale)
+        return self.can_shrink & self.can_grow
 
     @cached_property
     def optimum(self) -> float:

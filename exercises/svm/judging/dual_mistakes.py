@@ -117,8 +117,7 @@ def _strays_from_free_rows(answer: Answer) -> bool:
 
 def _splits_the_difference(answer: Answer) -> bool:
     """Short of convergence the KKT conditions want b above one value and below a smaller one. Between is honest."""
-    is_positive, slack = answer.dual.signs > 0, 1e-3 * answer.scale
-    can_grow, can_shrink = answer.alpha < answer.dual.C - slack, answer.alpha > slack
+    is_positive, can_grow, can_shrink = answer.dual.signs > 0, answer.can_grow, answer.can_shrink
     at_least = answer.residuals[np.where(is_positive, can_grow, can_shrink)].max(initial=-np.inf)
     at_most = answer.residuals[np.where(is_positive, can_shrink, can_grow)].min(initial=np.inf)
     return bool(at_most - SAME <= answer.b <= at_least + SAME)

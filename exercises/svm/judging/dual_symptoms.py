@@ -38,8 +38,8 @@ def _by_row(answer: Answer) -> np.ndarray:
 def _broken_conditions(answer: Answer) -> Iterator[Failure]:
     """A multiplier below C must not be pulled up, nor one above 0 pushed down."""
     pull, rows = answer.dual.signs * (answer.residuals - answer.b), len(_by_row(answer))
-    too_low = np.where(answer.alpha < answer.dual.C - 1e-3 * answer.scale, pull, 0)
-    too_high = np.where(answer.alpha > 1e-3 * answer.scale, -pull, 0)
+    too_low = np.where(answer.can_grow, pull, 0)
+    too_high = np.where(answer.can_shrink, -pull, 0)
     low, high = int((too_low > KKT_TOLERANCE).sum()), int((too_high > KKT_TOLERANCE).sum())
     worst = np.maximum(too_low, too_high)
     if low or high:
