@@ -52,10 +52,10 @@ def encode(value: Any, register: Callable[[Callable[..., Any]], int] | None = No
     arrays = bytearray()
 
     def tagged(value: Any, depth: int) -> Any:
-        if isinstance(value, _SCALARS):
-            return value
         if depth > MAX_DEPTH:
             raise WireError("nested too deeply")
+        if isinstance(value, _SCALARS):
+            return value
         if type(value) is np.ndarray and value.dtype.kind in _DTYPES:
             return tagged_array(value, depth)
         if isinstance(value, dict):
@@ -79,7 +79,8 @@ def encode(value: Any, register: Callable[[Callable[..., Any]], int] | None = No
         return tagged_array(value, depth)
 
     def tagged_items(items: Iterable[Any], depth: int) -> list[Any]:
-        return [item if type(item) in _SCALARS else tagged(item, depth) for item in items]
+        as_is = _SCALARS if depth <= MAX_DEPTH else ()
+        return [item if type(item) in as_is else tagged(item, depth) for item in items]
 
     def tagged_exactly(value: Any, depth: int) -> Any:
         if isinstance(value, set | frozenset):
@@ -196,12 +197,13 @@ def decode(frame: bytes | bytearray, callback: Callable[[int], Callable[..., Any
 
     def untagged(value: Any, depth: int) -> Any:
         nonlocal offset
-        if isinstance(value, _SCALARS):
-            return value
         if depth > MAX_DEPTH:
             raise WireError("nested too deeply")
+        if isinstance(value, _SCALARS):
+            return value
         if isinstance(value, list):
-            return [item if type(item) in _SCALARS else untagged(item, depth + 1) for item in value]
+            as_is = _SCALARS if depth < MAX_DEPTH else ()
+            return [item if type(item) in as_is else untagged(item, depth + 1) for item in value]
         match value.popitem():
             case "dict", [list() as keys, list() as items]:
                 return dict(zip(untagged(keys, depth), untagged(items, depth), strict=True))

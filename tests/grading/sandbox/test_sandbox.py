@@ -133,9 +133,8 @@ def test_the_offered_libraries_work(fork_server):
 
 
 def test_the_rehearsed_code_runs_to_its_end():
-    code = (
-        "from grading.sandbox.inside.rehearsal import rehearse; print(rehearse()['type'])"  # it reseeds and sets timers
-    )
+    # In a process of its own, since it reseeds and sets timers.
+    code = "from grading.sandbox.inside.rehearsal import rehearse; print(rehearse()['type'])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "result\n"
 
 

@@ -81,6 +81,15 @@ def test_what_would_be_costly_or_unsafe_to_read_is_refused(frame):
         wire.decode(frame)
 
 
+def test_the_limit_of_nesting_counts_a_number_too():
+    deepest = json.loads("[" * wire.MAX_DEPTH + "1" + "]" * wire.MAX_DEPTH)
+    assert wire.decode(wire.encode(deepest)) == deepest
+    with pytest.raises(wire.WireError):
+        wire.encode([deepest])
+    with pytest.raises(wire.WireError):
+        wire.decode(framed(json.dumps([deepest]).encode()))
+
+
 def test_nothing_is_a_table_while_pandas_is_being_imported(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", types.ModuleType("pandas"))
     assert not wire.is_table([1.0])
