@@ -16,6 +16,7 @@ EXAMPLE = "small-instance"  # the id of an example's result
 COMPARISON = "comparison"  # the picture for a check that has none of its own
 
 Status = Literal["passed", "failed", "skipped"]
+CauseKind = Literal["step", "stop", "loop", "bias", "problem", "error"]
 
 # Control characters (PostgreSQL refuses NUL) and lone surrogates (UTF-8 has none).
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
@@ -119,6 +120,25 @@ class Example(StoredModel):
     others: list[ExampleColumn] = []  # results of any other shape
 
 
+class Table(StoredModel):
+    """A few numbers that show a cause."""
+
+    headings: list[Message]
+    rows: list[list[Message | int | float]]
+
+
+class Cause(StoredModel):
+    """Why the code fails, as an experiment proved it."""
+
+    kind: CauseKind
+    message: Message
+    details: list[Message] = []  # further sentences, in order
+    lines: list[int] = []  # the student's own, only where proved
+    table: Table | None = None
+    instance: int | None = None  # index into Report.instances
+    picture: StoredPicture | None = None
+
+
 class Report(StoredModel):
     format: int = 1
     score: float
@@ -136,6 +156,7 @@ class Report(StoredModel):
     adapter: str = ""  # code to paste, which gives the submission the required functions
     symptom: Symptom | None = None
     # The diagnosis adds these after the verdict.
+    cause: Cause | None = None
     example: Example | None = None
     observations: list[Observation] = []
     suspect_lines: list[int] | None = None  # None until the search has been made
