@@ -1,29 +1,22 @@
-"""Find programs that share code, by copydetect's tokenising and winnowing. It knows no database."""
+"""Find programs that share code, by the runs of tokens that they have in common. It knows no database."""
 
-import builtins
-import keyword
-import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
-import numpy as np
-from copydetect.utils import filter_code, winnow
+from app.features.similarity.tokens import CodeLine, code_lines
 
-GRAM = 25  # characters, once comments and spaces are gone and each name is one letter
-WINDOW = 4
-MAX_CHARACTERS = 50_000
-MIN_SHARED = 40  # fingerprints, about six lines: anything shorter is written alike by chance
+GRAM = 16  # tokens in a fingerprint
+MIN_SHARED = 70  # fingerprints, about six lines: anything shorter is written alike by chance
 MIN_SHARE = 0.5
 # What a quarter of the different programs have, and more than ten of them, is the usual way to write it.
-USUAL_SHARE, USUAL_COUNT = 0.25, 10
+USUAL_SHARE = 0.25
+USUAL_COUNT = 10
 # These two bound the work for each program, whatever the size of the class.
-NEIGHBOURS, CANDIDATES = 4, 5
-
-# Pygments tells these from other names, so a variable that is renamed to one would no longer match.
-_SPECIAL_NAMES = {*dir(builtins), *keyword.softkwlist, "self", "cls", "type"} - {*keyword.kwlist}
-_SPECIAL_NAME = re.compile(rf"\b(?:{'|'.join(sorted(_SPECIAL_NAMES))}|__\w+__)\b")
+NEIGHBOURS = 4
+CANDIDATES = 5
 
 Prints = frozenset[int]
 
@@ -38,38 +31,40 @@ class CodeMatch:
 
 
 class FingerprintedCode:
-    def __init__(self, source: str) -> None:
-        # Pygments drops leading blank lines, which would shift every position.
-        code = source[:MAX_CHARACTERS].replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
-        body = code.lstrip("\n")
-        tokens, offsets = filter_code(_SPECIAL_NAME.sub(lambda name: "v" * len(name[0]), body), "", "python")
-        # copydetect's own hashes change with each process, and the leads would change with them.
-        grams = (tokens[start : start + GRAM] for start in range(len(tokens) - GRAM + 1))
-        self.grams = np.array([zlib.crc32(gram.encode(errors="replace")) for gram in grams], dtype=np.int64)
-        self.kept, self.starts = winnow(self.grams, WINDOW, remove_duplicates=False)
-        # An offset holds the characters removed before one removal, so the next one's applies to what follows.
-        places = np.arange(len(tokens))
-        removed = np.maximum.accumulate(offsets[:, 1])
-        places += removed[np.searchsorted(offsets[:, 0], places).clip(max=len(offsets) - 1)]
-        line_ends = [index for index, character in enumerate(body) if character == "\n"]
-        self.line_of = (np.searchsorted(line_ends, places) + 1 + len(code) - len(body)).astype(np.int32)
+    """The hash of every run of GRAM tokens in a program. No run includes a declaration, or a line of the starter."""
+
+    def __init__(self, source: str, starter_lines: Collection[str] = ()) -> None:
+        self._grams: list[tuple[int, int, int]] = []  # each hash, with its first and last line
+        for is_given, lines in groupby(
+            code_lines(source), lambda line: line.is_declaration or line.text in starter_lines
+        ):
+            if not is_given:
+                self._grams += _grams_of(list(lines))
 
     def prints(self) -> Prints:
-        return frozenset(self.kept.tolist())
+        return frozenset(fingerprint for fingerprint, _first, _last in self._grams)
 
     def lines_with(self, prints: Collection[int]) -> list[int]:
-        """Return the numbers of the lines that these fingerprints mostly cover."""
-        covered = np.zeros(len(self.line_of), dtype=bool)
-        covered[(self.starts[np.isin(self.kept, list(prints)), None] + np.arange(GRAM)).ravel()] = True
-        lines: list[int] = np.flatnonzero(2 * np.bincount(self.line_of, covered) > np.bincount(self.line_of)).tolist()
-        return lines
+        """Return the numbers of the lines that these fingerprints cover."""
+        spans = {(first, last) for fingerprint, first, last in self._grams if fingerprint in prints}
+        return sorted({number for first, last in spans for number in range(first, last + 1)})
 
 
-def find_matches(sources: Mapping[int, str], reference: str, starters: Iterable[str]) -> Iterator[CodeMatch]:
+def _grams_of(lines: Sequence[CodeLine]) -> Iterator[tuple[int, int, int]]:
+    tokens = [token for line in lines for token in line.tokens]
+    numbers = [line.number for line in lines for _ in line.tokens]
+    for start in range(len(tokens) - GRAM + 1):
+        text = " ".join(tokens[start : start + GRAM])
+        yield zlib.crc32(text.encode(errors="replace")), numbers[start], numbers[start + GRAM - 1]
+
+
+def find_matches(sources: Mapping[int, str], reference: str, starters: Collection[str]) -> Iterator[CodeMatch]:
     """Yield the matches with the reference, and each program's closest match among the others, by `sources` key."""
-    given = {gram for starter in starters for gram in FingerprintedCode(starter).grams.tolist()}
-    programs = {name: FingerprintedCode(source) for name, source in sources.items()}
-    solution = FingerprintedCode(reference)
+    starter_lines = {line.text for starter in starters for line in code_lines(starter)}
+    # These find the starter's code where its names have been changed.
+    given = {fingerprint for starter in starters for fingerprint in FingerprintedCode(starter).prints()}
+    programs = {name: FingerprintedCode(source, starter_lines) for name, source in sources.items()}
+    solution = FingerprintedCode(reference, starter_lines)
     in_solution = solution.prints() - given
 
     def match(own: int, other: int | None, shared: Prints, out_of: int) -> Iterator[CodeMatch]:

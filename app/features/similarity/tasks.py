@@ -13,6 +13,7 @@ from app.domain.courses.items.access import lesson_of
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
 from app.domain.work.submissions.models import Result, Submission, Use
+from app.features.similarity.matching import find_matches
 from app.features.similarity.models import CodeComparison, Lead
 from grading.lessons import SiteUrls, client_cell, solution_source
 
@@ -45,9 +46,6 @@ def _reference(item: Item) -> str:
 
 @task("compare-code", Lane.CHORES)
 def compare(job: Job) -> Save | None:
-    # Imported here: it brings NumPy and matplotlib, which the web process does without.
-    from app.features.similarity.matching import find_matches
-
     if (item := db.session.get(Item, int(job.subject))) is None:
         return None
     chosen = best_submissions(item)

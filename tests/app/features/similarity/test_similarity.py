@@ -51,7 +51,7 @@ def test_new_names_comments_and_padding_hide_nothing_and_the_lines_are_the_copie
     padding = invented(0, 60)
     found = pairs(SMO, BARRIER, padding + disguised(SMO))
     assert list(found) == [(0, 2)] and found[0, 2].share > 0.95
-    code = [number for number, line in enumerate(SMO.split("\n"), 1) if line.strip() and "#" not in line]
+    code = [number for number, line in enumerate(SMO.split("\n"), 1) if line.startswith(" ") and "#" not in line]
     assert set(found[0, 2].other_lines) >= set(code[1:-1])
     assert {number - 63 for number in found[0, 2].own_lines} >= set(code[1:-1]) and min(found[0, 2].own_lines) > 60
 
@@ -136,6 +136,33 @@ def test_code_is_compared_across_sections_and_on_request_with_the_earlier_course
     assert leads(room.instructor) == {"Eva and Davi"}
     assert leads(room.instructor, with_earlier="") == {"Eva and Davi", "Caio and Ana, of the earlier course"}
     assert leads(assistant, with_earlier="") == {"Eva and Davi", "Caio and a student of the earlier course"}
+
+
+@pytest.mark.parametrize("operator", ["@", "*", "-", "=", ",", "/"])
+def test_spacing_hides_nothing(operator):
+    body = "".join(f"    H = Z.T @ D @ Z * {row} - (a @ b / c, d @ e)[0]\n" for row in range(8))
+    original = f"def fit(Z, D):\n{body}"
+    squeezed = re.sub(rf" ?{re.escape(operator)} ", operator, original).replace("Z", "rows")
+    assert pairs(original, squeezed)[0, 1].share == 1
+
+
+def test_one_line_answers_in_a_starter_are_no_lead():
+    starter = next(exercise for exercise in LESSON.exercises if exercise.id == "geometry").starter["en"]
+    answers = (
+        "return (X @ w + b) / np.linalg.norm(w)",
+        "return 2 / np.linalg.norm(w)",
+        "return np.maximum(0, 1 - y * (X @ w + b))",
+        "return 0.5 * np.dot(w, w) + C * np.sum(np.maximum(0, 1 - y * (X @ w + b)))",
+    )
+    filled = starter.replace("raise NotImplementedError", "{}").format(*answers)
+    without_demo = filled.partition("if __name__")[0]
+    assert not pairs(filled, filled, without_demo, reference=filled, starters=[starter])
+
+
+def test_no_line_of_the_starter_is_marked():
+    starter = invented("starter", 3)
+    copied = invented(1, 6) + starter + invented(2, 6)
+    assert pairs(copied, copied, starters=[starter])[0, 1].own_lines == [*range(1, 7), *range(10, 16)]
 
 
 def test_built_in_names_hide_nothing():
