@@ -1,8 +1,9 @@
-"""Find the students whose code passes but who scored low on its defence or on the related pauses."""
+"""Find the students whose code passes but who scored low on its defence or on the related, closed pauses."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from app.core.database import db
@@ -54,11 +55,9 @@ def _related_pauses(exercise: Item, items: Sequence[Item]) -> list[Item]:
 
 
 def _mean_pause_score(grades: list[Grade]) -> float | None:
-    """Return the mean of the scores so far, or None. Unanswered self-study counts as 0, as it has no deadline."""
-    if scores := [grade.score for grade in grades if grade.score is not None]:
-        return sum(scores) / len(scores)
-    is_unanswered = grades and all(grade.status is Status.OPEN and grade.rules.self_study for grade in grades)
-    return 0.0 if is_unanswered else None
+    """Return the mean score on the pauses that have closed, or None if there is none."""
+    scores = [grade.score for grade in grades if grade.score is not None and not grade.rules.accepting]
+    return fmean(scores) if scores else None
 
 
 def _if_low(score: float | None) -> float | None:

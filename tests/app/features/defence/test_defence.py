@@ -226,7 +226,7 @@ def test_people_to_talk_to(room, defence):
     def listed():
         return [
             " ".join(each.text.split())
-            for each in soup(room.instructor.get(f"{room.url}/dashboard")).select("#talk li")
+            for each in soup(room.instructor.get(f"{room.url}/dashboard")).select("#help #talk li")
         ]
 
     sound, wrong, silent, no_code = (room.add(name=name) for name in ("Ana", "Bia", "Caio", "Davi"))
@@ -237,6 +237,8 @@ def test_people_to_talk_to(room, defence):
         room.answer_block(student, wrong=mistakes)
     exercise = "The geometry of the margin: the code passes"
     pauses = [f"Bia {exercise}; 0% in the related pauses", f"Caio {exercise}; the related pauses were not answered"]
+    assert listed() == []  # the pause is still open
+    room.item("block", closes_at=utcnow())
     assert listed() == pauses
 
     defence.turn_on()
@@ -247,6 +249,7 @@ def test_people_to_talk_to(room, defence):
 
     program(room.item("code", "hinge"), wrong, score=1)
     room.answer_block(wrong, "3")
+    room.item("block", "3", closes_at=utcnow())
     assert [line.split()[0] for line in listed()] == ["Ana", "Caio"]  # one pause in two is no reason
 
 
