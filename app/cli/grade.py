@@ -3,20 +3,20 @@
 import json
 import os
 import queue
-import textwrap
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
+from app.cli.grade_text import questions_text, report_text
 from app.core.startup import starting_up
 from app.domain.content.catalog import installed_exercises
 from grading.lessons import Exercise
-from grading.reports import Defence, message, render_defence, render_message, render_report
+from grading.reports import Defence, render_defence, render_report
 from grading.runner import (
     MAX_NOTEBOOK_BYTES,
     Grader,
@@ -29,7 +29,6 @@ from grading.runner import (
 from grading.text import LANGUAGES
 
 PUBLIC_KEY = b"margem grade"
-MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
 
 
 @click.command()
@@ -55,10 +54,15 @@ def grade(
     job = GradingRun(*_find_exercise(exercise_id), seed, lang, locate, defence)
     faults = 0
     for result in job.grade_all(files, unconfined=unsafe_no_sandbox):
-        faults += result["score"] is None
-        click.echo(json.dumps(result) if as_json else "\n".join(_text_report(result, lang)) + "\n")
+        faults += result.fields["score"] is None
+        click.echo(json.dumps(result.fields) if as_json else "\n".join(result.text) + "\n")
     if faults:
         raise click.ClickException(f"{faults} of {len(files)} files could not be graded.")
+
+
+class GradedFile(NamedTuple):
+    fields: dict[str, Any]  # for JSON
+    text: list[str]  # for a terminal
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,12 @@ class GradingRun:
     locate: bool
     defence: bool
 
-    def grade_all(self, files: tuple[str, ...], *, unconfined: bool) -> Iterator[dict[str, Any]]:
+    def grade_all(self, files: tuple[str, ...], *, unconfined: bool) -> Iterator[GradedFile]:
         """Yield the results in order. Threads are enough: the work is in the sandboxed processes."""
         count = min(len(files), len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1)
         idle: queue.SimpleQueue[Grader] = queue.SimpleQueue()
 
-        def grade_one(file: str) -> dict[str, Any]:
+        def grade_one(file: str) -> GradedFile:
             grader = idle.get()
             try:
                 return self._grade(grader, file)
@@ -98,10 +102,11 @@ class GradingRun:
                 idle.put(grader)
             yield from map_all(grade_one, files)
 
-    def _grade(self, grader: Grader, file: str) -> dict[str, Any]:
+    def _grade(self, grader: Grader, file: str) -> GradedFile:
+        name = click.format_filename(file)
         ungraded: dict[str, Any] = {"file": file, "checks": [], "mistakes": []}
         if self.locate:
-            ungraded["suspect_lines"] = []
+            ungraded |= {"cause": None, "suspect_lines": []}
         if self.defence:
             ungraded["questions"] = []
         try:
@@ -114,22 +119,28 @@ class GradingRun:
                 report = grader.locate(*submission, report)
             asked = grader.defence(*submission) if self.defence and report.score == 1 else Defence()
         except UploadRefused as refusal:
-            return ungraded | {"score": 0.0, "refused": refusal.text(self.language)}
+            reason = refusal.text(self.language)
+            return GradedFile(ungraded | {"score": 0.0, "refused": reason}, [f"{name}: {reason}"])
         except (GraderFault, OSError) as fault:
-            return ungraded | {"score": None, "fault": str(fault)}
+            return GradedFile(ungraded | {"score": None, "fault": str(fault)}, [f"{name}: {fault}"])
         worded = render_report(report, self.exercise, source, self.language)
         example = worded.example
-        suspects = {"suspect_lines": list(worded.suspects), "suspect_places": list(worded.suspects.values())}
+        located = {
+            "cause": worded.cause and worded.cause.summary(),
+            "suspect_lines": list(worded.suspects),
+            "suspect_places": list(worded.suspects.values()),
+        }
         checks = [
             {"id": check.id, "passed": check.status == "passed"}
-            | {name: getattr(check, name) for name in ("status", "share", "title", "message", "instance")}
+            | {key: getattr(check, key) for key in ("status", "share", "title", "message", "instance")}
             for check in worded.checks
         ]
+        worded_questions = render_defence(asked, self.exercise, self.language)
         questions = [
-            {name: getattr(question, name) for name in ("kind", "prompt", "lines", "options", "key")}
-            for question in render_defence(asked, self.exercise, self.language)
+            {key: getattr(question, key) for key in ("kind", "prompt", "lines", "options", "key")}
+            for question in worded_questions
         ]
-        return {
+        fields = {
             "file": file,
             "score": report.score,
             "seed": seed,
@@ -146,9 +157,11 @@ class GradingRun:
             "symptom": worded.symptom and asdict(worded.symptom),
             "example": example and {"message": example.result.message, "code": example.result.code},
             "observations": [asdict(observation) for observation in worded.observations],
-            **(suspects if self.locate else {}),
+            **(located if self.locate else {}),
             **({"questions": questions} if self.defence else {}),
         }
+        text = report_text(name, report.score, worded, source, self.language)
+        return GradedFile(fields, [*text, *questions_text(worded_questions)])
 
 
 def _normalised(name: str) -> str:
@@ -164,50 +177,3 @@ def _find_exercise(name: str) -> tuple[Path, Exercise]:
         raise click.BadParameter(f"{name} {problem}. Choose from {', '.join(matches or known)}.", param_hint="EXERCISE")
     folder, read = known[matches[0]]
     return folder, read()
-
-
-def _text_report(result: dict[str, Any], language: str) -> Iterator[str]:
-    """Yield the lines that show one file's result in a terminal."""
-
-    def say(message_id: str, **values: object) -> str:
-        return render_message(message(message_id, **values), language)
-
-    name = click.format_filename(result["file"])
-    if cause := result.get("refused") or result.get("fault"):
-        yield f"{name}: {cause}"
-        return
-    cost = f" {say('cli-free')}" if result["free"] else ""
-    yield click.style(f"{name}: {result['score']:.0%}", bold=True) + cost
-    if result["free"]:
-        yield f"  {result['free']}"
-    elif symptom := result["symptom"]:
-        yield f"  {symptom['message']} {symptom['detail']}"
-    if result["adapter"]:
-        yield textwrap.indent(result["adapter"], "      ")
-    for check in result["checks"]:
-        yield f"  {MARKS[check['status']]} {check['title']} ({check['share']:.0%})"
-        yield from (f"      {text}" for text in (check["message"], check["instance"]) if text)
-    for mistake in result["advice"]:
-        yield "  " + say("cli-likely-mistake", title=mistake["title"])
-        yield f"      {mistake['advice']} {say('cli-pause', pause=mistake['pause']) if mistake['pause'] else ''}"
-    if example := result["example"]:
-        yield f"  {say('cli-example')} {example['message']}"
-        yield textwrap.indent(example["code"], "      ")
-    for observation in result["observations"]:
-        yield f"  {name}:{','.join(map(str, observation['lines']))}: {observation['message']} {observation['detail']}"
-    yield from ("  " + say("cli-suspect", place=place) for place in result.get("suspect_places", ()))
-    for number, question in enumerate(result.get("questions", ()), 1):
-        yield f"  {number}. {question['prompt']}"
-        for index, option in enumerate(question["options"]):
-            yield f"      {MARKS['passed'] if index == question['key'] else '·'} {option}"
-    yield from (f"  {note}" for note in result["notes"])
-    for error in result["errors"]:
-        yield f"  {name}:{error['lines'][-1] if error['lines'] else 1}: {error['message']}"
-    for lines in result["skipped"]:
-        first = lines["first_line"]
-        last = lines["last_line"]
-        wording = "cli-line-not-run" if first == last else "cli-not-run"
-        yield "  " + say(wording, first=first, last=last, reason=lines["reason"])
-    if result["output"]:
-        yield f"  {say('cli-output')} {result['output_note']}"
-        yield textwrap.indent(result["output"].rstrip(), "      ")

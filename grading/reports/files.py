@@ -57,7 +57,8 @@ def report_figure(lesson_folder: Path, exercise: Exercise, report: Report, check
         draw = getattr(import_from_lesson(lesson_folder, f"{exercise.package}.figures"), check.picture.name)
     except (ImportError, AttributeError) as error:
         raise LookupError(f"the lesson no longer draws {check.picture.name}") from error
-    values = unpack(_packed_instance(report, check)) | unpack(check.picture.arrays)
+    inputs = {} if check.instance is None else unpack(_packed_instance(report, check))
+    values = inputs | unpack(check.picture.arrays)
     return render_svg(
         lambda figure: draw(figure, values, lambda name: render_message(message(name), language, exercise.messages))
     )
@@ -79,7 +80,7 @@ def _draw_comparison(figure: Any, arrays: dict[str, Any], language: str) -> None
 
 
 def _find_check(report: Report, check_id: str) -> CheckResult:
-    return {check.id: check for check in report.checks_and_example}[check_id]
+    return {check.id: check for check in report.all_results}[check_id]
 
 
 def _packed_instance(report: Report, check: CheckResult) -> str:

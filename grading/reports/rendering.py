@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 from grading.lessons import Exercise
 from grading.reports.messages import built_in_templates, format_value, render_message
-from grading.reports.report import CheckResult, Example, Instance, Message, Observation, Report, Status, message
+from grading.reports.report import (
+    Cause,
+    CauseKind,
+    CheckResult,
+    Example,
+    Instance,
+    Message,
+    Observation,
+    Report,
+    Status,
+    message,
+)
 from grading.sandbox import MAX_OUTPUT_BYTES
 from grading.text import Text, pick
 
@@ -62,6 +73,24 @@ class RenderedExample:
 
 
 @dataclass(frozen=True)
+class RenderedCause:
+    kind: CauseKind
+    title: str
+    result: RenderedCheck  # its message, instance and picture
+    details: list[str]
+    lines: list[int]
+    table: list[list[str]]  # with its header; empty where there is none
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.result.message, *self.details])
+
+    def summary(self) -> dict[str, object]:
+        """Return what the command's JSON and the API say of it."""
+        return {"kind": self.kind, "message": self.text, "lines": self.lines}
+
+
+@dataclass(frozen=True)
 class RenderedReport:
     checks: list[RenderedCheck]
     mistakes: list[RenderedMistake]
@@ -74,13 +103,14 @@ class RenderedReport:
     free: str
     adapter: str
     symptom: RenderedObservation | None
+    cause: RenderedCause | None
     example: RenderedExample | None
     observations: list[RenderedObservation]
     suspects: dict[int, str]  # each line, with where the student finds it
 
     @property
-    def checks_and_example(self) -> list[RenderedCheck]:
-        return [*self.checks, self.example.result] if self.example else self.checks
+    def all_results(self) -> list[RenderedCheck]:
+        return self.checks + [part.result for part in (self.example, self.cause) if part]
 
 
 def render_report(report: Report, exercise: Exercise, source: str, language: str) -> RenderedReport:
@@ -114,6 +144,20 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
     def render_observation(observation: Observation) -> RenderedObservation:
         return RenderedObservation(render(observation.message), render(observation.detail), clamp(observation.lines))
 
+    def render_cell(cell: Message | float) -> str:
+        return render(cell) if isinstance(cell, Message) else format_value(cell, language).replace("-", "−")
+
+    def render_cause(cause: Cause) -> RenderedCause:
+        rows = [cause.table.headings, *cause.table.rows] if cause.table else []
+        return RenderedCause(
+            kind=cause.kind,
+            title=pick(cause_title(exercise, cause.kind, cause.message.id), language),
+            result=render_check(cause.result),
+            details=[render(detail) for detail in cause.details],
+            lines=[line for line in dict.fromkeys(cause.lines) if 1 <= line <= last_line],
+            table=[[render_cell(cell) for cell in row] for row in rows],
+        )
+
     example = None
     if report.example:
         tables = _rows_table(report.example, language), _other_results_table(report.example, language)
@@ -139,6 +183,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
         free=render(report.free),
         adapter=report.adapter,
         symptom=render_observation(report.symptom) if report.symptom else None,
+        cause=render_cause(report.cause) if report.cause else None,
         example=example,
         observations=[render_observation(observation) for observation in report.observations],
         suspects={
@@ -154,6 +199,18 @@ def symptom_title(exercise: Exercise, check_id: str, message_id: str) -> Text:
         return title
     titles = templates.get(f"check:{check_id}", {"en": check_id})
     return {tag: render_message(message("symptom-of-a-check", check=title), tag) for tag, title in titles.items()}
+
+
+def cause_title(exercise: Exercise, kind: str, message_id: str) -> Text:
+    """Return a short title for a cause: its message's own, or else that of its kind."""
+    templates = built_in_templates() | exercise.messages
+    return templates.get(f"symptom:{message_id}") or templates[f"cause:{kind}"]
+
+
+def table_as_text(table: list[list[str]]) -> list[str]:
+    """Return the rows with their columns aligned."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)) for row in table]
 
 
 def line_location(source: str, line: int) -> Message:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 MAX_VALUE_CHARACTERS = 400
 EXAMPLE = "small-instance"  # the id of an example's result
+CAUSE = "proved-cause"  # the id of a cause's result
 COMPARISON = "comparison"  # the picture for a check that has none of its own
 
 Status = Literal["passed", "failed", "skipped"]
@@ -138,6 +139,13 @@ class Cause(StoredModel):
     instance: int | None = None  # index into Report.instances
     picture: StoredPicture | None = None
 
+    @property
+    def result(self) -> CheckResult:
+        """The cause as a failed check, by which its instance and picture are served."""
+        return CheckResult(
+            id=CAUSE, status="failed", share=0, message=self.message, instance=self.instance, picture=self.picture
+        )
+
 
 class Report(StoredModel):
     format: int = 1
@@ -166,6 +174,6 @@ class Report(StoredModel):
         return bool(self.symptom and not self.precheck and not self.free)
 
     @property
-    def checks_and_example(self) -> list[CheckResult]:
-        """The results of the checks, and of the example."""
-        return [*self.checks, self.example.result] if self.example else self.checks
+    def all_results(self) -> list[CheckResult]:
+        """The results of the checks, the example and the cause."""
+        return self.checks + [part.result for part in (self.example, self.cause) if part]

@@ -18,7 +18,7 @@ from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import Result, Submission, Use
 from grading.lessons import Mistake
-from grading.reports import symptom_title
+from grading.reports import cause_title, symptom_title
 
 # A student whose last tries, this many of them, have not beaten their earlier best is stuck.
 TRIES_WITHOUT_PROGRESS = 2
@@ -33,6 +33,7 @@ class SubmissionOutcome(NamedTuple):
     mistakes: list[str] | None
     snapshot_id: str | None
     symptom: str | None
+    cause: str | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class CommonMistake:
     mistake: Mistake
     items: list[Item] = field(default_factory=list)
     slips: dict[int, list[MistakeOccurrence]] = field(default_factory=dict)  # by student
-    is_symptom: bool = False  # what was measured, where no mistake was named
+    is_symptom: bool = False  # what was measured, where no mistake was named and no cause proved
     tried: int = 0  # students with a verdict in any of these exercises
 
     @property
@@ -71,7 +72,7 @@ class ClassSubmissions:
         exercises = items_of_kind(items, ExerciseKind)
         query = (
             sa.select(Submission.id, Submission.item_id, Submission.user_id, Submission.set_aside)
-            .add_columns(Result.score, Result.mistakes, Result.snapshot_id, Result.symptom)
+            .add_columns(Result.score, Result.mistakes, Result.snapshot_id, Result.symptom, Result.cause)
             .outerjoin(Submission.result)
             .where(Submission.item_id.in_([item.id for item in exercises]), Submission.use == Use.ATTEMPT)
             .where(~Submission.is_free | (Result.score > 0))
@@ -98,9 +99,11 @@ class ClassSubmissions:
                     mistake = present.get(name) or version.mistakes.get(name)
                     if is_symptom:
                         mistake = Mistake(title=symptom_title(version, *name.split(" ", 1)), advice={})
+                    elif name == last.cause:
+                        mistake = Mistake(title=cause_title(version, *name.split(" ", 1)), advice={})
                     if mistake is None:
                         continue
-                    key = (item.lesson_id, "" if is_symptom else name, *mistake.title.values())
+                    key = (item.lesson_id, name if mistake.advice else "", *mistake.title.values())
                     common = found.setdefault(key, CommonMistake(f"{item.id}:{name}", mistake, is_symptom=is_symptom))
                     if item not in common.items:
                         common.items.append(item)
@@ -128,8 +131,13 @@ class ClassSubmissions:
 
 
 def _last_by_mistake(attempts: Sequence[SubmissionOutcome]) -> dict[str, SubmissionOutcome]:
-    """Return the last attempt that showed each mistake. An attempt with no named mistake counts by its symptom."""
-    return {name: attempt for attempt in attempts for name in attempt.mistakes or [attempt.symptom or ""] if name}
+    """Return the last attempt that showed each mistake. One with none named counts by its cause, or its symptom."""
+    return {
+        name: attempt
+        for attempt in attempts
+        for name in attempt.mistakes or [attempt.cause or attempt.symptom or ""]
+        if name
+    }
 
 
 def has_started(transcript: Transcript) -> bool:

@@ -22,7 +22,7 @@ from app.domain.work.submissions.models import Result, Submission
 from app.domain.work.submissions.presentation import check_figure, progress_of
 from app.features.api import documents, sections
 from app.features.api.source_map import SourceMap
-from grading.reports import Report, instance_source, render_report
+from grading.reports import Report, condense, instance_source, render_report, table_as_text
 
 MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
 
@@ -43,16 +43,18 @@ class Display:
 def _findings(submission: Submission, result: Result, source_map: SourceMap, grade: Grade) -> Display:
     exercise = exercise_of(result.snapshot_id)
     stored = Report.model_validate_json(result.report)
-    report = render_report(source_map.renumbered(stored, exercise), exercise, submission.source, language())
+    whole = render_report(source_map.renumbered(stored, exercise), exercise, submission.source, language())
+    report = condense(whole)
     shown = Display(sections.verdict(submission, result.score, report, grade))
     shown.causes = list(sections.causes(report))
     shown.evidence = list(sections.evidence(report))
     if check := sections.failing_check(report):
         shown.instance = sections.instance_section(report, check)
         shown.failing = (instance_source(stored, check.id) if check.has_instance else "") + check.code
-        if check.has_figure and is_installed(submission.item):
-            shown.picture = check_figure(submission, result, check.id)
-            shown.picture_alt = check.figure_alt
+    pictured = report.cause.result if report.cause and report.cause.result.has_figure else check
+    if pictured and pictured.has_figure and is_installed(submission.item):
+        shown.picture = check_figure(submission, result, pictured.id)
+        shown.picture_alt = pictured.figure_alt
     return shown
 
 
@@ -67,8 +69,7 @@ def _section_as_text(section: sections.ReportSection, source_map: SourceMap) -> 
             f"{'>' if is_target else ' '}{number:4}  {text}" for number, text, is_target in source_map.excerpt(line)
         ]
     for table in section.tables:
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        rows += ["  ".join(map(str.rjust, row, widths)) for row in table]
+        rows += table_as_text(table)
     return "\n".join(filter(None, [*rows, section.code.rstrip()]))
 
 

@@ -111,6 +111,7 @@ def report(report: RenderedReport) -> Document:
         ],
         "mistakes": [{"id": found.id, "title": found.title, "advice": found.advice} for found in report.mistakes],
         "errors": [{"message": error.message, "lines": error.lines} for error in report.errors],
+        "cause": report.cause and report.cause.summary(),
         "suspect_lines": list(report.suspects),
         "output": report.output,
     }

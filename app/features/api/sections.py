@@ -77,14 +77,18 @@ def causes(report: RenderedReport) -> Iterator[ReportSection]:
     symptom = report.symptom
     if report.free:
         yield ReportSection(_("What to mend"), [report.free])
-    elif symptom:
+    if cause := report.cause:
+        texts = [cause.result.message, *cause.details]
+        yield ReportSection(
+            f"{_('The cause')}: {cause.title}", texts, cause.lines, [cause.table] if cause.table else []
+        )
+    if symptom:
         lines = [line for line in symptom.lines if line not in error_lines]
         yield ReportSection(_("What was measured"), [symptom.message, symptom.detail], lines)
     if report.adapter:
         yield ReportSection(_("A cell to paste"), [adapter_advice()], code=report.adapter)
     for error in report.errors:
-        is_repeat = error.message in (report.free, symptom and symptom.message)
-        yield ReportSection(_("Where it stopped"), [] if is_repeat else [error.message], error.lines[-3:])
+        yield ReportSection(_("Where it stopped"), [error.message], error.lines[-3:])
     if count := len(report.suspects):
         single = _("We tried small changes to your code, and one here made every check pass.")
         several = _(
@@ -115,7 +119,8 @@ def failing_check(report: RenderedReport) -> RenderedCheck | None:
 
 
 def instance_section(report: RenderedReport, check: RenderedCheck) -> ReportSection:
+    texts = [f"{check.instance} {check.message}".strip()]
     if example := report.example:
         tables = [table for table in (example.table, example.others) if table]
-        return ReportSection(_("A small instance that fails"), [f"{check.instance} {check.message}"], tables=tables)
-    return ReportSection(_("An instance that fails"), [f"{check.instance} {check.message}"])
+        return ReportSection(_("A small instance that fails"), texts, tables=tables, folded=bool(report.cause))
+    return ReportSection(_("An instance that fails"), texts, folded=bool(report.cause))

@@ -44,6 +44,7 @@ class Result(Base):
     score: Mapped[float]
     mistakes: Mapped[list[str]]
     symptom: Mapped[str | None]  # the ids of its check and its message
+    cause: Mapped[str | None]  # its kind and the id of its message
     graded_at: Mapped[datetime] = mapped_column(default=utcnow)
     report: Mapped[str] = mapped_column(deferred=True)
 
@@ -55,10 +56,18 @@ class Result(Base):
             is_current=regrade_id is None,
             snapshot_id=snapshot_id,
             score=report.score,
-            mistakes=list(report.mistakes),
-            symptom=f"{report.symptom.check} {report.symptom.message.id}" if report.symptom else None,
-            report=report.model_dump_json(),
+            **cls.columns_of(report),
         )
+
+    @staticmethod
+    def columns_of(report: Report) -> dict[str, object]:
+        """Return the report as it is stored, with the parts by which the dashboard groups it."""
+        return {
+            "report": report.model_dump_json(),
+            "mistakes": list(report.mistakes),
+            "symptom": f"{report.symptom.check} {report.symptom.message.id}" if report.symptom else None,
+            "cause": f"{report.cause.kind} {report.cause.message.id}" if report.cause else None,
+        }
 
 
 class Submission(Base):

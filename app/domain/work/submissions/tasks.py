@@ -102,8 +102,7 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "locate"]) -> Save | 
         report = diagnose(folder, exercise, source, submission.seed, report, preemption.should_preempt)
 
     def save() -> None:
-        changes = {"report": report.model_dump_json(), "mistakes": report.mistakes}
-        still_exists = rows_changed(sa.update(Result).filter_by(id=result.id).values(changes))
+        still_exists = rows_changed(sa.update(Result).filter_by(id=result.id).values(Result.columns_of(report)))
         if still_exists and should_locate and step == "explain":
             locate.enqueue(result.id, job.arguments, user_id=submission.user_id, needs=job.needs, behind=behind)
 

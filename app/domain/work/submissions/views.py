@@ -26,16 +26,14 @@ from app.domain.work.submissions.presentation import (
     submission_or_404,
 )
 from app.domain.work.submissions.submitting import queue_for_grading
-from grading.reports import RenderedCheck, Report, instance_npz
+from grading.reports import RenderedCheck, Report, condense, instance_npz
 
 bp = Blueprint("reports", __name__, url_prefix=f"{COURSE}/submissions/<int:submission_id>")
 
 
 def _check_or_404(submission: Submission, check_id: str) -> tuple[Result, RenderedCheck]:
     result = submission.result or abort(404)
-    check = next(
-        (check for check in rendered_report(submission, result).checks_and_example if check.id == check_id), None
-    )
+    check = next((check for check in rendered_report(submission, result).all_results if check.id == check_id), None)
     return result, check or abort(404)
 
 
@@ -55,7 +53,7 @@ def report(submission_id: int) -> str:
         item=item,
         author=db.session.get_one(User, submission.user_id),
         rules=rules_for(author, item),
-        report=worded,
+        report=worded and condense(worded),
         headline=worded and headline(submission, worded),
         diagnosis_step=progress.diagnosis_step,
         is_installed=is_installed(item),

@@ -233,7 +233,7 @@ def test_the_line_follows_the_verdict_unless_the_instructor_says_no(room, studen
     path = send_file(room, student, "a.ipynb", notebook.encode()).request.path
     db.session.execute(sa.update(Submission).values(seed=1))
     work_off()
-    assert "Looking for a small instance" in text_of(student.get(path))
+    assert "Looking for the cause" in text_of(student.get(path))
     assert work_off(Lane.DIAGNOSES) == 1 + is_searched
     page = student.get(path)
     assert "A small instance that fails" in text_of(page) and not soup(page).select("[data-refresh]")
