@@ -1,7 +1,5 @@
-"""Patch NumPy and Python to accept code that runs on Colab (NumPy 2.1, Python 3.13), and explain removed names."""
+"""Accept code that runs on Colab, and explain names that NumPy has removed."""
 
-import ctypes
-import functools
 import itertools
 import math
 import os
@@ -10,10 +8,7 @@ import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from types import GeneratorType
 from typing import Any
-
-import numpy as np
 
 from grading.sandbox.inside.stubs import Inert
 
@@ -47,7 +42,6 @@ REPLACEMENTS = {
 _METHODS = {"ptp": "np.ptp(array)", "itemset": "array[index] = value"}
 _MISSING = re.compile(r"`np\.(\w+)` was removed|'numpy' has no attribute '(\w+)'|import name '(\w+)' from 'numpy'")
 _MISSING_METHOD = re.compile(r"`(\w+)` was removed from the ndarray|'numpy.ndarray' object has no attribute '(\w+)'")
-_IMMUTABLE_TYPE = 1 << 8
 
 
 def removed_numpy_name(error: BaseException, *, has_star_import: bool) -> tuple[str, str] | None:
@@ -61,36 +55,6 @@ def removed_numpy_name(error: BaseException, *, has_star_import: bool) -> tuple[
         if found and (name := found[found.lastindex or 0]) in table:
             return f"{owner}.{name}", table[name]
     return None
-
-
-def set_attribute(owner: Any, name: str, value: Any) -> None:
-    """Set an attribute, even on a type written in C, by clearing the type's immutable flag for a moment."""
-    if not (isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE):
-        setattr(owner, name, value)
-        return
-    words = (ctypes.c_ulong * 32).from_address(id(owner))
-    flags_index = list(words).index(owner.__flags__)
-    words[flags_index] ^= _IMMUTABLE_TYPE
-    try:
-        setattr(owner, name, value)
-    finally:
-        words[flags_index] |= _IMMUTABLE_TYPE
-
-
-def _accepting_one_element_arrays(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda array: convert(np.asarray(array).reshape(()) if array.ndim and array.size == 1 else array)
-
-
-def _accepting_old_keyword(function: Callable[..., Any], old: str, new: str) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def renamed(*arguments: Any, **keywords: Any) -> Any:
-        return function(*arguments, **{new if name == old else name: value for name, value in keywords.items()})
-
-    return renamed
-
-
-def _in1d(values: Any, among: Any, *arguments: Any, **keywords: Any) -> Any:
-    return np.isin(np.ravel(values), among, *arguments, **keywords)
 
 
 def _batched(values: Iterable[Any], size: int) -> Iterator[tuple[Any, ...]]:
@@ -113,27 +77,7 @@ def ignore_scratch_deletions() -> None:
 
 
 def add_compatibility() -> None:
-    """Restore what the installed NumPy has dropped, add what Python 3.11 lacks, and stub pandas' plots."""
-    # Through these two slots go float(a), math.exp(a), "%f" % a and x[i] = a.
-    for method in ("__float__", "__int__"):
-        set_attribute(np.ndarray, method, _accepting_one_element_arrays(getattr(np.ndarray, method)))
-    original_bool = np.ndarray.__bool__
-    original_sum = np.sum
-    set_attribute(np.ndarray, "__bool__", lambda array: bool(array.size) and original_bool(array))
-    set_attribute(np.ndarray, "tostring", np.ndarray.tobytes)
-
-    @functools.wraps(original_sum)
-    def sum_also_of_a_generator(a: Any, *arguments: Any, **keywords: Any) -> Any:
-        return sum(a) if type(a) is GeneratorType else original_sum(a, *arguments, **keywords)
-
-    removed = {"trapz": np.trapezoid, "row_stack": np.vstack, "in1d": _in1d}
-    np.__all__ += [name for name in removed if name not in np.__all__]
-    vars(np).update(removed, sum=sum_also_of_a_generator)
-    np.reshape = _accepting_old_keyword(np.reshape, "newshape", "shape")
-    for name in ("percentile", "quantile"):
-        setattr(np, name, _accepting_old_keyword(getattr(np, name), "interpolation", "method"))
-    vars(np.linalg).setdefault("linalg", np.linalg)
-
+    """Add what Colab's Python 3.13 has and 3.11 lacks, and stub pandas' plots."""
     vars(itertools).setdefault("batched", _batched)
     vars(math).setdefault("sumprod", lambda p, q: sum(a * b for a, b in zip(p, q, strict=True)))
     vars(math).setdefault("fma", lambda x, y, z: x * y + z)

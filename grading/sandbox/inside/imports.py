@@ -4,6 +4,7 @@ Landlock is what keeps other libraries unreadable. This module gives the student
 """
 
 import builtins
+import ctypes
 import dis
 import pkgutil
 import sys
@@ -12,11 +13,11 @@ from types import ModuleType
 from typing import Any
 
 from grading.sandbox.inside import FILENAME
-from grading.sandbox.inside.colab import set_attribute
 from grading.sandbox.inside.stubs import STUBS
 from grading.sandbox.libraries import is_allowed_module, package_of
 
 _IMPORT_NAME = dis.opmap["IMPORT_NAME"]
+_IMMUTABLE_TYPE = 1 << 8
 
 
 class ForbiddenCall(BaseException):
@@ -78,4 +79,18 @@ def forbid(call: str, called: list[str]) -> None:
             raise ForbiddenCall(call)
         return original(*arguments, **keywords)
 
-    set_attribute(owner, name, guarded)
+    _set_attribute(owner, name, guarded)
+
+
+def _set_attribute(owner: Any, name: str, value: Any) -> None:
+    """Set an attribute, even on a type written in C, by clearing the type's immutable flag for a moment."""
+    if not (isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE):
+        setattr(owner, name, value)
+        return
+    words = (ctypes.c_ulong * 32).from_address(id(owner))
+    flags_index = list(words).index(owner.__flags__)
+    words[flags_index] ^= _IMMUTABLE_TYPE
+    try:
+        setattr(owner, name, value)
+    finally:
+        words[flags_index] |= _IMMUTABLE_TYPE
