@@ -1,14 +1,13 @@
 """Grade many students on many items, with a fixed number of queries."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from operator import attrgetter
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from app.core.database import db, utcnow
-from app.domain.courses.items.kinds import WorkRow
 from app.domain.courses.items.listing import stored_adjustments
 from app.domain.courses.items.models import Adjustment, Item
 from app.domain.courses.members.enrolment import student_user_ids
@@ -19,7 +18,8 @@ from app.domain.courses.rules.in_effect import NEVER, RulesInEffect, rules_in_ef
 # For more students than this, reading the whole class is quicker than naming each.
 MAX_IDS_IN_QUERY = 500
 
-_received_at = attrgetter("received_at")
+# One student's rows on one item, oldest first, each with the fields of its kind's `row_type`.
+StudentWork = list[Sequence[Any]]
 
 
 class Cohort(NamedTuple):
@@ -48,12 +48,12 @@ def _cohorts(course: Course, user_ids: Collection[int] | None) -> dict[int, Coho
     return cohorts if user_ids is None else {user_id: cohorts[user_id] for user_id in user_ids if user_id in cohorts}
 
 
-def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> dict[int, dict[int, list[WorkRow]]]:
-    """Return the work by item id and user id, oldest first. It takes one query for each kind."""
+def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> dict[int, dict[int, StudentWork]]:
+    """Return the work by item id and user id. It takes one query for each kind."""
     item_ids = defaultdict(list)
     for item in items:
         item_ids[item.type].append(item.id)
-    work: dict[int, dict[int, list[WorkRow]]] = defaultdict(lambda: defaultdict(list))
+    work: dict[int, dict[int, StudentWork]] = defaultdict(lambda: defaultdict(list))
     db.session.flush()
     for kind, ids in item_ids.items():
         query = kind.work_query()
@@ -61,29 +61,24 @@ def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> dict[
         if user_ids is not None:
             query = query.where(query.selected_columns.user_id.in_(user_ids))
         for row in db.session.connection().execute(query).all():
-            item_id, user_id = row[:2]
-            work[item_id][user_id].append(kind.row_type(*row[2:]))
+            work[row[0]][row[1]].append(row[2:])
     return work
 
 
-def _grade_cohort(rules: RulesInEffect, user_ids: list[int], work: dict[int, list[WorkRow]]) -> list[Grade]:
+def _grade(rules: RulesInEffect, work: StudentWork) -> Grade:
+    return grade_of(rules, list(starmap(rules.item.type.row_type, work)))
+
+
+def _grade_cohort(rules: RulesInEffect, user_ids: list[int], work: dict[int, StudentWork]) -> Iterator[Grade]:
     """Grade students who have the same rules. Those who did the same work on time share one `Grade`."""
-    by_work: dict[tuple[WorkRow, ...], Grade] = {}
-    without_work = grade_of(rules, ())
+    by_work: dict[object, Grade] = {}
     deadline = rules.closes_at or NEVER
-    grades = []
     for user_id in user_ids:
-        rows = work.get(user_id)
-        if not rows:
-            grade = without_work
-        elif max(map(_received_at, rows)) > deadline:
-            grade = grade_of(rules, rows)
-        elif known := by_work.get(tuple(rows)):
-            grade = known
-        else:
-            grade = by_work[tuple(rows)] = grade_of(rules, rows)
-        grades.append(grade)
-    return grades
+        rows = work[user_id]
+        key = tuple([row if row[0] > deadline else row[1:] for row in rows])  # the time matters only if it is late
+        if (grade := by_work.get(key)) is None:
+            grade = by_work[key] = _grade(rules, rows)
+        yield grade
 
 
 def grade_items(
@@ -117,5 +112,5 @@ def grade_items(
             rules = cohorts[user_id].rules(items_by_id[item_id], now, adjustment)
             if ignore_already_seen:
                 rules = replace(rules, saw_key_at=None, saw_score=False)
-            grades[user_id][item_id] = grade_of(rules, work[item_id][user_id])
+            grades[user_id][item_id] = _grade(rules, work[item_id][user_id])
     return grades
