@@ -18,7 +18,7 @@ from app.domain.content.snapshots import lessons
 from app.domain.courses.items.listing import course_items
 from app.domain.grades.corrections import regrades
 from app.domain.work.answers.models import Mark
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.backups.files import back_up
 from app.features.demo.simulation import Simulation
 from app.web.factory import create_app, prepare
@@ -43,7 +43,7 @@ def cpu_ms(work: Callable[[], object], repeats: int = REPEATS) -> float:
 def course_pages(app: Flask, simulation: Simulation) -> dict[str, str]:
     """An address for each of a course's routes that shows something, and for each kind of item."""
     items = {item.kind: item for item in reversed(course_items(simulation.course))}
-    submission = db.session.scalars(sa.select(Submission).limit(1)).one()
+    submission = db.session.scalars(sa.select(CodeSubmission).limit(1)).one()
     known = {"course_id": simulation.course.id, "user_id": submission.user_id, "submission_id": submission.id}
     known |= {"answer_id": db.session.scalars(sa.select(Mark.answer_id).limit(1)).one()}
     words = {"lesson_id": "svm", "slug": "1", "part": "all", "name": "grades.xlsx"}

@@ -29,7 +29,7 @@ class Listener(Phone):
         block = self.site.items["block", "1"]
         self.choices = [chance.random() < 0.5 for _ in range(4)]
         fields = {f"s{index}": str(choice).lower() for index, choice in enumerate(self.choices)}
-        fields |= {"round": str(live_round), "attempt": "1", "edition": block.snapshot_id[:8], "hall": ""}
+        fields |= {"round": str(live_round), "attempt": "1", "edition": block.snapshot_id[:8], "live_page": ""}
         path = f"{self.site.home}/items/{block.id}/answer"
         return bool(self.post("block answer", path, fields, by_script=True).status_code == 204)
 

@@ -15,7 +15,7 @@ import gevent
 import sqlalchemy as sa
 
 from app.core.database import db
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.submitting import queue_for_grading
 from benchmarks.installation import SOLVER, Installation, verdict
 
@@ -54,7 +54,9 @@ class Rush:
     def scores_when_idle(self, submission_ids: list[int]) -> dict[int, float]:
         """Forget these results, and have the same workers grade them again with nothing else to do."""
         db.session.execute(sa.delete(Result).where(Result.submission_id.in_(submission_ids)))
-        for submission in db.session.scalars(sa.select(Submission).where(Submission.id.in_(submission_ids))).all():
+        for submission in db.session.scalars(
+            sa.select(CodeSubmission).where(CodeSubmission.id.in_(submission_ids))
+        ).all():
             queue_for_grading(submission, submission.item)
         db.session.commit()
         self.site.wait_for_verdicts()
@@ -70,7 +72,7 @@ class Rush:
         )
         cuts = statistics.quantiles(self.waits, n=20)
         print(f"Code that ends had its report after {cuts[9]:.1f} s (p50), {cuts[18]:.1f} s (p95)")
-        rows = db.session.execute(sa.select(Submission.id, Submission.source, Result.score).join(Result))
+        rows = db.session.execute(sa.select(CodeSubmission.id, CodeSubmission.source, Result.score).join(Result))
         stored = [row for row in rows if row.id in self.sent]
         idle = self.scores_when_idle([row.id for row in stored if ENDLESS not in row.source])
         return {

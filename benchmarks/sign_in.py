@@ -10,7 +10,7 @@ import socket
 import gevent
 
 from app.domain.identity.models import User
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from benchmarks.installation import PASSWORD, Installation, verdict
 
 STUDENTS, STALLED, WINDOW_SECONDS = 300, 50, 60
@@ -52,7 +52,7 @@ def main() -> None:
             {
                 "everyone got in, and their answer is stored": sum(answered) == site.count(Answer.id > 0) == STUDENTS,
                 "p95 of sign-in under 1 s": p95_ms("sign in") < 1000,
-                "no half upload was stored": site.count(Submission.id > 0) == 0,
+                "no half upload was stored": site.count(CodeSubmission.id > 0) == 0,
             }
         )
 

@@ -11,7 +11,7 @@ import gevent
 import sqlalchemy as sa
 
 from app.core.database import db
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from benchmarks.installation import SOLVER, Installation
 
 ATTEMPTS = 100  # which also bounds each client's loop
@@ -55,7 +55,8 @@ class Traffic:
         self.site.wait_for_verdicts()
         answers = [(answer.user_id, answer.text) for answer in db.session.scalars(sa.select(Answer))]
         uploads = [
-            (row.id, row.source.strip()) for row in db.session.execute(sa.select(Submission.id, Submission.source))
+            (row.id, row.source.strip())
+            for row in db.session.execute(sa.select(CodeSubmission.id, CodeSubmission.source))
         ]
         graded = list(db.session.scalars(sa.select(Result.submission_id)))
         return {

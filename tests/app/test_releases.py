@@ -18,7 +18,7 @@ from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.identity.models import User
 from app.domain.work.answers.models import Answer
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from app.features.demo.simulation import INSTRUCTOR
 from app.web.factory import create_app, prepare
 from tests.support.coursework import as_form, stored_answers
@@ -93,7 +93,7 @@ def test_every_row_grade_password_and_report_is_kept(database, opened):
     assert every_grade(datetime.fromisoformat(expected["now"])) == expected["grades"]
 
     instructor = signed_in(opened, INSTRUCTOR)
-    pages = [f"submissions/{number}" for number in db.session.scalars(sa.select(Submission.id))]
+    pages = [f"submissions/{number}" for number in db.session.scalars(sa.select(CodeSubmission.id))]
     pages += [f"students/{number}" for number in db.session.scalars(sa.select(User.id).where(User.student_id != ""))]
     pages += [f"students/{each.user_id}/items/{each.item_id}" for each in db.session.scalars(sa.select(Answer))]
     assert {instructor.get(f"/courses/1/{page}", follow_redirects=False).status_code for page in pages} == {200}

@@ -7,7 +7,7 @@ from app.core.database import db
 from app.domain.content.snapshots import lessons
 from app.domain.courses.members import invitations
 from app.domain.identity.models import User
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from app.features.demo.simulation import Simulation
 from tests.support.browsing import accessibility_faults, sign_in, snap_at_both_widths
 from tests.support.crawling import crawl
@@ -32,7 +32,7 @@ def faults_on(page, pages, prefix):
 
 def faults_for_strangers_and_students(app, simulation, device):
     course, instructor = simulation.course, simulation.instructor
-    wrong = db.session.scalars(sa.select(Submission).join(Result).where(Result.score.between(0.1, 0.9))).first()
+    wrong = db.session.scalars(sa.select(CodeSubmission).join(Result).where(Result.score.between(0.1, 0.9))).first()
     student, page = db.session.get_one(User, wrong.user_id), device(phone=True, locale="pt-BR")
     for_strangers = {
         "welcome": "/",

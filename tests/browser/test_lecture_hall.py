@@ -170,7 +170,7 @@ def test_a_phone_reaches_the_room_from_a_refused_vote_and_warns_of_unsent_text(r
 
     expect(phone.locator("h1")).to_contain_text("Pause 2")
     for shown in ("was not counted", "last pause was not sent"):
-        expect(phone.locator("#hall").get_by_text(shown)).to_be_in_viewport()
+        expect(phone.locator("#live-page").get_by_text(shown)).to_be_in_viewport()
     snap(phone, "hall-caught-up", full_page=False)
     vote(phone, room.choices("2"))
     expect(phone.locator("#block").get_by_text("was received")).to_be_in_viewport()
@@ -254,7 +254,7 @@ def test_controls_act_on_what_they_showed_and_phones_say_which_vote_counts(room,
     expect(phone.locator("h1")).to_contain_text("Pause 2")
     laptop.goto(f"{room.url}/live/pauses?section={section.id}")
     press(laptop, "End the live session")
-    expect(phone.locator("#hall")).to_contain_text("You are in")
+    expect(phone.locator("#live-page")).to_contain_text("You are in")
     assert not room.grade(changes, "block", "2").can_answer
 
 

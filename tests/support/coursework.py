@@ -8,7 +8,7 @@ from app.core.database import db, utcnow
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.models import Item
 from app.domain.work.answers.models import Answer
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from grading.questions import Wording
 
 _serial = itertools.count()
@@ -47,7 +47,7 @@ def write(item, student, text, attempt=1):
 
 def program(item, student, score=None, mistakes=(), *, source="", use="attempt", set_aside=False):
     details = {"filename": "", "digest": str(next(_serial)), "seed": 0}
-    submission = _store(Submission, item, student, source=source, use=use, set_aside=set_aside, **details)
+    submission = _store(CodeSubmission, item, student, source=source, use=use, set_aside=set_aside, **details)
     if score is not None:
         verdict = {"score": score, "mistakes": list(mistakes), "report": f'{{"score": {score}}}'}
         db.session.add(Result(submission_id=submission.id, is_current=True, snapshot_id=item.snapshot_id, **verdict))

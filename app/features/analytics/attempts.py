@@ -16,7 +16,7 @@ from app.domain.courses.members.models import Course
 from app.domain.courses.rules.grades import Grade, Status
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from grading.lessons import Mistake
 from grading.reports import cause_title, symptom_title
 
@@ -71,14 +71,14 @@ class ClassSubmissions:
     def __init__(self, course: Course, items: Sequence[Item], section_id: int | None = None) -> None:
         exercises = items_of_kind(items, ExerciseKind)
         query = (
-            sa.select(Submission.id, Submission.item_id, Submission.user_id, Submission.set_aside)
+            sa.select(CodeSubmission.id, CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.set_aside)
             .add_columns(Result.score, Result.mistakes, Result.snapshot_id, Result.symptom, Result.cause)
-            .outerjoin(Submission.result)
-            .where(Submission.item_id.in_([item.id for item in exercises]), Submission.use == Use.ATTEMPT)
-            .where(~Submission.is_free | (Result.score > 0))
-            .where(Submission.user_id.in_(student_user_ids(course.id, section_id)))
+            .outerjoin(CodeSubmission.result)
+            .where(CodeSubmission.item_id.in_([item.id for item in exercises]), CodeSubmission.use == Use.ATTEMPT)
+            .where(~CodeSubmission.is_free | (Result.score > 0))
+            .where(CodeSubmission.user_id.in_(student_user_ids(course.id, section_id)))
         )
-        attempts = [SubmissionOutcome(*row) for row in db.session.execute(query.order_by(Submission.id))]
+        attempts = [SubmissionOutcome(*row) for row in db.session.execute(query.order_by(CodeSubmission.id))]
         self.exercises = {item.id: item for item in exercises}
         self.set_aside = [attempt for attempt in attempts if attempt.set_aside]
         self.graded: dict[int, dict[int, list[SubmissionOutcome]]] = {item.id: defaultdict(list) for item in exercises}

@@ -18,7 +18,7 @@ from app.domain.courses.members.access import course, member
 from app.domain.courses.rules.grades import Grade
 from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.identity.models import User
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.presentation import check_figure, progress_of
 from app.features.api import documents, sections
 from app.features.api.source_map import SourceMap
@@ -40,7 +40,7 @@ class Display:
     picture_alt: str | None = None  # set as soon as a picture is expected
 
 
-def _findings(submission: Submission, result: Result, source_map: SourceMap, grade: Grade) -> Display:
+def _findings(submission: CodeSubmission, result: Result, source_map: SourceMap, grade: Grade) -> Display:
     exercise = exercise_of(result.snapshot_id)
     stored = Report.model_validate_json(result.report)
     whole = render_report(source_map.renumbered(stored, exercise), exercise, submission.source, language())
@@ -79,7 +79,7 @@ def _as_text(shown: Display, source_map: SourceMap, footer: str) -> str:
     return "\n\n".join([opening, *(_section_as_text(section, source_map) for section in parts), footer])
 
 
-def display_of(submission: Submission, source_map: SourceMap, seen: str | None) -> documents.Document:
+def display_of(submission: CodeSubmission, source_map: SourceMap, seen: str | None) -> documents.Document:
     """Return a submission's display document. If its state is the one that the client has `seen`, return only that."""
     progress = progress_of(submission)
     result = submission.result

@@ -14,7 +14,7 @@ from app.domain.courses.members.access import member
 from app.domain.grades.formula.models import OutsideColumn
 from app.domain.grades.gradebook.exports import GradeRow
 from app.domain.grades.gradebook.transcript import Transcript
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from grading.reports import RenderedReport
 
 Document = dict[str, Any]
@@ -80,7 +80,7 @@ def student(row: GradeRow) -> Document:
     }
 
 
-def submission(submission: Submission) -> Document:
+def submission(submission: CodeSubmission) -> Document:
     result = submission.result
     ungraded_status = "set-aside" if submission.set_aside else "queued"
     return {

@@ -7,7 +7,7 @@ from flask_babel import _, ngettext
 
 from app.core.pages.languages import percent
 from app.domain.courses.rules.grades import Grade
-from app.domain.work.submissions.models import Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Use
 from app.domain.work.submissions.presentation import GradingProgress, headline
 from grading.reports import RenderedCheck, RenderedReport
 
@@ -38,7 +38,7 @@ def adapter_advice() -> str:
     return advice
 
 
-def no_verdict(submission: Submission, progress: GradingProgress) -> Verdict:
+def no_verdict(submission: CodeSubmission, progress: GradingProgress) -> Verdict:
     if submission.set_aside:
         why = _(
             "The fault is on our side, so it used no attempt. The code is stored, and the course's staff can see it."
@@ -49,7 +49,7 @@ def no_verdict(submission: Submission, progress: GradingProgress) -> Verdict:
     return Verdict("wait", "…", title, [_("It used no attempt.") if submission.use == Use.PRECHECK else stored])
 
 
-def verdict(submission: Submission, score: float, report: RenderedReport, grade: Grade) -> Verdict:
+def verdict(submission: CodeSubmission, score: float, report: RenderedReport, grade: Grade) -> Verdict:
     title = headline(submission, report)
     passed = sum(check.status == "passed" for check in report.checks)
     all_passed = passed == len(report.checks)

@@ -23,7 +23,7 @@ from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.grades.gradebook.exports import grade_table
 from app.domain.work.submissions.exercise_matching import best_matching_exercise
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.presentation import progress_of, rendered_report, submission_or_404
 from app.domain.work.submissions.submitting import submit_code
 from app.features.api import documents
@@ -51,7 +51,7 @@ def _reads_everybody() -> bool:
     return member().is_staff and require_token().scope == Scope.READ
 
 
-def _readable_submission(submission_id: int) -> Submission:
+def _readable_submission(submission_id: int) -> CodeSubmission:
     submission = submission_or_404(submission_id)
     return submission if submission.user_id == member().user_id or _reads_everybody() else abort(404)
 
@@ -126,15 +126,20 @@ def send(item_id: int, sending: str) -> ResponseReturnValue:
 @bp.get(f"{COURSE}/submissions")
 @allow(Access.MEMBER)
 def submissions() -> ResponseReturnValue:
-    query = sa.select(Submission).join(Item).where(Item.course_id == course().id).options(joinedload(Submission.result))
+    query = (
+        sa.select(CodeSubmission)
+        .join(Item)
+        .where(Item.course_id == course().id)
+        .options(joinedload(CodeSubmission.result))
+    )
     filters: dict[str, Any] = {}
-    for name, column in (("exercise", Submission.item_id), ("student", Submission.user_id)):
+    for name, column in (("exercise", CodeSubmission.item_id), ("student", CodeSubmission.user_id)):
         if (number := _id_argument(name)) is not None:
             filters[name] = number
             query = query.where(column == number)
     if not _reads_everybody():
-        query = query.where(Submission.user_id == member().user_id)
-    query = query.where(Submission.id > (_id_argument("after") or 0)).order_by(Submission.id)
+        query = query.where(CodeSubmission.user_id == member().user_id)
+    query = query.where(CodeSubmission.id > (_id_argument("after") or 0)).order_by(CodeSubmission.id)
     found = db.session.scalars(query.limit(PAGE_SIZE + 1)).all()
     page = found[:PAGE_SIZE]
     next_page = public_url(url_for(".submissions", after=page[-1].id, **filters)) if len(found) > PAGE_SIZE else None

@@ -66,7 +66,7 @@ class DefenceKind(ItemKind):
     is_in_lesson = False
     runs_in_rounds = True
     projector_template = "defence/projector.html"
-    hall_template = "defence/hall.html"
+    live_template = "defence/live_page.html"
     icon = "chat-square-text"
 
     def work_query(self) -> WorkQuery:

@@ -10,7 +10,7 @@ from app.core.database import Base, belongs_to, utcnow
 from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
 from app.domain.work.attempts.models import Attempt
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from grading.reports import Defence, RenderedQuestion, render_defence
 
 
@@ -24,7 +24,7 @@ class QuestionSet(Base):
     content: Mapped[str]
     made_at: Mapped[datetime] = mapped_column(default=utcnow)
 
-    submission: Mapped[Submission] = relationship()
+    submission: Mapped[CodeSubmission] = relationship()
 
     @property
     def defence(self) -> Defence:

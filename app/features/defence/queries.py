@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from app.core.database import db
 from app.domain.courses.items.models import Item
 from app.domain.work.attempts.models import AttemptMember
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.features.defence.kind import DEFENCE, defence_slug, defended_slug
 from app.features.defence.models import Sitting
 from grading.lessons import Exercise
@@ -27,11 +27,11 @@ def defended_by(defence: Item) -> Item:
 
 def passing(exercises: Collection[Item], user_id: int | None = None) -> sa.Select[int, int, int]:
     """Select the item, author and id of each attempt that passes every check, oldest first."""
-    query = sa.select(Submission.item_id, Submission.user_id, Submission.id).join(Submission.result)
-    query = query.where(Submission.item_id.in_([item.id for item in exercises]), Submission.use == Use.ATTEMPT)
+    query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.id).join(CodeSubmission.result)
+    query = query.where(CodeSubmission.item_id.in_([item.id for item in exercises]), CodeSubmission.use == Use.ATTEMPT)
     if user_id is not None:
-        query = query.where(Submission.user_id == user_id)
-    return query.where(Result.score == 1).order_by(Submission.id)
+        query = query.where(CodeSubmission.user_id == user_id)
+    return query.where(Result.score == 1).order_by(CodeSubmission.id)
 
 
 def latest_passing(exercise: Item, user_id: int | None = None) -> dict[int, int]:

@@ -36,7 +36,7 @@ from app.domain.courses.setup.lessons import add_item
 from app.domain.grades.gradebook.book import gradebook
 from app.domain.work.attempts.models import Attempt
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.models import Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Use
 from app.domain.work.submissions.submitting import submissions_of
 from app.features.defence import tasks
 from app.features.defence.kind import DEFENCE, DefenceKind, defence_slug, defended_slug
@@ -188,7 +188,7 @@ def turn_off(item_id: int) -> ResponseReturnValue:
 def retry(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id, ExerciseKind)
     failed = set(db.session.scalars(sa.select(Job.subject).filter_by(task=tasks.make_questions.name, failed=True)))
-    for submission in db.session.scalars(sa.select(Submission).filter_by(item_id=item.id)).all():
+    for submission in db.session.scalars(sa.select(CodeSubmission).filter_by(item_id=item.id)).all():
         if str(submission.id) in failed:
             tasks.request_questions(item, submission.id, submission.user_id)
             record(member(), "queued-again", {"running": (False, True)}, item_id=item.id, student_id=submission.user_id)
@@ -220,7 +220,7 @@ def _lines_to_print(source: str, questions: Sequence[RenderedQuestion]) -> list[
     return sorted(chosen)
 
 
-def _best_submission(exercise: Item, user_id: int) -> Submission | None:
+def _best_submission(exercise: Item, user_id: int) -> CodeSubmission | None:
     scores = {
         submission: submission.result.score
         for submission in submissions_of(exercise, user_id)
@@ -238,7 +238,7 @@ def sheet(item_id: int, user_id: int) -> str:
     defence = defence_of(item)
     sittings = sittings_of(defence, user_id) if defence else []
     sitting = next((sitting for sitting in reversed(sittings) if sitting.asked), None)
-    submission = db.session.get(Submission, sitting.submission_id) if sitting else _best_submission(item, user_id)
+    submission = db.session.get(CodeSubmission, sitting.submission_id) if sitting else _best_submission(item, user_id)
     made = job = None
     if submission:
         job = tasks.make_questions.job(submission.id)

@@ -17,7 +17,7 @@ from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import locked_rules
 from app.domain.courses.rules.in_effect import RulesInEffect, is_past
 from app.domain.work.attempts.models import AttemptMember, is_timed
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.tasks import attempt_passed, lesson_folder, running_grader
 from app.features.defence.models import QuestionSet, Sitting
 from app.features.defence.queries import defence_of, latest_passing, passing, questions_asked, sittings_of
@@ -55,7 +55,7 @@ def request_missing(defence: Item, exercise: Item, user_id: int | None = None) -
 
 
 @attempt_passed.connect
-def _on_passing(submission: Submission) -> None:
+def _on_passing(submission: CodeSubmission) -> None:
     if defence_of(submission.item):
         request_questions(submission.item, submission.id, submission.user_id)
 
@@ -63,7 +63,7 @@ def _on_passing(submission: Submission) -> None:
 @task("defence-questions", Lane.DIAGNOSES, max_tries=2)
 def make_questions(job: Job) -> Save | None:
     wait_for_graders(job)
-    if (submission := db.session.get(Submission, int(job.subject))) is None:
+    if (submission := db.session.get(CodeSubmission, int(job.subject))) is None:
         return None
     snapshot_id = job.needs or job.arguments["snapshot"]
     made = None
@@ -76,7 +76,7 @@ def make_questions(job: Job) -> Save | None:
 
     def save() -> None:
         # Its author may have been erased meanwhile.
-        if not db.session.scalar(sa.select(Submission.id).filter_by(id=submission.id)):
+        if not db.session.scalar(sa.select(CodeSubmission.id).filter_by(id=submission.id)):
             return
         if made:
             row = {"submission_id": submission.id, "snapshot_id": snapshot_id, "content": made.model_dump_json()}

@@ -47,11 +47,11 @@ def lines_to_show(question: RenderedQuestion, lines: Sequence[str]) -> list[int]
 
 
 def _back(item: Item) -> ResponseReturnValue:
-    return redirect(url_for("hall.follow") if "hall" in request.form else item_url(item), 303)
+    return redirect(url_for("live_page.follow") if "live_page" in request.form else item_url(item), 303)
 
 
 def _refused(item: Item, refusal: Refusal, unsaved: Mapping[int, int | None]) -> ResponseReturnValue:
-    context = {"problem": str(refusal), "unsaved": unsaved, "hall": "hall" in request.form}
+    context = {"problem": str(refusal), "unsaved": unsaved, "live_page": "live_page" in request.form}
     return render_template("defence/questions.html", item=item, **context), 409
 
 

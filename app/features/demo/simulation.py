@@ -19,7 +19,7 @@ from app.domain.identity.passwords import hash_password
 from app.domain.work.answers.kind import MarkedKind
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.features.demo.material import SampleWork
 from grading.lessons import Lesson
 from grading.questions import Part
@@ -160,7 +160,7 @@ class Simulation:
             report = self.grader.grade(self.lesson.folder, exercise_of(item.snapshot_id), source, seed)
             self.verdicts[item.slug, code] = seed, report
         seed, report = self.verdicts[item.slug, code]
-        submission = Submission(item_id=item.id, user_id=user_id, use=Use.ATTEMPT, source=source, seed=seed)
+        submission = CodeSubmission(item_id=item.id, user_id=user_id, use=Use.ATTEMPT, source=source, seed=seed)
         submission.snapshot_id = item.snapshot_id
         submission.received_at = moment
         submission.filename = f"{item.slug}.py"

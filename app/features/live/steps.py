@@ -39,7 +39,7 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True)
 class LivePause:
-    """A pause, as it is run for whoever is in the room."""
+    """A pause, as it is run for one section or for the whole class."""
 
     items: Sequence[Item]
     section: Section | None
@@ -191,8 +191,8 @@ def open_votes(course: Course, section: Section | None) -> list[LivePause]:
     for item in course_items(course):
         if item.live_session or item.by_section:
             pauses[item.lesson_id, item.slug].append(item)
-    rooms = [section] if section else [None, *course.sections]
-    lectures = (LivePause(items, room) for room in rooms for items in pauses.values())
+    audiences = [section] if section else [None, *course.sections]
+    lectures = (LivePause(items, audience) for audience in audiences for items in pauses.values())
     return [lecture for lecture in lectures if any(lecture.rules_of(item).voting for item in lecture.items)]
 
 

@@ -157,9 +157,9 @@ def choose_answers(lesson_id: str, slug: str) -> ResponseReturnValue:
     item = next((item for item in marked if request.args.get("item", item.id, type=int) == item.id), None) or abort(404)
     if is_saving():
         lock_items(item)
-    in_the_room = Answer.user_id.in_(student_user_ids(course().id, chosen_section_id()))
+    is_attending = Answer.user_id.in_(student_user_ids(course().id, chosen_section_id()))
     answers = db.session.scalars(
-        sa.select(Answer).where(Answer.item_id == item.id, in_the_room).order_by(Answer.id)
+        sa.select(Answer).where(Answer.item_id == item.id, is_attending).order_by(Answer.id)
     ).all()
     page = requested_page(len(answers))
     listed = answers[page.rows]

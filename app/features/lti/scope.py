@@ -19,7 +19,7 @@ KEY = "lms_courses"
 UNRESTRICTED_ENDPOINTS = {
     "web.healthz",
     "web.choose_language",
-    "hall.pulse",
+    "live_page.pulse",
     "content.image",
     "content.reading",
     "accounts.login",

@@ -19,7 +19,7 @@ from app.domain.courses.items.models import Item
 from app.domain.grades.gradebook.book import gradebook
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.answers.models import Answer
-from app.domain.work.submissions.models import Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Use
 from app.features.lti import handshakes
 from app.features.lti.identities import deliveries_of
 from app.features.lti.models import Delivery, LmsConnection
@@ -57,7 +57,9 @@ def _due(connection: LmsConnection) -> list[tuple[Delivery, Score]]:
 
 def _last_work(connection: LmsConnection) -> dict[int, datetime]:
     """Return when each student last handed something in."""
-    attempts = sa.select(Submission.user_id, Submission.item_id, Submission.received_at).filter_by(use=Use.ATTEMPT)
+    attempts = sa.select(CodeSubmission.user_id, CodeSubmission.item_id, CodeSubmission.received_at).filter_by(
+        use=Use.ATTEMPT
+    )
     work = sa.union_all(sa.select(Answer.user_id, Answer.item_id, Answer.received_at), attempts).subquery()
     latest = sa.select(work.c.user_id, sa.func.max(work.c.received_at)).group_by(work.c.user_id)
     here = work.c.item_id.in_(sa.select(Item.id).filter_by(course_id=connection.course_id))

@@ -21,7 +21,7 @@ from app.domain.identity.links import void_links
 from app.domain.identity.models import Identity, User
 from app.domain.identity.revocation import revoke_access
 from app.domain.work.answers.models import Answer
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 
 LOGINS = ("email", "student_id", "password_hash")
 
@@ -125,9 +125,9 @@ def _number_attempts(kept: User, gone: User) -> None:
 
 def _keep_identical_code(kept: User, gone: User) -> None:
     """Give duplicate submissions distinct digests, since each one's time may decide a late penalty."""
-    twin = sa.orm.aliased(Submission)
-    has_twin = sa.exists().where(twin.user_id == kept.id, twin.digest == Submission.digest)
-    for submission in db.session.scalars(sa.select(Submission).filter_by(user_id=gone.id).where(has_twin)).all():
+    twin = sa.orm.aliased(CodeSubmission)
+    has_twin = sa.exists().where(twin.user_id == kept.id, twin.digest == CodeSubmission.digest)
+    for submission in db.session.scalars(sa.select(CodeSubmission).filter_by(user_id=gone.id).where(has_twin)).all():
         submission.digest += f"-{submission.id}"
 
 

@@ -14,7 +14,7 @@ from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership, Role
 from app.domain.identity.models import SignInTries, User
 from app.domain.work.attempts.privacy import delete_attempts_without_members
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 
 EXPORTED = "data-exported"
 
@@ -47,7 +47,9 @@ def erase(by: Membership, user_id: int) -> None:
 
 def _drop_background_work(course_id: int, user_id: int) -> None:
     """Delete the student's jobs in the course, and all their drawings, which are only a cache."""
-    submissions = sa.select(Submission.id).join(Item).where(Submission.user_id == user_id, Item.course_id == course_id)
+    submissions = (
+        sa.select(CodeSubmission.id).join(Item).where(CodeSubmission.user_id == user_id, Item.course_id == course_id)
+    )
     ids = db.session.scalars(submissions).all()
     grading = (Job.task == "grade") & Job.subject.in_(map(str, ids))
     regrading = (Job.task == "regrade") & Job.arguments["submission"].as_integer().in_(ids)

@@ -17,7 +17,7 @@ from app.domain.grades.formula.outside import SCORE_ENTERED
 from app.domain.grades.gradebook.confirmation import COLUMN_PREFIX, GRADES_CHANGED, ITEM_PREFIX
 from app.domain.grades.gradebook.grades import OutsideGrade
 from app.domain.work.answers.models import Answer, Mark
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.features.reviews.models import ReviewWindow, Subject
 from app.features.reviews.subjects import subject_of
 
@@ -88,11 +88,13 @@ def _when_given(student: Membership, subjects: Sequence[Subject]) -> dict[int | 
     item_ids = [subject.id for subject in subjects if isinstance(subject, Item)]
     moments: dict[int | str, list[datetime]] = defaultdict(list)
     answers = sa.select(Answer.item_id, Answer.received_at, Mark.marked_at).outerjoin(Mark)
-    verdicts = sa.select(Submission.item_id, Result.graded_at).join(Result).where(Result.regrade_id.is_(None))
+    verdicts = sa.select(CodeSubmission.item_id, Result.graded_at).join(Result).where(Result.regrade_id.is_(None))
     for query in (
         answers.where(Answer.user_id == student.user_id, Answer.item_id.in_(item_ids)),
         verdicts.where(
-            Submission.user_id == student.user_id, Submission.item_id.in_(item_ids), Submission.use == Use.ATTEMPT
+            CodeSubmission.user_id == student.user_id,
+            CodeSubmission.item_id.in_(item_ids),
+            CodeSubmission.use == Use.ATTEMPT,
         ),
     ):
         for item_id, *times in db.session.execute(query):

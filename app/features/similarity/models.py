@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.database import NEVER_REUSE_IDS, Base, belongs_to, utcnow
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 
 
 class CodeComparison(Base):
@@ -36,5 +36,5 @@ class Lead(Base):
     share: Mapped[float]
     lines: Mapped[dict[str, Any]]  # the numbers of the matching lines, under "own" and "other"
 
-    submission: Mapped[Submission] = relationship(foreign_keys=submission_id)
-    other: Mapped[Submission | None] = relationship(foreign_keys=other_id)
+    submission: Mapped[CodeSubmission] = relationship(foreign_keys=submission_id)
+    other: Mapped[CodeSubmission | None] = relationship(foreign_keys=other_id)

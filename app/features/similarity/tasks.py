@@ -12,7 +12,7 @@ from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import lesson_of
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.features.similarity.matching import find_matches
 from app.features.similarity.models import CodeComparison, Lead
 from grading.lessons import SiteUrls, client_cell, solution_source
@@ -20,10 +20,10 @@ from grading.lessons import SiteUrls, client_cell, solution_source
 
 def best_submissions(item: Item) -> list[int]:
     """Return the id of each student's best submission; among equal scores, the latest."""
-    query = sa.select(Submission.user_id, Submission.id).outerjoin(Submission.result)
-    query = query.where(Submission.item_id == item.id, Submission.use == Use.ATTEMPT)
-    query = query.where(Submission.user_id.in_(student_user_ids(item.course_id, with_dropped=True)))
-    worst_first = db.session.execute(query.order_by(sa.func.coalesce(Result.score, 0), Submission.id))
+    query = sa.select(CodeSubmission.user_id, CodeSubmission.id).outerjoin(CodeSubmission.result)
+    query = query.where(CodeSubmission.item_id == item.id, CodeSubmission.use == Use.ATTEMPT)
+    query = query.where(CodeSubmission.user_id.in_(student_user_ids(item.course_id, with_dropped=True)))
+    worst_first = db.session.execute(query.order_by(sa.func.coalesce(Result.score, 0), CodeSubmission.id))
     return sorted(dict(worst_first.all()).values())
 
 
@@ -51,9 +51,9 @@ def compare(job: Job) -> Save | None:
     chosen = best_submissions(item)
     earlier = earlier_item(item) if job.arguments.get("with_earlier") else None
     older = set(best_submissions(earlier)) if earlier else set()
-    is_compared = Submission.id.in_([*chosen, *older])
-    query = sa.select(Submission.id, Submission.source, Submission.snapshot_id).where(is_compared)
-    rows = db.session.execute(query.order_by(Submission.id.not_in(older), Submission.id)).all()
+    is_compared = CodeSubmission.id.in_([*chosen, *older])
+    query = sa.select(CodeSubmission.id, CodeSubmission.source, CodeSubmission.snapshot_id).where(is_compared)
+    rows = db.session.execute(query.order_by(CodeSubmission.id.not_in(older), CodeSubmission.id)).all()
     versions = {item.snapshot_id, *(row.snapshot_id for row in rows)}
     starters = {starter for version in versions for starter in exercise_of(version).starter.values()}
     starters.add(client_cell(SiteUrls("", "")))
@@ -72,7 +72,7 @@ def compare(job: Job) -> Save | None:
             )
         )
         # A student may have been erased in the meantime.
-        present = {None, *db.session.scalars(sa.select(Submission.id).where(is_compared))}
+        present = {None, *db.session.scalars(sa.select(CodeSubmission.id).where(is_compared))}
         db.session.add_all(
             Lead(
                 item_id=item.id,

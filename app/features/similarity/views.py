@@ -19,7 +19,7 @@ from app.domain.courses.members.models import Membership
 from app.domain.identity.models import User
 from app.domain.identity.sessions import me
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.similarity import tasks
 from app.features.similarity.models import CodeComparison, Lead
 
@@ -34,8 +34,8 @@ def _teaches(course_id: int | None) -> bool:
 def _authors(leads: list[Lead]) -> dict[int, str]:
     """Return the authors' names by submission id. The earlier course's students are named only to its staff."""
     ids = {side for lead in leads for side in (lead.submission_id, lead.other_id)}
-    query = sa.select(Submission.id, User.name, Item.course_id).join(User, User.id == Submission.user_id)
-    rows = db.session.execute(query.join(Item, Item.id == Submission.item_id).where(Submission.id.in_(ids)))
+    query = sa.select(CodeSubmission.id, User.name, Item.course_id).join(User, User.id == CodeSubmission.user_id)
+    rows = db.session.execute(query.join(Item, Item.id == CodeSubmission.item_id).where(CodeSubmission.id.in_(ids)))
 
     def named(name: str, course_id: int) -> str:
         if course_id == course().id:
@@ -101,7 +101,7 @@ def leads(item_id: int) -> ResponseReturnValue:
 @allow(Access.STAFF)
 def side_by_side(submission_id: int) -> str:
     """Show a submission beside the one named by `other`, or else beside the model solution."""
-    submission = db.session.get(Submission, submission_id) or abort(404)
+    submission = db.session.get(CodeSubmission, submission_id) or abort(404)
     item = item_or_404(submission.item_id)
     other_id = request.args.get("other", type=int)
     if other_id is not None and not 0 < other_id <= MAX_ID:

@@ -10,7 +10,7 @@ from app.core.pages.access import Access, allow
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course
 from app.domain.identity.models import User
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 
 bp = Blueprint("status", __name__, url_prefix=COURSE)
 
@@ -23,11 +23,11 @@ def status() -> str:
     queue_length, oldest = db.session.execute(waiting).one()
     workers = db.session.scalars(sa.select(Heartbeat).where(is_alive()).order_by(Heartbeat.worker)).all()
     set_aside = (
-        sa.select(Submission, User.name)
-        .join(Submission.item)
-        .join(User, User.id == Submission.user_id)
-        .where(Item.course_id == course().id, Submission.set_aside)
-        .options(contains_eager(Submission.item))
+        sa.select(CodeSubmission, User.name)
+        .join(CodeSubmission.item)
+        .join(User, User.id == CodeSubmission.user_id)
+        .where(Item.course_id == course().id, CodeSubmission.set_aside)
+        .options(contains_eager(CodeSubmission.item))
     )
     return render_template(
         "status/status.html",
@@ -35,5 +35,5 @@ def status() -> str:
         oldest_wait=round((utcnow() - oldest).total_seconds()) if oldest else None,
         workers=workers,
         graders=[worker for worker in workers if worker.lane == Lane.VERDICTS and not worker.sandbox_problem],
-        set_aside=db.session.execute(set_aside.order_by(Submission.id)).all(),
+        set_aside=db.session.execute(set_aside.order_by(CodeSubmission.id)).all(),
     )

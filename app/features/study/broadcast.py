@@ -27,7 +27,7 @@ _VERSIONS = sa.select(Course.live_token, Course.live_version).where(
 )
 
 
-class HallStudent(NamedTuple):
+class LiveStudent(NamedTuple):
     section_id: int | None
     last_round: int | None  # last round voted in; 0 with only drafts or open answers; None with no activity
 
@@ -84,7 +84,7 @@ def _activity(items: list[Item]) -> tuple[dict[int, int], set[int]]:
     return rounds, special_cases
 
 
-def students_sharing_page(token: str) -> dict[int, HallStudent]:
+def students_sharing_page(token: str) -> dict[int, LiveStudent]:
     """Return the students who can be sent the shared page, by user id. The others fetch their own."""
     course = _course(token)
     projected = {None: course.live_item_id} | {
@@ -95,12 +95,12 @@ def students_sharing_page(token: str) -> dict[int, HallStudent]:
     for user_id, section_id in db.session.execute(student_user_ids(course.id).add_columns(Membership.section_id)):
         rounds, special_cases = activity[projected[section_id]]
         if user_id not in special_cases:
-            found[user_id] = HallStudent(section_id, rounds.get(user_id))
+            found[user_id] = LiveStudent(section_id, rounds.get(user_id))
     return found
 
 
 def _is_same_for_all(item: Item) -> bool:
-    return not item.type.hall_template and item.rules.live and not question_of(item.snapshot_id).is_personal
+    return not item.type.live_template and item.rules.live and not question_of(item.snapshot_id).is_personal
 
 
 def _has_no_key(grade: Grade) -> bool:
@@ -120,7 +120,7 @@ def _rendering_for(reader: Membership, language: str) -> Iterator[None]:
 def _render(reader: Membership, grades: Sequence[Grade]) -> SharedPage:
     panels = panels_of(reader, grades)
     item = grades[0].rules.item if grades else None
-    whole = render_template("study/shared_hall.html", item=item, panels=panels, lesson=item and lesson_of(item))
+    whole = render_template("study/shared_live_page.html", item=item, panels=panels, lesson=item and lesson_of(item))
     votes = [panel for panel in panels.values() if panel.item.type.runs_in_rounds]
     if not votes or not all(panel.answerable for panel in votes):
         return SharedPage(whole, "", 0)
@@ -129,7 +129,7 @@ def _render(reader: Membership, grades: Sequence[Grade]) -> SharedPage:
 
 
 def shared_page(token: str, version: int, section_id: int | None, language: str) -> SharedPage | None:
-    """Render the hall for a student who has done nothing in the pause.
+    """Render the live page for a student who has done nothing in the pause.
 
     Return None if the counter has moved on, if the questions differ between students, or if a key is out.
     """

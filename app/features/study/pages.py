@@ -41,16 +41,16 @@ def pause_page(panels: Mapping[int, Panel]) -> str:
     )
 
 
-def hall_page(panels: Mapping[int, Panel], refused: Panel | None = None) -> str:
-    """Render the lecture's page. `refused` is the panel of a refused answer to a pause that the room has left."""
+def live_page(panels: Mapping[int, Panel], refused: Panel | None = None) -> str:
+    """Render the live page. `refused` is the panel of a refused answer to a pause that is no longer live."""
     item = next((panel.item for panel in panels.values()), None)
     lesson = item and lesson_of(item)
     return render_template("study/follow.html", item=item, panels=panels, lesson=lesson, refused=refused)
 
 
-def room_page(refused: Panel | None = None) -> str:
-    """Render the lecture's page with whatever is on the projector of the member's section."""
+def current_live_page(refused: Panel | None = None) -> str:
+    """Render the live page with whatever is on the projector of the member's section."""
     items = live_items(course(), member().live_item_id)
-    if items and items[0].type.hall_template:
+    if items and items[0].type.live_template:
         return render_template("study/follow.html", item=items[0], panels={}, refused=refused)
-    return hall_page(panels_for(member(), items) if items else {}, refused)
+    return live_page(panels_for(member(), items) if items else {}, refused)

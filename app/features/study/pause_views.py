@@ -21,7 +21,7 @@ from app.domain.identity.sessions import me
 from app.domain.work.answers import answering
 from app.domain.work.answers.drafts import Drafts, stamps_seen_by
 from app.domain.work.answers.kind import KeyedKind, MarkedKind, QuestionKind
-from app.features.study.pages import hall_page, pause_of, pause_page, room_page, state_of
+from app.features.study.pages import current_live_page, live_page, pause_of, pause_page, state_of
 from app.features.study.panels import Panel, panels_for
 
 bp = Blueprint("pauses", __name__, url_prefix=COURSE)
@@ -37,15 +37,17 @@ def _panels(lesson_id: str, slug: str) -> dict[int, Panel]:
 
 
 def _back_to(item: Item) -> ResponseReturnValue:
-    return redirect(url_for("hall.follow", _anchor=item.anchor) if "hall" in request.form else item_url(item), 303)
+    return redirect(
+        url_for("live_page.follow", _anchor=item.anchor) if "live_page" in request.form else item_url(item), 303
+    )
 
 
 def _page_with(panels: dict[int, Panel], item: Item) -> str:
     """Render the page that the item's form was sent from."""
-    if "hall" not in request.form:
+    if "live_page" not in request.form:
         return pause_page(panels)
-    # A page carries the newest counter, so it must show where the room is now.
-    return hall_page(panels) if member().live_item_id in panels else room_page(panels[item.id])
+    # A page carries the newest counter, so it must show what is live now.
+    return live_page(panels) if member().live_item_id in panels else current_live_page(panels[item.id])
 
 
 def _refused(item: Item, refusal: Refusal) -> ResponseReturnValue:

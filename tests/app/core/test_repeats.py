@@ -8,7 +8,7 @@ from app.core.pages.idempotency import Receipt
 from app.domain.courses.members.invitations import password_link
 from app.domain.courses.members.models import Course
 from app.domain.identity.models import OneTimeLink
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from tests.support.school import PASSWORD, Person, at_once, link_on, soup, text_of
 from tests.support.solvers import SOLVER
 
@@ -40,7 +40,7 @@ def double_click(request, app):
 def test_send(room, student, double_click):
     page = student.get(f"{room.url}/exercises/{room.item('code', 'soft-margin', attempts=1).id}")
     double_click(student, page, {"code": SOLVER})
-    assert count(Submission) == 1
+    assert count(CodeSubmission) == 1
 
 
 def test_copy_this_course(room, double_click):

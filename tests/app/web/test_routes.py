@@ -12,14 +12,14 @@ from app.core.pages.headers import CONTENT_SECURITY_POLICY
 from app.domain.content.models import AuthoredLesson, LessonAuthor
 from app.domain.courses.items.models import Adjustment
 from app.domain.courses.members.models import Role
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.editor.models import DraftFile
 from tests.support.coursework import stored_answers
 from tests.support.mailbox import UNSENT_MAIL
 from tests.support.school import Classroom, Person, soup, text_of
 
 FOR_STRANGERS = {
-    *("asset", "web.healthz", "web.choose_language", "courses.home", "courses.join", "hall.pulse"),
+    *("asset", "web.healthz", "web.choose_language", "courses.home", "courses.join", "live_page.pulse"),
     *("accounts.login", "accounts.logout", "links.set_up", "links.choose_password", "links.accept_invitation"),
     *("api.client", "api_sign_in.code", "api_sign_in.token"),
     *("launch.keys", "launch.key_to_paste", "launch.login", "launch.launch", "launch.arrive"),
@@ -32,7 +32,7 @@ FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "repor
 FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("asking.mine", "asking.about_item", "asking.about_column"),
     *("progress.own_grade", "sections.choose_own"),
-    *("progress.overview", "hall.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
+    *("progress.overview", "live_page.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
     *("defence.questions", "defence.begin", "defence.answer"),
     *("pauses.pause", "pauses.answer", "pauses.save_draft", "pauses.practise"),
     *("lessons.summary", "lessons.figure", "lessons.explorer", "lessons.explorer_figure", "submissions.solution"),
@@ -71,7 +71,7 @@ def requests_to(app, room, student):
     db.session.add(DraftFile(lesson_id="svm", path="lesson.toml", content=b""))
     values = {
         "user_id": student.id,
-        "submission_id": db.session.scalar(sa.select(Submission.id)),
+        "submission_id": db.session.scalar(sa.select(CodeSubmission.id)),
         "answer_id": stored_answers("open")[0].id,
         "lesson_id": "svm",
         "slug": "1",

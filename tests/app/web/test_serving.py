@@ -21,7 +21,7 @@ from app.core.database import db
 from app.core.jobs.models import Lane
 from app.core.jobs.worker import Worker
 from app.core.settings import Settings
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.backups.schedule import due_time
 from app.features.backups.tasks import SUBJECT, nightly
 from grading.sandbox.fork_server import ForkServer
@@ -149,7 +149,7 @@ def upload_request(room, student):
 
 def test_stalled_uploads_hold_up_nobody_and_are_not_stored(room, student, shared_server):
     request = upload_request(room, student)
-    uploads = sa.select(sa.func.count(Submission.id)).filter_by(user_id=student.id)
+    uploads = sa.select(sa.func.count(CodeSubmission.id)).filter_by(user_id=student.id)
     with ExitStack() as stack:
         address = ("127.0.0.1", shared_server.port)
         connections = [stack.enter_context(socket.create_connection(address)) for _ in range(51)]

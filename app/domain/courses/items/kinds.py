@@ -133,12 +133,12 @@ class ItemKind(ABC):
     def on_new_version(self, item: Item, earlier_snapshot: str) -> None:  # noqa: B027
         """Update the item after its lesson has changed what it asks."""
 
-    # The lecture hall, for a kind that has the rule "live"
+    # Live lectures, for a kind that has the rule "live"
 
     runs_in_rounds: ClassVar = False  # it takes work only while the instructor has a round open
     # Both are None where the item is shown among the questions of its pause.
     projector_template: ClassVar[str | None] = None
-    hall_template: ClassVar[str | None] = None
+    live_template: ClassVar[str | None] = None
 
     @property
     def runs_live(self) -> bool:

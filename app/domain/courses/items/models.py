@@ -123,7 +123,7 @@ class KeyRelease(Base):
 
 
 class LiveSession(Base):
-    """An item's run in the lecture hall. The row exists from its first round."""
+    """An item's live run. The row exists from its first round."""
 
     __tablename__ = "live_sessions"
 

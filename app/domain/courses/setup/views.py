@@ -99,7 +99,7 @@ def join() -> ResponseReturnValue:
     if membership is None:
         return form_page("setup/join.html", form, joining=course)
     is_live = "live" in request.args
-    return redirect(url_for("hall.follow", course_id=course.id) if is_live else front_page(membership), 303)
+    return redirect(url_for("live_page.follow", course_id=course.id) if is_live else front_page(membership), 303)
 
 
 @bp.post(f"{COURSE}/rules/lessons")

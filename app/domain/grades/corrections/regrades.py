@@ -13,7 +13,7 @@ from app.domain.courses.items.access import grading_job, is_installed
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.work.submissions import tasks
-from app.domain.work.submissions.models import Regrade, Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Regrade, Result, Use
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class RegradeProgress:
 
 
 def _graded_attempts(item: Item) -> sa.Select[int]:
-    return sa.select(Submission.id).filter_by(item_id=item.id, use=Use.ATTEMPT).join(Submission.result)
+    return sa.select(CodeSubmission.id).filter_by(item_id=item.id, use=Use.ATTEMPT).join(CodeSubmission.result)
 
 
 def has_graded_attempts(item: Item) -> bool:

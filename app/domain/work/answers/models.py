@@ -20,7 +20,7 @@ class Answer(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     item_id: Mapped[int] = mapped_column(belongs_to("items.id"))
     user_id: Mapped[int] = mapped_column(belongs_to("users.id"), index=True)
-    live_round: Mapped[int] = mapped_column(default=0)  # 0 unless it is a vote in the lecture hall
+    live_round: Mapped[int] = mapped_column(default=0)  # 0 unless it is a live vote
     attempt: Mapped[int]
     snapshot_id: Mapped[str] = mapped_column(sa.ForeignKey("snapshots.digest"))
     # Where staff mark it, the snapshot whose rubric they use: the one that was shown, until a regrade.

@@ -21,7 +21,7 @@ from app.domain.courses.items.kinds import (
 )
 from app.domain.courses.items.models import Item
 from app.domain.courses.rules.in_effect import RulesInEffect
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.submitting import submissions_of
 from grading.lessons import Exercise
 
@@ -47,10 +47,10 @@ class ExerciseKind(ItemKind):
     work_template = "submissions/work.html"
 
     def work_query(self) -> WorkQuery:
-        fields = (Submission.received_at, Submission.set_aside, Submission.is_free, Result.score)
-        query = sa.select(Submission.item_id, Submission.user_id, *fields).outerjoin(Submission.result)
-        return query.where(Submission.use == Use.ATTEMPT).order_by(
-            Submission.item_id, Submission.user_id, Submission.id
+        fields = (CodeSubmission.received_at, CodeSubmission.set_aside, CodeSubmission.is_free, Result.score)
+        query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, *fields).outerjoin(CodeSubmission.result)
+        return query.where(CodeSubmission.use == Use.ATTEMPT).order_by(
+            CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.id
         )
 
     def score(self, rules: RulesInEffect, rows: Sequence[SubmissionRow]) -> ScoredWork:
@@ -60,7 +60,7 @@ class ExerciseKind(ItemKind):
         return ScoredWork(scores, used, finished=used >= rules.attempts)
 
     def started_query(self) -> WorkQuery:
-        return sa.select(Submission.item_id, Submission.user_id)  # a pre-check counts as a start
+        return sa.select(CodeSubmission.item_id, CodeSubmission.user_id)  # a pre-check counts as a start
 
     def record_exporters(self) -> Mapping[str, RecordExporter]:
         return {Result.__tablename__: lambda result: result | {"report": json.loads(result["report"])}}

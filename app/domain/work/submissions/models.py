@@ -70,7 +70,7 @@ class Result(Base):
         }
 
 
-class Submission(Base):
+class CodeSubmission(Base):
     __tablename__ = "submissions"
     # The same code always earns the same score, so sending it again is the same submission.
     __table_args__ = (
@@ -98,7 +98,7 @@ class Submission(Base):
 
     item: Mapped[Item] = relationship()
     result: Mapped[Result | None] = relationship(
-        primaryjoin=lambda: sa.and_(Result.submission_id == Submission.id, Result.is_current), viewonly=True
+        primaryjoin=lambda: sa.and_(Result.submission_id == CodeSubmission.id, Result.is_current), viewonly=True
     )
 
 

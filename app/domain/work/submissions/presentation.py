@@ -13,7 +13,7 @@ from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import drawing_job, lesson_of
 from app.domain.courses.members.access import course, member
 from app.domain.work.submissions import tasks
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from grading.reports import RenderedReport, Report, render_report
 
 
@@ -23,14 +23,14 @@ class GradingProgress(NamedTuple):
     diagnosis_step: str | None  # the step of the diagnosis that is still to come
 
 
-def submission_or_404(submission_id: int) -> Submission:
-    submission = db.session.get(Submission, submission_id)
+def submission_or_404(submission_id: int) -> CodeSubmission:
+    submission = db.session.get(CodeSubmission, submission_id)
     if submission is None or submission.item.course_id != course().id:
         abort(404)
     return submission if member().is_staff or submission.user_id == member().user_id else abort(404)
 
 
-def progress_of(submission: Submission) -> GradingProgress:
+def progress_of(submission: CodeSubmission) -> GradingProgress:
     """Return how far grading and diagnosis have got.
 
     Call it before reading `submission.result`: a job is deleted as its result is saved, so one of the two is seen.
@@ -45,12 +45,12 @@ def progress_of(submission: Submission) -> GradingProgress:
     )
 
 
-def rendered_report(submission: Submission, result: Result) -> RenderedReport:
+def rendered_report(submission: CodeSubmission, result: Result) -> RenderedReport:
     stored = Report.model_validate_json(result.report)
     return render_report(stored, exercise_of(result.snapshot_id), submission.source, language())
 
 
-def headline(submission: Submission, report: RenderedReport) -> str:
+def headline(submission: CodeSubmission, report: RenderedReport) -> str:
     all_passed = all(check.status == "passed" for check in report.checks)
     title: str
     if submission.use == Use.PRECHECK:
@@ -71,7 +71,7 @@ def headline(submission: Submission, report: RenderedReport) -> str:
     return title
 
 
-def check_figure(submission: Submission, result: Result, check_id: str) -> bytes | None:
+def check_figure(submission: CodeSubmission, result: Result, check_id: str) -> bytes | None:
     """Return a check's figure as SVG, or None if it is not drawn yet."""
     job = drawing_job(submission.item, lesson_of(submission.item) or abort(404), result=result.id, check=check_id)
     return get_drawing(tasks.report_picture, **job, user_id=submission.user_id)

@@ -16,7 +16,7 @@ from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import no_attempts_left, require_accepting
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.submissions import tasks
-from app.domain.work.submissions.models import Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from grading.runner import seed_for
 
 # For each student and exercise, so that nobody can fill the queue.
@@ -24,19 +24,21 @@ MAX_WAITING = 2
 KEPT_PRECHECKS = 5
 
 
-def submissions_of(item: Item, user_id: int) -> Sequence[Submission]:
+def submissions_of(item: Item, user_id: int) -> Sequence[CodeSubmission]:
     """Return the student's submissions, newest first."""
-    query = sa.select(Submission).filter_by(item_id=item.id, user_id=user_id).options(joinedload(Submission.result))
-    return db.session.scalars(query.order_by(Submission.id.desc())).all()
+    query = (
+        sa.select(CodeSubmission).filter_by(item_id=item.id, user_id=user_id).options(joinedload(CodeSubmission.result))
+    )
+    return db.session.scalars(query.order_by(CodeSubmission.id.desc())).all()
 
 
-def _is_waiting(submission: Submission) -> bool:
+def _is_waiting(submission: CodeSubmission) -> bool:
     return submission.result is None and not submission.set_aside
 
 
 def submit_code(
     member: Membership, rules: RulesInEffect, filename: str, source: str, *, precheck: bool
-) -> tuple[Submission, bool]:
+) -> tuple[CodeSubmission, bool]:
     """Store and queue the code. Return the submission and whether it is new: the same code uses no second attempt."""
     item = rules.item
     use = Use.PREVIEW if member.is_staff else Use.ATTEMPT
@@ -62,7 +64,7 @@ def submit_code(
         )
 
     if submission is None:
-        submission = Submission(
+        submission = CodeSubmission(
             item_id=item.id,
             user_id=member.user_id,
             use=use,
@@ -77,12 +79,12 @@ def submit_code(
         db.session.flush()
         if precheck:
             stale = [old.id for old in same_use[KEPT_PRECHECKS - 1 :] if old.result]
-            db.session.execute(sa.delete(Submission).where(Submission.id.in_(stale)))
+            db.session.execute(sa.delete(CodeSubmission).where(CodeSubmission.id.in_(stale)))
     queue_for_grading(submission, item)
     return submission, True
 
 
-def queue_for_grading(submission: Submission, item: Item) -> None:
+def queue_for_grading(submission: CodeSubmission, item: Item) -> None:
     """Queue a submission that has no result yet, even if it was set aside."""
     if db.session.scalar(sa.select(Result.id).filter_by(submission_id=submission.id).limit(1)) is None:
         submission.set_aside = False

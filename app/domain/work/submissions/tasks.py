@@ -18,7 +18,7 @@ from app.core.jobs.queue import Save, TaskFailed, task
 from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import exercise_of
-from app.domain.work.submissions.models import Regrade, Result, Submission, Use
+from app.domain.work.submissions.models import CodeSubmission, Regrade, Result, Use
 from grading.reports import Report, report_figure
 from grading.runner import GraderFault, Interrupted, SandboxUnavailable
 
@@ -46,7 +46,7 @@ def running_grader() -> Iterator[None]:
 
 
 def _run_grading(
-    job: Job, submission: Submission, regrade_id: int | None, interrupt: Callable[[], bool] = lambda: False
+    job: Job, submission: CodeSubmission, regrade_id: int | None, interrupt: Callable[[], bool] = lambda: False
 ) -> Save:
     snapshot_id = job.needs or job.arguments["snapshot"]
     folder = lesson_folder(job, submission.item.lesson_id)
@@ -60,13 +60,15 @@ def _run_grading(
 
     def save() -> None:
         # Its author may have been erased meanwhile.
-        if not db.session.scalar(sa.select(Submission.id).filter_by(id=submission.id)):
+        if not db.session.scalar(sa.select(CodeSubmission.id).filter_by(id=submission.id)):
             return
         result = Result.of(report, submission.id, snapshot_id, regrade_id)
         db.session.add(result)
         if report.free and regrade_id is None:
             same_student = {"item_id": submission.item_id, "user_id": submission.user_id, "is_free": True}
-            earlier = db.session.execute(sa.select(sa.func.count(Submission.id)).filter_by(**same_student)).scalar_one()
+            earlier = db.session.execute(
+                sa.select(sa.func.count(CodeSubmission.id)).filter_by(**same_student)
+            ).scalar_one()
             submission.is_free = earlier < MAX_FREE
         if report.score == 1 and submission.use == Use.ATTEMPT and regrade_id is None:
             attempt_passed.send(submission)
@@ -83,9 +85,9 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "locate"]) -> Save | 
     preemption = wait_for_graders(job)
     if (result := db.session.get(Result, int(job.subject))) is None:
         return None
-    submission = db.session.get_one(Submission, result.submission_id)
+    submission = db.session.get_one(CodeSubmission, result.submission_id)
     item = submission.item
-    latest_id = sa.select(sa.func.max(Submission.id)).filter_by(
+    latest_id = sa.select(sa.func.max(CodeSubmission.id)).filter_by(
         item_id=item.id, user_id=submission.user_id, use=submission.use
     )
     should_locate = not (item.rules.skip_search or result.regrade_id) and db.session.scalar(latest_id) == submission.id
@@ -122,12 +124,12 @@ def locate(job: Job) -> Save | None:
 
 
 def _set_aside(job: Job) -> None:
-    db.session.execute(sa.update(Submission).filter_by(id=int(job.subject)).values(set_aside=True))
+    db.session.execute(sa.update(CodeSubmission).filter_by(id=int(job.subject)).values(set_aside=True))
 
 
 @task("grade", Lane.VERDICTS, max_tries=4, give_up=_set_aside)
 def grade(job: Job) -> Save | None:
-    submission = db.session.get(Submission, int(job.subject))
+    submission = db.session.get(CodeSubmission, int(job.subject))
     preemption = verdict_preemption_check(job, g.worker.versions)
     return _run_grading(job, submission, None, preemption.should_preempt) if submission else None
 
@@ -135,7 +137,7 @@ def grade(job: Job) -> Save | None:
 @task("regrade", Lane.REGRADES)
 def regrade(job: Job) -> Save | None:
     run = db.session.get(Regrade, job.arguments["regrade"])
-    submission = db.session.get(Submission, job.arguments["submission"])
+    submission = db.session.get(CodeSubmission, job.arguments["submission"])
     return _run_grading(job, submission, run.id) if run and submission else None
 
 

@@ -17,7 +17,7 @@ from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import rules_for
 from app.domain.identity.models import User
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.presentation import (
     check_figure,
     headline,
@@ -31,7 +31,7 @@ from grading.reports import RenderedCheck, Report, condense, instance_npz
 bp = Blueprint("reports", __name__, url_prefix=f"{COURSE}/submissions/<int:submission_id>")
 
 
-def _check_or_404(submission: Submission, check_id: str) -> tuple[Result, RenderedCheck]:
+def _check_or_404(submission: CodeSubmission, check_id: str) -> tuple[Result, RenderedCheck]:
     result = submission.result or abort(404)
     check = next((check for check in rendered_report(submission, result).all_results if check.id == check_id), None)
     return result, check or abort(404)

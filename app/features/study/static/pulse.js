@@ -30,8 +30,8 @@
   function showSharedPage(html) {
     const page = new DOMParser().parseFromString(html, "text/html");
     const vote = page.querySelector("[data-vote-in]");
-    if (vote && vote.dataset.voteIn !== document.getElementById("hall").dataset.state) return;
-    if (vote && document.querySelector("#hall [data-turn] form[data-send]:not([data-sent])")) return;
+    if (vote && vote.dataset.voteIn !== document.getElementById("live-page").dataset.state) return;
+    if (vote && document.querySelector("#live-page [data-turn] form[data-send]:not([data-sent])")) return;
     for (const field of page.querySelectorAll("[name=csrf_token]")) field.setAttribute("value", margem.formToken());
     margem.show(page.body.innerHTML);
   }

@@ -15,7 +15,7 @@ from app.domain.courses.items.models import Adjustment
 from app.domain.courses.setup.lessons import follow_installed_lessons
 from app.domain.grades.corrections import regrades
 from app.domain.work.answers.models import Answer, Mark
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from grading.questions.block import Block
 from grading.questions.open import OpenQuestion
 from tests.support.coursework import program
@@ -262,7 +262,7 @@ def test_regrading_code_previews_then_applies_and_spares_overrides(app, room, wo
 def test_a_regrade_can_give_a_score_to_a_student_who_had_none(room, student, work_off):
     item = room.item("code", "soft-margin")
     program(item, student, 0, source=SOLVER)
-    db.session.execute(sa.update(Submission).values(is_free=True))  # as for a missing library
+    db.session.execute(sa.update(CodeSubmission).values(is_free=True))  # as for a missing library
     assert room.grade(student, "code", "soft-margin").score is None
     room.instructor.submit(regrade_page(room, "code", "soft-margin"), "main form")
     work_off(Lane.REGRADES)

@@ -11,7 +11,7 @@ from app.domain.content.snapshots import question_of
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Adjustment
 from app.domain.work.answers.models import Answer, Mark
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from tests.support.coursework import as_form
 from tests.support.school import soup, text_of
 
@@ -43,7 +43,7 @@ def hand_in_at_random(chance, item, user_id, received_at):
     if item.kind == "open":
         work = Answer(attempt=1, rubric_id=item.snapshot_id, response={"text": "…"}, **common)
     else:
-        work = Submission(use="attempt", filename="", digest="", seed=0, source="", **common)
+        work = CodeSubmission(use="attempt", filename="", digest="", seed=0, source="", **common)
     db.session.add(work)
     db.session.flush()
     if chance.random() < 0.2:

@@ -15,7 +15,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.core.database import db
-from app.domain.work.submissions.models import Submission
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.api.models import AccessToken
 from grading.lessons import SiteUrls, starter_notebook
 from grading.runner import read_upload
@@ -70,7 +70,9 @@ def test_from_the_starter_to_full_marks(app, settings, room, student, server, tm
 
     def attempts():
         db.session.commit()
-        return db.session.scalars(sa.select(Submission.source).filter_by(use="attempt").order_by(Submission.id)).all()
+        return db.session.scalars(
+            sa.select(CodeSubmission.source).filter_by(use="attempt").order_by(CodeSubmission.id)
+        ).all()
 
     with poor_network(server.port) as network, kernel_in(tmp_path) as kernel:
         app.config["SETTINGS"] = settings.model_copy(update={"url": network.url})

@@ -12,7 +12,7 @@ from app.domain.courses.members.models import Membership, PendingEnrolment, Role
 from app.domain.courses.members.pending_enrolments import pending_enrolments
 from app.domain.identity.models import User
 from app.domain.work.answers.models import Answer, Draft, Mark
-from app.domain.work.submissions.models import Result, Submission
+from app.domain.work.submissions.models import CodeSubmission, Result
 from app.features.privacy.export import NOT_EXPORTED
 from tests.support.coursework import write
 from tests.support.school import PASSWORD, Classroom, Person, at_once, link_on, soup, text_of
@@ -31,7 +31,7 @@ def leave_traces(room, student, word):
     question = room.item("open")
     answer = db.session.scalars(sa.select(Answer).filter_by(user_id=student.id, item_id=question.id)).one()
     code = room.item("code", "kernel-svm")
-    upload = db.session.scalars(sa.select(Submission).filter_by(user_id=student.id, item_id=code.id)).one()
+    upload = db.session.scalars(sa.select(CodeSubmission).filter_by(user_id=student.id, item_id=code.id)).one()
     verdict = {"score": 0.5, "mistakes": [], "report": f'{{"output": "report {word}"}}'}
     waiting = {"turn": utcnow(), "not_before": utcnow()}
     db.session.add_all(

@@ -15,9 +15,9 @@ from app.domain.courses.items.models import Adjustment, Item
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.work.answers.models import Answer, Draft
 from app.features.study import broadcast
-from app.features.study.pages import room_page
+from app.features.study.pages import current_live_page
 
-bp = Blueprint("hall", __name__)
+bp = Blueprint("live_page", __name__)
 
 FORM_TOKEN = 'name="csrf_token" value="{}"'
 
@@ -39,7 +39,7 @@ _HAS_OWN_ROWS = sa.select(
 
 
 @bp.app_template_global()
-def hall_ticket() -> str:
+def live_ticket() -> str:
     return broadcast.ticket(current_app, course().live_token, member().user_id, language())
 
 
@@ -57,12 +57,14 @@ def follow() -> str:
     parameters = {"item_id": member().live_item_id, "user_id": member().user_id}
     needs_own_page = member().is_staff or member().dropped_at
     if not is_fetch_request() or needs_own_page or db.session.connection().scalar(_HAS_OWN_ROWS, parameters):
-        return room_page()
+        return current_live_page()
     shared = _shared_page(
         course().live_token, course().live_version, member().section_id, language(), int(time.monotonic())
     )
     return (
-        shared.full_page.replace(FORM_TOKEN.format(""), FORM_TOKEN.format(generate_csrf())) if shared else room_page()
+        shared.full_page.replace(FORM_TOKEN.format(""), FORM_TOKEN.format(generate_csrf()))
+        if shared
+        else current_live_page()
     )
 
 
