@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 import click
-import psutil
 
 from app.domain.content.catalog import installed_lessons
+from benchmarks.causes import cpu_seconds
 from benchmarks.installation import verdict
 from grading.runner import Grader
 
@@ -22,11 +22,6 @@ def _grader() -> Grader:
     return Grader()
 
 
-def _cpu_seconds() -> float:
-    """Of this process, its fork servers and the children that they have reaped."""
-    return sum(sum(member.cpu_times()[:4]) for member in (psutil.Process(), *psutil.Process().children()))
-
-
 def search(slip: dict[str, str]) -> tuple[list[int], float] | None:
     """The suspect lines and the search's processor time, or None where this draw does not catch the slip."""
     lesson, lines = installed_lessons()["svm"], (SAMPLES / "submissions" / slip["sample"]).read_text().split("\n")
@@ -34,8 +29,8 @@ def search(slip: dict[str, str]) -> tuple[list[int], float] | None:
     lines[int(slip["line"]) - 1] = slip["text"]
     what = lesson.folder, exercise, "\n".join(lines), 1
     report = _grader().explain(*what, _grader().grade(*what))
-    before = _cpu_seconds()
-    return None if report.score == 1 else (_grader().locate(*what, report).suspect_lines or [], _cpu_seconds() - before)
+    before = cpu_seconds()
+    return None if report.score == 1 else (_grader().locate(*what, report).suspect_lines or [], cpu_seconds() - before)
 
 
 @click.command(help=__doc__)

@@ -1,8 +1,30 @@
 """Everything that a lesson's Python may import from Margem. docs/authors/checks.md is the reference."""
 
 from grading.lessons.figures import PALETTE
+from grading.reports import message
+from grading.reports.report import Message
+from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.runs import Loop, Run, State, Variable
 from grading.runner.execution.failures import Failure, Picture, Skip
 from grading.runner.judges.checks import Case, check, expect_close
 from grading.runner.judges.submission import Submission, as_numbers
 
-__all__ = ["PALETTE", "Case", "Failure", "Picture", "Skip", "Submission", "as_numbers", "check", "expect_close"]
+__all__ = [
+    "PALETTE",
+    "Audit",
+    "Case",
+    "Failure",
+    "Finding",
+    "Loop",
+    "Message",
+    "Picture",
+    "Run",
+    "Skip",
+    "State",
+    "Submission",
+    "Variable",
+    "as_numbers",
+    "check",
+    "expect_close",
+    "message",
+]

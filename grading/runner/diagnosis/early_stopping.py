@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from grading.reports import message
-from grading.reports.report import Observation
+from grading.reports.messages import built_in_templates
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.execution.failures import CallFailure
 from grading.runner.execution.session import Edit
@@ -17,8 +16,14 @@ CALL_SECONDS = 8
 LinesByEdit = dict[Edit, int]
 
 
-def find_early_stop(context: DiagnosisContext) -> Observation | None:
-    """Return an observation that names the constants whose change brings the result much closer, if there are any."""
+def may_stop_early(context: DiagnosisContext) -> bool:
+    """Whether the code gives a usable answer that the lesson's own check rejects, and no known mistake explains."""
+    is_lesson_failure = context.lead_failure_id not in built_in_templates()
+    return is_lesson_failure and not context.report.mistakes and MISTAKE in context.exercise.mistakes
+
+
+def find_early_stop(context: DiagnosisContext) -> list[int]:
+    """Return the lines of the constants whose change brings the result much closer, if there are any."""
     limits_matter = True
     for limit_factor, tolerance_factor in FACTORS:
         if limit_factor > 10 and not limits_matter:
@@ -28,15 +33,15 @@ def find_early_stop(context: DiagnosisContext) -> Observation | None:
             continue
         effect = _effect(context, edits)
         if effect == "helps":
-            return _observation(edits)
+            return sorted(set(edits.values()))
         if limit_factor > 1 and effect != "unclear":
             limits_matter = False
         # The limits of nested loops multiply and may run out of time, so each is then raised by itself.
         if effect == "no-answer" and tolerance_factor == 1 and 1 < len(edits) <= MAX_TRIED_SINGLY:
             for edit in sorted(edits, key=edits.__getitem__, reverse=True):
                 if _effect(context, {edit: edits[edit]}) == "helps":
-                    return _observation({edit: edits[edit]})
-    return None
+                    return [edits[edit]]
+    return []
 
 
 def scale_constants(
@@ -64,7 +69,3 @@ def _effect(context: DiagnosisContext, edits: LinesByEdit) -> Literal["helps", "
             return "no-answer"
         return "none" if before and failure.shortfall == before else "unclear"
     return "helps"
-
-
-def _observation(edits: LinesByEdit) -> Observation:
-    return Observation(message=message("more-effort-helps"), lines=sorted(set(edits.values()))[:6])

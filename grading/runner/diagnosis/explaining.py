@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from grading.reports import Report, message
-from grading.reports.messages import built_in_templates
 from grading.reports.report import Observation
-from grading.runner.diagnosis import early_stopping
+from grading.runner.diagnosis.causes import find_cause, mistakes_beside
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.example import build_example, choose_example, run_small_cases
 from grading.runner.diagnosis.trace import failure_only_lines, trace_failure
@@ -27,22 +26,15 @@ def explain(harness: Harness, source: str, report: Report) -> Report:
     with closing(DiagnosisContext(harness, source, report, BUDGET_SECONDS)) as context, suppress(OutOfBudget):
         if not context.is_diagnosable:
             return report
+        builder = ReportBuilder(harness.exercise, report.instances)
+        if cause := report.cause or find_cause(context, builder):
+            changes.update(cause=cause, instances=builder.instances, mistakes=mistakes_beside(cause, context))
         outcomes = run_small_cases(context)
         all_passed = bool(outcomes) and not any(outcome.failure for outcome in outcomes)
         if example := choose_example(context, outcomes):
             failing, correct = example
-            builder = ReportBuilder(harness.exercise, report.instances)
             changes.update(example=build_example(builder, failing, correct), instances=builder.instances)
             observations += filter(None, [trace_failure(context, failing), failure_only_lines(outcomes)])
         elif all_passed and context.lead_failure_id != "result-held-back":
             observations.append(Observation(message=message("no-small-instance", count=len(outcomes))))
-        if _may_stop_early(context) and (evidence := early_stopping.find_early_stop(context)):
-            changes["mistakes"] = [early_stopping.MISTAKE]
-            observations.append(evidence)
     return report.model_copy(update=changes)
-
-
-def _may_stop_early(context: DiagnosisContext) -> bool:
-    """Whether the code gives a usable answer that the lesson's own check rejects, and no known mistake explains."""
-    is_lesson_failure = context.lead_failure_id not in built_in_templates()
-    return is_lesson_failure and not context.report.mistakes and early_stopping.MISTAKE in context.exercise.mistakes

@@ -1,6 +1,6 @@
 """Models that validate what sandboxed code reports about itself. It may lie, so none of this affects a score."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat, StrictInt, StrictStr, TypeAdapter
 
@@ -82,5 +82,6 @@ class CallFacts(BaseModel):
     stood_in: Annotated[list[StrictStr], Field(max_length=20)] = []  # libraries that were replaced by stubs
     lines: list[Line] = []  # that ran, if lines were watched
     seen: dict[int, WatchedValues] = {}  # by node, if values were watched
+    recording: Any = None  # if states were watched; `diagnosis.runs` validates it
     is_itself: bool = False  # a method returned `self`
     raised: Annotated[StrictStr, Field(max_length=40)] = ""  # the built-in class of its exception

@@ -40,6 +40,7 @@ class Call:
     stays_in_sandbox: bool = False  # its result does, as an object
     owner: "Call | None" = None  # the call that made the object whose member this is
     test_operation: str = ""  # what an author's test does with the name, such as "get" or "call"
+    result_names: tuple[str, ...] = ()  # of the parts of the tuple that the check expects
     process: SandboxProcess | None = None
     value: Any = None
     failure: Failure | None = None
@@ -143,9 +144,9 @@ class SandboxSession:
             raise call.failure
         return call
 
-    def start_experiment(self, seconds: float, edits: Sequence[Edit] = (), watch: str = "") -> None:
+    def start_experiment(self, seconds: float, edits: Sequence[Edit] = (), watch: str = "", **options: int) -> None:
         """Forget earlier calls. Later ones get `seconds` each, run with these edits, and record what `watch` names."""
-        self._experiment = {"seconds": seconds, "edits": [list(edit) for edit in edits], "watch": watch}
+        self._experiment = {"seconds": seconds, "edits": [list(edit) for edit in edits], "watch": watch, **options}
         self._cache.clear()
         self._abandoned.clear()
         self._callbacks_of_tests.clear()
@@ -188,6 +189,8 @@ class SandboxSession:
             request.update(object=call.owner.value, member=call.member)
         if call.test_operation:
             request["reach"] = call.test_operation
+        if self._experiment.get("watch") == "states":
+            request["result_names"] = list(call.result_names)
         return request | self._experiment
 
     def _execute(self, call: Call, request: bytes, callbacks: list[Callback]) -> None:

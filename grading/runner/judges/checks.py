@@ -34,6 +34,7 @@ class Case:
 
 CaseT = TypeVar("CaseT", bound=Case)
 CaseGenerator = Callable[[np.random.Generator], Iterable[CaseT]]
+Auditor = Callable[[Any], Iterable[Any]]  # from an Audit to Findings, which a higher layer defines
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Check(Generic[CaseT]):
     observe: Callable[[Submission, list[CaseT]], Iterable[Failure]] | None = None
     small: CaseGenerator[CaseT] | None = None
     invariant: bool = False
+    audit: Auditor | None = None
 
 
 CasesByCheck = dict[Check[Any], list[Case]]
@@ -61,6 +63,7 @@ def check(
     observe: Callable[[Submission, list[CaseT]], Iterable[Failure]] | None = None,
     small: CaseGenerator[CaseT] | None = None,
     invariant: bool = False,
+    audit: Auditor | None = None,
     one_call: bool = False,
 ) -> Callable[[Callable[[Submission, CaseT], None]], Check[CaseT]]:
     """Make a check of a function `(submission, case)`. It passes if it raises Failure on none of `cases(rng)`.
@@ -68,12 +71,13 @@ def check(
     Checks that name the same `cases` function meet the same cases. After a failure, `diagnose(submission, cases)`
     may name mistakes, likeliest first, and `observe` may yield the symptom that the report leads with. `small(rng)`
     yields tiny cases to show a fault on. An `invariant` is something that could hold at every step of a solver.
+    After the verdict, `audit(Audit)` may yield a Finding: the cause that it proved from recorded runs.
     `one_call` is part of the lesson format, and has no effect.
     """
     if not weight > 0:
         raise ValueError("a check's weight must be positive")
     return lambda judge: Check(
-        judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, invariant
+        judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, invariant, audit
     )
 
 

@@ -28,12 +28,12 @@ class Experiments:
         """Seconds used so far, by the submission and by this thread."""
         return self.session.seconds + time.thread_time() - self._started
 
-    def start(self, seconds: float, edits: Sequence[Edit] = (), watch: str = "") -> CheckRunner:
+    def start(self, seconds: float, edits: Sequence[Edit] = (), watch: str = "", **options: int) -> CheckRunner:
         """Start an experiment, as `Session.start_experiment` does, and return its runner. Raises OutOfBudget."""
         remaining = self.budget - self.spent
         if remaining <= 0:
             raise OutOfBudget
-        self.session.start_experiment(min(seconds, remaining), edits, watch)
+        self.session.start_experiment(min(seconds, remaining), edits, watch, **options)
         return CheckRunner(self.session)
 
     def close(self) -> None:

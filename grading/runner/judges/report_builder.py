@@ -48,7 +48,7 @@ class ReportBuilder:
                 self._errors.append(ReportError(message=failure.message, lines=list(failure.lines)))
         if failure.message.id not in BEFORE_RUNNING:
             fields["case"] = describe_case(failed.case)
-            index = self._store_instance(failed.case)
+            index = self.store_instance(failed.case)
             if index is not None:
                 fields["instance"] = index
                 fields.setdefault("code", calls_snippet(failed, self.instances[index].names))
@@ -78,7 +78,7 @@ class ReportBuilder:
             **fields,
         )
 
-    def _store_instance(self, case: Case) -> int | None:
+    def store_instance(self, case: Case) -> int | None:
         """Store the case's values for download, once. Return their index, or None if there are none or no room."""
         if case not in self._instance_indices:
             self._instance_indices[case] = None

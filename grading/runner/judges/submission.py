@@ -32,7 +32,8 @@ class Submission:
         result is whatever plain data came back. A function among the arguments is called back in the grader.
         The same call is made only once, so several checks can judge one answer.
         """
-        return self._run(Call(function, arguments), returns, allow_nan)
+        names = tuple(returns) if isinstance(returns, Mapping) else ()
+        return self._run(Call(function, arguments, result_names=names), returns, allow_nan)
 
     def build(self, class_name: str, /, *arguments: Any, **keywords: Any) -> "RemoteObject":
         """Make a new object of one of the student's classes. It stays in the sandbox."""

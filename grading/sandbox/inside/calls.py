@@ -23,6 +23,7 @@ from grading.sandbox.inside.program import StudentProgram
 from grading.sandbox.inside.randomness import set_seed
 from grading.sandbox.inside.recorders import ShapeRecorder, ValueRecorder
 from grading.sandbox.inside.remote_objects import ObjectServer
+from grading.sandbox.inside.run_recorder import RunRecorder
 from grading.sandbox.inside.solver_settings import solver_settings
 from grading.sandbox.inside.tracing import record_lines, trace_results
 
@@ -57,6 +58,10 @@ class CallHandler:
     def _values(self) -> ValueRecorder:
         return ValueRecorder(self._outline.watched)
 
+    @cached_property
+    def _states(self) -> RunRecorder:
+        return RunRecorder(self._editor.nodes)
+
     def answer(self, request: dict[str, Any]) -> Reply:
         """Return the reply to a request: a result or a fault, with the facts that were measured on the way."""
         if "ask" in request:
@@ -84,6 +89,7 @@ class CallHandler:
             "seconds": time.process_time() - started,
             "stood_in": sorted(self._program.imports.stubbed),
             "seen": self._values.records if request.get("watch") == "values" else None,
+            "recording": self._states.finish() if request.get("watch") == "states" else None,
             "nan_line": self._float_errors.get("invalid value"),
             "inf_line": next(iter(self._float_errors.values()), None),
         }
@@ -105,6 +111,9 @@ class CallHandler:
         if watch == "values":
             self._editor.apply(request["edits"], self._values)
             self._values.reset()
+        elif watch == "states":
+            self._editor.apply(request["edits"], self._states)
+            self._states.start(request["function"], request["result_names"], request["max_writes"])
         elif "edits" in request:
             self._editor.apply(request["edits"], self._shapes if watch == "survey" else None)
         if "reach" in request:

@@ -1,0 +1,64 @@
+"""Choose the one cause with which a report leads."""
+
+from collections.abc import Callable, Iterator
+
+from grading.reports import message
+from grading.reports.packing import pack
+from grading.reports.report import Cause, StoredPicture, Table
+from grading.runner.diagnosis import early_stopping
+from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.context import DiagnosisContext
+from grading.runner.judges.report_builder import ReportBuilder
+
+MAX_LINES = 8
+ENDLESS_WRITES = 200_000
+
+
+def find_cause(context: DiagnosisContext, builder: ReportBuilder) -> Cause | None:
+    """Return the first cause that one of `FINDERS` proves. Its instance is stored in `builder`."""
+    finding = next((finding for find in FINDERS for finding in find(context)), None)
+    if finding is None:
+        return None
+    instance = builder.store_instance(finding.case) if finding.case else None
+    picture = finding.picture if instance is not None else None
+    return Cause(
+        kind=finding.kind,
+        message=finding.message,
+        details=list(finding.details),
+        lines=sorted(list(dict.fromkeys(filter(None, finding.lines)))[:MAX_LINES]),
+        table=Table(headings=list(finding.headings), rows=list(map(list, finding.rows))) if finding.rows else None,
+        instance=instance,
+        picture=StoredPicture(name=picture.name, arrays=pack(picture.values)) if picture else None,
+    )
+
+
+def mistakes_beside(cause: Cause, context: DiagnosisContext) -> list[str]:
+    """Return the report's named mistakes, now that its cause is known."""
+    is_early = cause.kind == "stop" and early_stopping.MISTAKE in context.exercise.mistakes
+    return context.report.mistakes or ([early_stopping.MISTAKE] if is_early else [])
+
+
+def _audited(context: DiagnosisContext) -> Iterator[Finding]:
+    """Run each of the lesson's audits once, for the first failed check that has it. The lead check comes first."""
+    done = []
+    for check in dict.fromkeys([context.lead, *context.cases]):
+        if check.audit and check.audit not in done and context.failing_cases(check):
+            done.append(check.audit)
+            yield from check.audit(Audit(context, check))
+
+
+def _endless_loop(context: DiagnosisContext) -> Iterator[Finding]:
+    if context.lead_failure_id != "out-of-time":
+        return
+    audit = Audit(context, context.lead)
+    for loop in audit.record(audit.failing_cases()[0], ENDLESS_WRITES).loops.values():
+        if loop.is_endless:
+            yield Finding("loop", message("cause-endless", loop=loop.line), [loop.line, *loop.rule])
+
+
+def _early_stop(context: DiagnosisContext) -> Iterator[Finding]:
+    if early_stopping.may_stop_early(context) and (lines := Audit(context, context.lead).limiting_lines):
+        yield Finding("stop", message("more-effort-helps"), lines)
+
+
+FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (_audited, _endless_loop, _early_stop)
