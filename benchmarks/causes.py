@@ -90,7 +90,9 @@ def _summarise(outcomes: Counter[str], costs: list[tuple[float, float]], wrong: 
     if costs:
         verdicts, diagnoses = (statistics.median(seconds) for seconds in zip(*costs, strict=True))
         print(f"Median processor time: {verdicts:.2f} s for the verdict, {diagnoses:.2f} s for the diagnosis")
-    verdict({"90 % get a true cause": true >= LEAST_SHARE * wrong, "none gets a false one": not outcomes["false cause"]})
+    verdict(
+        {"90 % get a true cause": true >= LEAST_SHARE * wrong, "none gets a false one": not outcomes["false cause"]}
+    )
 
 
 if __name__ == "__main__":

@@ -93,7 +93,9 @@ class DataFlow:
                 if not is_copy and isinstance(write.statement.node, ast.stmt):
                     lines.add(write.statement.line)
                 for origin, origin_part, computed in origins:
-                    heapq.heappush(queue, (distance + (computed or write.is_computed), next(order), origin, origin_part))
+                    heapq.heappush(
+                        queue, (distance + (computed or write.is_computed), next(order), origin, origin_part)
+                    )
         return found
 
     def reads(self, expression: ast.AST, function: Any) -> set[Slot]:

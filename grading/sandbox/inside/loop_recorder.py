@@ -172,7 +172,9 @@ def _is_flag_or_count(value: ast.expr, slot: Slot) -> bool:
 def _full_state(frame: FrameType, counters: set[Slot]) -> dict[str, Any]:
     """Return all that decides what a frame does next: its variables, the module's, and the random generators."""
     module = frame.f_globals["__name__"]
-    values = {name: value for name, value in frame.f_globals.items() if not name.startswith("__")} | dict(frame.f_locals)
+    values = {name: value for name, value in frame.f_globals.items() if not name.startswith("__")} | dict(
+        frame.f_locals
+    )
     for name, owner in list(values.items()):
         if type(owner).__module__ == module and hasattr(owner, "__dict__"):
             values |= {f"{name}.{member}": value for member, value in vars(values.pop(name)).items()}

@@ -28,13 +28,13 @@ SETTINGS = "functions = ['fit']\nchecks.fits = 'Fits'\ncases.only = 'Two numbers
 
 
 @pytest.fixture(scope="module")
-def explained(grader, tmp_path_factory):
+def explained(shared_sandbox, tmp_path_factory):
     files = {"checks.py": CHECKS, "solution.py": "def fit(x):\n    return x, 0", "starter.py": "def fit(x): ..."}
     lesson = load_lesson(write_lesson(tmp_path_factory.mktemp("week"), files, SETTINGS))
 
     def explain(source):
         what = lesson.folder, lesson.exercises[0], "import numpy as np" + source, 1
-        report = grader.explain(*what, grader.grade(*what))
+        report = shared_sandbox.explain(*what, shared_sandbox.grade(*what))
         return report, import_from_lesson(lesson.folder, "task.checks").RUNS[-1]
 
     return explain
@@ -157,7 +157,8 @@ def test_a_forged_recording_is_ignored(explained):
     source = """
 def fit(x):
     if "__run__" in __builtins__:
-        __run__.finish = lambda: {"variables": [{"name": "w", "changes": 1, "distances": [0], "places": x, "numbers": x}]}
+        forged = {"name": "w", "changes": 1, "distances": [0], "places": x, "numbers": x}
+        __run__.finish = lambda: {"variables": [forged]}
     return x, 0
 """
     assert explained(source)[1].variables == []
