@@ -13,10 +13,10 @@ from grading.authoring import (
     MAX_IMPORT_BYTES,
     Remark,
     check_lesson,
+    export_to_moodle,
     id_for_folder,
     import_file,
     import_replacement,
-    moodle_xml,
     names_by_reason,
     summarise_import,
     write_example,
@@ -93,13 +93,13 @@ def import_(file: Path, folder: Path, replace: str | None) -> None:
         click.echo(f"Wrote a lesson in {folder}. Look it over, then run: margem lesson check {folder}")
 
 
-def _list_remarks(heading: str, remarks: list[Remark], max_names: int | None = None) -> None:
+def _list_remarks(heading: str, remarks: list[Remark], max_names: int | None = None, *, err: bool = False) -> None:
     if remarks:
-        click.echo(f"{heading}:")
+        click.echo(f"{heading}:", err=err)
     for reason, names in names_by_reason(remarks).items():
         shown = names[:max_names]
         rest = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
-        click.echo(f"  {'; '.join(shown)}{rest}\n    {reason}")
+        click.echo(f"  {'; '.join(shown)}{rest}\n    {reason}", err=err)
 
 
 @lesson.command()
@@ -113,7 +113,10 @@ def export(names: tuple[str, ...], output: BinaryIO, mtf: bool, lang: str | None
     for lesson in lessons:
         if lang and lang not in lesson.languages:
             click.echo(f"{lesson.id} is not written in {lang}, so it is exported in {lesson.languages[0]}.", err=True)
-    output.write(moodle_xml(lessons, lang, mtf=mtf))
+    exported = export_to_moodle(lessons, lang, mtf=mtf)
+    output.write(exported.xml)
+    _list_remarks("Left out", exported.left_out, err=True)
+    _list_remarks("Changed", exported.changed, MAX_NAMES_OF_CHANGED, err=True)
 
 
 def _find_lesson(name: str) -> Lesson:

@@ -176,6 +176,8 @@ class Block(ScoredQuestion):
         else:
             write = _as_checkboxes
         write(writer, writer.html(self.prompt), self.statements)
+        if any(statement.mirrored for statement in self.statements):
+            writer.changes.append(_("Its mirrored wordings were left out."))
 
 
 def _as_true_false(writer: MoodleWriter, prompt: str, statements: Sequence[BlockStatement]) -> None:
@@ -187,13 +189,13 @@ def _as_true_false(writer: MoodleWriter, prompt: str, statements: Sequence[Block
 
 def _as_checkboxes(writer: MoodleWriter, prompt: str, statements: Sequence[BlockStatement]) -> None:
     true_count = sum(statement.key for statement in statements)
+    credits = [1 / true_count if statement.key else -1 for statement in statements]
+    *credits, for_none = writer.summing_to_one([*credits, -1 if true_count else 1])
     element = writer.question("multichoice", f"{prompt}<p>{writer.words(TICK)}</p>", "", all_or_nothing=True)
     add_values(element, single="false", shuffleanswers="false", answernumbering="123")
-    for statement in statements:
-        writer.answer(
-            element, writer.html(statement.text), 1 / true_count if statement.key else -1, statement.explanation
-        )
-    writer.answer(element, writer.html(NONE), -1 if true_count else 1)
+    for statement, credit in zip(statements, credits, strict=True):
+        writer.answer(element, writer.html(statement.text), credit, statement.explanation)
+    writer.answer(element, writer.html(NONE), for_none)
 
 
 def _as_multiple_true_false(writer: MoodleWriter, prompt: str, statements: Sequence[BlockStatement]) -> None:
@@ -215,6 +217,7 @@ def _as_multiple_true_false(writer: MoodleWriter, prompt: str, statements: Seque
 
 def _as_single_choice(writer: MoodleWriter, prompt: str, statements: Sequence[BlockStatement]) -> None:
     """Write one option for each pattern of true and false, so that plain Moodle too scores all or nothing."""
+    writer.changes.append(_("It became a single choice among the patterns of true and false."))
     truth = {answer: writer.words(word) for answer, word in TRUTH.items()}
     texts = (writer.html(statement.text) for statement in statements)
     keys = (

@@ -165,7 +165,7 @@ class SingleChoice(SinglePartQuestion):
     ) -> None:
         texts = writer.html(self.prompt), writer.html(self.explanation)
         element = writer.question("multichoice", *texts, all_or_nothing=all_or_nothing)
-        add_values(element, single=single, shuffleanswers=str(self.shuffle).lower(), answernumbering="abc")
+        add_values(element, single=single, shuffleanswers=str(self.shuffle).lower(), answernumbering="none")
         for option, credit in zip(self.options, credits, strict=True):
             writer.answer(element, writer.html(option.text), credit, option.feedback)
 
@@ -216,6 +216,6 @@ class MultipleAnswer(SingleChoice):
         right = self.part.right_options(self.part.key)
         if self.scoring == "all":
             credits = [1 / len(right) if option.key else -1 for option in self.options]
-            self._write_multichoice(writer, credits, single="false", all_or_nothing=True)
+            self._write_multichoice(writer, writer.summing_to_one(credits), single="false", all_or_nothing=True)
         else:
-            self._write_multichoice(writer, self._weights(right), single="false")
+            self._write_multichoice(writer, writer.summing_to_one(self._weights(right)), single="false")

@@ -158,6 +158,8 @@ class MatchingQuestion(ScoredQuestion):
         texts = writer.html(self.prompt), writer.html(self.explanation)
         element = writer.question("matching", *texts, all_or_nothing=self.scoring == "all")
         add_values(element, shuffleanswers="true")
+        if any(plain_formulas(writer.words(match)) != writer.words(match) for match in self.matches):
+            writer.changes.append(_("The formulas in its answers became plain text."))
         unused = sorted(set(range(len(self.matches))) - {link.key for link in self.links})
         rows = [(writer.html(link.text), link.key) for link in self.links] + [("", number) for number in unused]
         for text, number in rows:

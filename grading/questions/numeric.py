@@ -235,6 +235,8 @@ class Numeric(SinglePartQuestion):
 
     def to_moodle(self, writer: MoodleWriter) -> None:
         """Write the question with one draw of its values, and each tolerance as an absolute amount."""
+        if self.ranges:
+            writer.changes.append(_("Its drawn values are fixed, and the same for every student."))
         values = self.draw(None)
         (verdict,) = self.judge(None, {})
         element = writer.question("numerical", writer.html(verdict.text), writer.html(verdict.shown.explanation))

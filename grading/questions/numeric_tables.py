@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 
 from grading.questions.base import Content
 from grading.questions.formulas import FUNCTIONS, evaluate, names_in
-from grading.questions.number_fields import Formula, Number, Tolerance
+from grading.questions.number_fields import Formula, Number, Tolerance, as_number
 from grading.questions.tables import Credit, Explanation, NoteTable, Prompt, RowTable, ScoredTable, row_count
 from grading.text import Text
 from grading.text.markup import PLACEHOLDER
@@ -21,9 +21,11 @@ from grading.text.translation import _
 
 MAX_VALUES = 20
 MAX_DRAWS = 60
+MAX_LIST_CHARACTERS = 3000
 KEY_HINT = _("A number, or a formula in the drawn values, such as sqrt(a^2 + b^2).")
 TOLERANCE_HINT = _("Such as 0.01 or 2%. Left empty it is 0, or 1% for a formula.")
 NAME_HINT = _("Write [[name]] in the question to show its value.")
+AMONG_HINT = _("Such as 2; 5; 9. Where several values have a list, all are taken from the same position.")
 
 
 def _as_name(name: str) -> str:
@@ -35,15 +37,30 @@ def _as_name(name: str) -> str:
 Bound = Annotated[Number, Field(ge=-1e12, le=1e12)]
 
 
+def _as_listed_values(written: str) -> str:
+    """Return numbers with semicolons between them as they are stored."""
+    numbers = [as_number(piece.strip()) for piece in written.split(";") if piece.strip()]
+    return "; ".join(map(format_number, numbers))
+
+
 class ValueTable(RowTable):
     name: Annotated[str, AfterValidator(_as_name), labelled(_("Name"), NAME_HINT)]
-    min: Annotated[Bound, labelled(_("From"))]
-    max: Annotated[Bound, labelled(_("To"))]
+    min: Annotated[Bound, labelled(_("From"))] = None  # type: ignore[assignment]
+    max: Annotated[Bound, labelled(_("To"))] = None  # type: ignore[assignment]
     step: Annotated[Number, Field(ge=1e-12, le=1e12), labelled(_("In steps of"))] = 1
+    among: Annotated[
+        str,
+        Field(max_length=MAX_LIST_CHARACTERS),
+        AfterValidator(_as_listed_values),
+        labelled(_("Listed values, in place of a range"), AMONG_HINT, rare=True),
+    ] = ""
 
     @model_validator(mode="after")
-    def _is_a_range(self) -> Self:
-        if self.min > self.max:
+    def _is_a_range_or_a_list(self) -> Self:
+        bounds = len({"min", "max"} & self.model_fields_set)
+        if bounds != (0 if self.among else 2):
+            raise ValueError(_("needs either a start and an end, or listed values"))
+        if bounds and self.min > self.max:
             raise ValueError(_("its start is above its end"))
         return self
 
@@ -55,10 +72,13 @@ class KnownValueTable(NoteTable):
 
 
 class ValueRange(Content):
+    """What a value is drawn from: the listed values if there are any, and else the range."""
+
     name: str
-    min: float
-    max: float
+    min: float | None = None
+    max: float | None = None
     step: float = 1
+    among: str = ""
 
 
 def draws(ranges: Sequence[ValueRange | ValueTable], seed: bytes) -> Iterator[dict[str, str]]:
@@ -70,8 +90,11 @@ def draws(ranges: Sequence[ValueRange | ValueTable], seed: bytes) -> Iterator[di
         count = int((maximum - minimum) / step) + 1
         return format_number(minimum + step * int(generator.random() * count))
 
+    lists = {drawn.name: drawn.among.split("; ") for drawn in ranges if drawn.among}
+    listed_sets = [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
     for _attempt in range(MAX_DRAWS if ranges else 1):
-        yield {bounds.name: draw(bounds) for bounds in ranges}
+        listed = listed_sets[int(generator.random() * len(listed_sets))] if listed_sets else {}
+        yield {drawn.name: listed.get(drawn.name) or draw(drawn) for drawn in ranges}
 
 
 def _require_known(names: set[str], info: ValidationInfo) -> None:
@@ -109,9 +132,11 @@ class NumericTable(ScoredTable):
 
     @field_validator("value")
     @classmethod
-    def _have_distinct_names(cls, values: tuple[ValueTable, ...]) -> tuple[ValueTable, ...]:
+    def _fit_together(cls, values: tuple[ValueTable, ...]) -> tuple[ValueTable, ...]:
         for name in duplicates(drawn.name for drawn in values):
             raise ValueError(_("two are called %(name)s", name=name))
+        if len({drawn.among.count(";") for drawn in values if drawn.among}) > 1:
+            raise ValueError(_("their lists of values must be equally long"))
         return values
 
     @field_validator("prompt")

@@ -66,6 +66,7 @@ class OpenQuestion(MarkedQuestion):
     def to_moodle(self, writer: MoodleWriter) -> None:
         element = writer.question("essay", writer.html(self.prompt), writer.html(self.model_answer))
         add_values(element, responseformat="editor", responserequired=1, responsefieldlines=10, attachments=0)
+        writer.changes.append(_("Its rubric became text for the graders."))
         criteria = []
         for criterion in self.rubric:
             points = with_decimal_mark(f"{criterion.points:g}", writer.language)

@@ -149,6 +149,7 @@ class ShortText(SinglePartQuestion):
 
     def to_moodle(self, writer: MoodleWriter) -> None:
         element = writer.question("shortanswer", writer.html(self.prompt), writer.html(self.explanation))
+        writer.changes.append(_("Moodle takes only the exact spelling, with its accents, spaces and punctuation."))
         add_values(element, usecase=int(self.match_case))
         for option in self.options:
             answer = plain_formulas(writer.words(option.text))

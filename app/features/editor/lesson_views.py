@@ -36,7 +36,7 @@ from app.features.editor.problems import read_draft
 from app.features.editor.publishing import bundles_of, is_published, publish, require_trust
 from app.features.editor.tasks import CHECK, last_check_problems, start_run
 from app.features.editor.versions import versions_by_course
-from grading.authoring import moodle_xml
+from grading.authoring import Exported, export_to_moodle, names_by_reason
 from grading.lessons import read_lesson
 
 bp = Blueprint("editor", __name__, url_prefix="/lessons")
@@ -170,15 +170,33 @@ def download_folder(lesson_id: str) -> ResponseReturnValue:
     return download(new_drafts.zipped(lesson_id, files), f"{lesson_id}.zip", "application/zip")
 
 
-@bp.get("/<lesson_id>/moodle.xml")
-@allow(Access.SIGNED_IN)
-def download_for_moodle(lesson_id: str) -> ResponseReturnValue:
-    lesson_or_404(lesson_id)
+def _exported(lesson_id: str) -> Exported:
     with unpacked(draft_files(lesson_id)) as folder:
         content, problems = read_lesson(folder)
         if problems:
             raise Refusal(_("Mend the problems that are marked, and then export."))
-        return download(moodle_xml([content]), f"{lesson_id}.xml", "application/xml")
+        return export_to_moodle([content])
+
+
+@bp.get("/<lesson_id>/moodle")
+@allow(Access.SIGNED_IN)
+def export(lesson_id: str) -> str:
+    """List what an export to Moodle leaves out or changes."""
+    lesson = lesson_or_404(lesson_id)
+    exported = _exported(lesson_id)
+    return render_template(
+        "editor/export.html",
+        lesson=lesson,
+        left_out=names_by_reason(exported.left_out),
+        changed=names_by_reason(exported.changed),
+    )
+
+
+@bp.get("/<lesson_id>/moodle.xml")
+@allow(Access.SIGNED_IN)
+def download_for_moodle(lesson_id: str) -> ResponseReturnValue:
+    lesson_or_404(lesson_id)
+    return download(_exported(lesson_id).xml, f"{lesson_id}.xml", "application/xml")
 
 
 @bp.post("/<lesson_id>/folder")

@@ -11,6 +11,7 @@ from grading.authoring.banks.calculated import CalculatedQuestion
 from grading.authoring.banks.entries import MAX_ANSWERS, BankAnswer, BankEntry, MoodleText, Unconvertible, number
 from grading.authoring.banks.labels import FEEDBACK_FOR
 from grading.authoring.banks.markup import TextConverter, one_line
+from grading.authoring.banks.references import with_references_kept
 from grading.authoring.draft import FIRST_CRITERION
 from grading.questions.short import MAX_CHARACTERS as MAX_TYPED_CHARACTERS
 from grading.text import unambiguous
@@ -27,6 +28,8 @@ def as_ask(entry: BankEntry, ask_id: str, converter: TextConverter) -> Ask:
     """Return the entry's [[ask]] table, and add what changed to `converter.changes`. Raises Unconvertible."""
     if len(entry.answers) > MAX_ANSWERS:
         raise Unconvertible(reasons.too_many_answers(MAX_ANSWERS))
+    if entry.kind in ("multichoice", "shortanswer", "numerical", "calculated"):  # Moodle skips their blank answers
+        entry = replace(entry, answers=[answer for answer in entry.answers if answer.text.text or answer.fraction > 0])
     fields = CONVERTERS[entry.kind](entry, converter)
     for position, statement in enumerate(fields.get("statement", ()), 1):
         fields["statement"][position - 1] = {"id": f"{ask_id}.{position}"} | statement
@@ -37,7 +40,8 @@ def _multichoice(entry: BankEntry, converter: TextConverter) -> Ask:
     if len(entry.answers) < 2:
         raise Unconvertible(reasons.TOO_FEW)
     convert = _choice if entry.single else _multiple
-    return convert(entry, converter) | {"shuffle": None if entry.shuffle else False}
+    ask = convert(entry, converter) | {"shuffle": None if entry.shuffle else False}
+    return with_references_kept(ask, entry.numbering, converter.changes)
 
 
 def _choice(entry: BankEntry, converter: TextConverter) -> Ask:

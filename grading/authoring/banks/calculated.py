@@ -10,8 +10,9 @@ from typing import Any
 from grading.authoring.banks import reasons
 from grading.authoring.banks.entries import BankEntry, MoodleText, Unconvertible, Wildcard
 from grading.questions.formulas import CONSTANTS, FUNCTIONS, MAX_CHARACTERS
-from grading.text import unambiguous
+from grading.text.numbers import format_number, unambiguous
 
+MAX_SETS = 100  # as in Moodle
 WILDCARD = re.compile(r"\{([^{}]{1,40})\}")
 # While a text is converted, each wildcard is replaced by a token of letters and digits, which no escaping alters.
 TOKEN = re.compile(r"zq(\d{1,3})qz")
@@ -57,10 +58,13 @@ class CalculatedQuestion:
             raise Unconvertible(reasons.unsupported_formula(" ".join(php.split())[:80])) from None
 
     def with_drawn_values(self, ask: dict[str, Any]) -> dict[str, Any]:
-        """Return the table with [[name]] for each token, and the range of each value that is used."""
-        if self._used:
-            self._changes.append(reasons.FRESH_VALUES)
-        values = [_range(self._names[number], self._wildcards[number]) for number in sorted(self._used)]
+        """Return the table with [[name]] for each token, and what each value that is used is drawn from."""
+        used = {self._names[number]: self._wildcards[number] for number in sorted(self._used)}
+        if stored_sets := min((len(wildcard.stored) for wildcard in used.values()), default=0):
+            values = [_listed(name, wildcard.stored[: min(stored_sets, MAX_SETS)]) for name, wildcard in used.items()]
+        else:
+            values = [_range(name, wildcard) for name, wildcard in used.items()]
+            self._changes += [reasons.FRESH_VALUES] if used else []
         return {name: self._with_names(value) for name, value in ask.items()} | {"value": values}
 
     def _text(self, source: MoodleText) -> MoodleText:
@@ -111,6 +115,10 @@ def _names(wildcards: list[Wildcard]) -> list[str]:
         is_plain = re.fullmatch(r"(?!x_\d)[A-Za-z]\w{0,19}", name, re.ASCII) and not keyword.iskeyword(name)
         names.append(name if is_plain and name not in (*FUNCTIONS, *CONSTANTS, "key") else f"x_{number}")
     return names
+
+
+def _listed(name: str, values: list[float]) -> dict[str, Any]:
+    return {"name": name, "among": unambiguous("; ".join(map(format_number, values)))}
 
 
 def _range(name: str, wildcard: Wildcard) -> dict[str, Any]:

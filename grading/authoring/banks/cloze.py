@@ -29,6 +29,7 @@ def read_gap(entry: BankEntry) -> None:
         raise Unconvertible(reasons.unsupported_type(f"cloze {gap['type'][:20]}"))
     entry.match_case = entry.kind == "shortanswer" and gap["type"].endswith("C")
     entry.shuffle = gap["type"].endswith("S")
+    entry.numbering = "none"
     entry.prompt = replace(entry.prompt, text=text[: gap.start()] + GAP + after)
     entry.answers = [_answer(entry, written) for written in _split("~", body) if written]
     if gap["grade"] not in ("", "1"):

@@ -59,6 +59,7 @@ class Wildcard:
     minimum: float
     maximum: float
     decimals: int
+    stored: list[float]  # Moodle draws only these, and the same position for every wildcard
 
 
 @dataclass
@@ -77,6 +78,7 @@ class BankEntry:
     unit: str = ""
     single: bool = True
     shuffle: bool = True
+    numbering: str = "abc"  # how Moodle labels the options
     match_case: bool = False
     scoring: Literal["all", "partial"] = "partial"
     changes: list[str] = field(default_factory=list)

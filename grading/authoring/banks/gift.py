@@ -175,6 +175,7 @@ def _read_answers(entry: BankEntry, body: str) -> None:
 
 def _split_answers(entry: BankEntry, body: str, unmarked: str = "") -> list[str]:
     """Cut before each = and ~. Where every answer has its own line, an = further along a line is text."""
+    body = re.sub(r"~\s*+=", "=", body)  # Moodle reads a blank answer there, and skips it
     body = body if body.startswith(("=", "~")) else unmarked + body
     if not body.startswith(("=", "~")):
         raise Unconvertible(reasons.UNMARKED_ANSWER)

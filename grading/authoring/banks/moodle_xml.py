@@ -122,6 +122,7 @@ def _read_question(entry: BankEntry, question: Element) -> None:
 def _multichoice(entry: BankEntry, question: Element) -> None:
     entry.single = _is_on(question, "single", default=question.get("type") == "multichoice")
     entry.shuffle = _is_on(question, "shuffleanswers")
+    entry.numbering = _child_text(question, "answernumbering") or entry.numbering
     entry.answers = _answers(entry, question)
 
 
@@ -188,10 +189,9 @@ def _calculated(entry: BankEntry, question: Element) -> None:
     for dataset in question.iterfind("dataset_definitions/dataset_definition"):
         low, high = sorted(number(_child_text(dataset, tag)) for tag in ("minimum", "maximum"))
         decimals = min(max(int(number(_child_text(dataset, "decimals") or "0")), 0), 10)
-        stored = [number(_child_text(item, "value").replace(",", ".")) for item in dataset.iter("dataset_item")]
-        if not all(low <= value <= high and round(value, decimals) == value for value in stored):
-            raise Unconvertible(reasons.VALUES_OUTSIDE_RANGE)
-        entry.wildcards.append(Wildcard(_child_text(dataset, "name"), low, high, decimals))
+        items = sorted(dataset.iter("dataset_item"), key=lambda item: number(_child_text(item, "number") or "0"))
+        stored = [number(_child_text(item, "value").replace(",", ".")) for item in items]
+        entry.wildcards.append(Wildcard(_child_text(dataset, "name"), low, high, decimals, stored))
 
 
 def _matching(entry: BankEntry, question: Element) -> None:

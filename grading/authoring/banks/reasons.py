@@ -22,7 +22,6 @@ SEVERAL_GAPS = _("A cloze question can be converted only if it has exactly one g
 MATHML = _("It has a formula in MathML. Rewrite it in LaTeX.")
 TOO_COMPLEX = _("Its text is too long, or its markup too intricate.")
 COMPUTED_TEXT = _("Its text shows a computed value, {=…}. Only the drawn values can be shown.")
-VALUES_OUTSIDE_RANGE = _("Its stored values do not fit the range and decimals of their wildcard.")
 
 
 def unsupported_type(kind: str) -> Bilingual:
@@ -75,9 +74,9 @@ UNREACHABLE = _("Answers after the * were left out, since Moodle never reaches t
 OTHER_UNITS = _("Only its main unit was kept. The others and their multipliers were left out.")
 UNIT_RULES = _("Its unit was graded, or came before the number. Now it is optional, after the number.")
 INSTRUCTIONS = _("Its instructions for units were left out.")
-FRESH_VALUES = _(
-    "Its values are drawn evenly from their ranges, for this question alone, and not from Moodle's stored sets."
-)
+FRESH_VALUES = _("It has no stored values, so they are drawn evenly from their ranges.")
+LABELLED_OPTIONS = _("Its text refers to options by their labels, so they keep their labels and their order.")
+ORDERED_OPTIONS = _("An option refers to those above it, so they keep their order.")
 GEOMETRIC = _("Its geometric tolerance became relative.")
 COMPUTED_FEEDBACK = _("A computed value in its feedback, {=…}, is shown as its formula.")
 GENERIC_RUBRIC = _("It had no rubric, and was given one generic criterion.")

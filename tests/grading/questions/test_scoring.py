@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from grading.authoring import moodle_xml
+from grading.authoring import export_to_moodle
 from grading.questions import InvalidAnswer
 from grading.questions.formulas import evaluate
 from grading.questions.number_fields import as_formula
@@ -129,7 +129,7 @@ def test_matching_scores_each_pair():
 
 
 def test_each_type_is_exported_as_moodles_own_with_its_image():
-    quiz = ElementTree.fromstring(moodle_xml([EXAMPLE]))
+    quiz = ElementTree.fromstring(export_to_moodle([EXAMPLE]).xml)
     kinds = "category multichoice multichoice numerical numerical shortanswer matching multichoice essay essay"
     assert [each.get("type") for each in quiz] == kinds.split()
     assert quiz[1].find("questiontext/file").get("name") in quiz[1].findtext("questiontext/text")

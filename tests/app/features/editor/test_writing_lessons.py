@@ -191,6 +191,7 @@ def test_a_folder_goes_out_and_comes_back(author):
     author.submit(author.get(EDITOR), "form[action$=folder]", {"file": (io.BytesIO(folder), "lesson.zip")})
     assert draft_files("nearest-neighbours") == before and "'''quoted'''" in text_of(author.get(PAUSE))
     assert b"shortanswer" in author.get(f"{EDITOR}/moodle.xml").data
+    assert "Moodle takes only the exact spelling" in text_of(author.get(f"{EDITOR}/moodle"))
 
 
 @pytest.mark.parametrize(

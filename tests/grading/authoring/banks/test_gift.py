@@ -3,6 +3,7 @@ import pytest
 from grading.authoring.banks import reasons
 from grading.text import plain_text
 from tests.support.banks import asks, from_text, reasons_of
+from tests.support.folders import SAMPLES
 
 
 def one(gift):
@@ -135,7 +136,7 @@ def test_tags_in_a_comment_are_read():
         ("Which? {a ~b =c}", reasons.UNMARKED_ANSWER),
         ("Which? {~a ~b}", reasons.NO_KEY),
         ("Which? {~%50%a ~b}", reasons.NO_KEY),
-        ("Which? {=a ~}", reasons.EMPTY_ANSWER),
+        ("Which? {=a ~}", reasons.TOO_FEW),
         ("Which? {~%100%a}", reasons.TOO_FEW),
         ("{=a ~b}", reasons.NO_TEXT),
         ("Which? {=![a](b)}", reasons.TOO_COMPLEX),
@@ -155,3 +156,13 @@ def test_a_broken_question_is_listed_and_its_neighbours_come_in(broken, reason):
     imported = from_text(f"::Before::x {{T}}\n\n::Broken::{broken}\n\n::After::y {{F}}")
     assert [(each.name, each.reason) for each in imported.left_out] == [("Broken", reason)]
     assert [ask["id"] for ask in asks(imported)] == ["before", "after"]
+
+
+@pytest.mark.parametrize("answers", ["~a ~=b ~c", "\n ~a\n ~=b\n ~c\n", "~a ~ =b ~ ~c"])
+def test_the_blank_answer_that_a_stray_tilde_makes_is_skipped(answers):
+    [ask] = asks(from_text(f"Which? {{{answers}}}"))
+    assert ask["option"] == [{"text": "a"}, {"text": "b", "key": True}, {"text": "c"}]
+
+
+def test_a_bank_that_marks_its_keys_with_a_tilde_loses_no_question():
+    assert len(asks(from_text((SAMPLES / "imports/tilde-equals.gift").read_text()))) == 2

@@ -4,9 +4,12 @@ import io
 import pytest
 from PIL import Image
 
+from grading.authoring import write_folder
 from grading.authoring.banks import reasons
+from grading.lessons import load_lesson
 from grading.text import plain_text
 from tests.support.banks import answer, asks, from_text, question, quiz, reasons_of, text
+from tests.support.folders import SAMPLES
 
 TRUE = answer("true", 100) + answer("false")
 AB = answer("a", 100) + answer("b")
@@ -35,9 +38,9 @@ def mtf(labels, scoring="mtfonezero", column=1):
     )
 
 
-def wildcard(name, low=1, high=9, decimals=1, stored=2):
+def wildcard(name, low=1, high=9, decimals=1, stored=()):
     fields = text("name", name) + text("minimum", low) + text("maximum", high) + text("decimals", decimals)
-    items = f"<dataset_items><dataset_item><value>{stored}</value></dataset_item></dataset_items>"
+    items = "".join(f"<dataset_item><value>{value}</value></dataset_item>" for value in stored)
     return f"<dataset_definitions><dataset_definition>{fields}{items}</dataset_definition></dataset_definitions>"
 
 
@@ -151,7 +154,6 @@ def test_a_wildcard_gets_a_name_that_a_formula_can_use():
         (question("calculated", formula("{a} ^ 2"), wildcard("a")), reasons.unsupported_formula("{a} ^ 2")),
         (question("calculated", formula("rand()")), reasons.unsupported_formula("rand()")),
         (question("calculated", formula("{a}"), wildcard("a"), prompt="{={a}*2}"), reasons.COMPUTED_TEXT),
-        (question("calculated", formula("{a}"), wildcard("a", stored=500)), reasons.VALUES_OUTSIDE_RANGE),
         (question("calculated", formula("1 / 0")), "It would not pass the lesson's check. key:"),
         (question("essay", prompt="<math><mi>x</mi></math>"), reasons.MATHML),
         (question("essay", prompt="<div>" * 300 + "x"), reasons.TOO_COMPLEX),
@@ -209,3 +211,56 @@ def test_html_typed_without_cdata_is_kept():
         f'<question type="multichoice"><questiontext><text>Is <b>x</b> &lt; 2?</text></questiontext>{AB}</question>'
     )
     assert asks(from_text(quiz(written)))[0]["prompt"] == "Is **x** < 2?"
+
+
+def test_stored_values_are_kept_whatever_their_range():
+    ask, changed = one("calculated", formula("{a}"), wildcard("a", stored=(500, 1.125)), prompt="Copy {a}.")
+    assert (ask["value"], changed) == ([{"name": "a", "among": "500; 1.1250"}], [])
+
+
+@pytest.fixture(scope="module")
+def semantics(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("banks") / "bank"
+    write_folder(folder, from_text((SAMPLES / "imports/moodle-semantics.xml").read_text()).files)
+    return {question.id: question for question in load_lesson(folder).pauses[0].questions}
+
+
+def test_a_blank_option_is_skipped(semantics):
+    assert [option.text["en"] for option in semantics["blank-option"].options] == ["RBF", "SGD"]
+
+
+def test_a_digit_does_not_pass_for_a_superscript(semantics):
+    short = semantics["superscript"]
+    assert [short.score(short.read(None, {"typed": typed}), {}) for typed in ("x²", "x2")] == [1, 0]
+
+
+def test_stored_values_are_drawn_as_sets(semantics):
+    drawn = {tuple(semantics["chosen-values"].draw(bytes([seed])).values()) for seed in range(20)}
+    assert drawn == {("9", "2"), ("8", "3")}
+
+
+@pytest.mark.parametrize(
+    ("last", "numbering", "first"),
+    [
+        ("(a) and (b)", "abc", "(a) SMO"),
+        ("Both A and B", "ABCD", "(A) SMO"),
+        ("Apenas a e b", "abc", "(a) SMO"),
+        ("A alternativa b, se C for grande", "abc", "(a) SMO"),
+        ("I e II", "IIII", "(I) SMO"),
+        ("(1) and (2)", "123", "(1) SMO"),
+        ("1 or 2", "123", "SMO"),
+        ("f(a) + f(b)", "abc", "SMO"),
+        ("They answer a question", "abc", "SMO"),
+        ("(a) and (b)", "none", "SMO"),
+    ],
+)
+def test_options_keep_the_labels_that_refer_to_them(last, numbering, first):
+    settings = f"<shuffleanswers>1</shuffleanswers><answernumbering>{numbering}</answernumbering>"
+    ask, _ = one("multichoice", settings, answer("SMO"), answer("QP"), answer(last, 100))
+    assert (ask["option"][0]["text"], ask.get("shuffle", True)) == (first, first == "SMO")
+
+
+@pytest.mark.parametrize("last", ["None of the above", "Todas as alternativas anteriores"])
+def test_options_keep_the_order_that_one_relies_on(last):
+    ask, changed = one("multichoice", "<shuffleanswers>1</shuffleanswers>", answer("SMO"), answer(last, 100))
+    assert (ask["shuffle"], changed) == (False, [reasons.ORDERED_OPTIONS])

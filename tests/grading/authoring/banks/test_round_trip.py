@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from grading.authoring import import_file, moodle_xml, write_folder
+from grading.authoring import export_to_moodle, import_file, write_folder
 from grading.lessons import load_lesson
 from tests.support.banks import asks
 from tests.support.folders import SAMPLES
@@ -48,7 +48,7 @@ def score(question, form):
 def test_a_bank_survives_export_and_import(name, tmp_path):
     first = import_file(name, (SAMPLES / "banks" / name).read_bytes(), "bank")
     before = lesson_of(first, tmp_path / "first")
-    second = import_file("again.xml", moodle_xml([before], mtf=True), "bank")
+    second = import_file("again.xml", export_to_moodle([before], mtf=True).xml, "bank")
     after = lesson_of(second, tmp_path / "second")
     assert not second.left_out
     assert before.images.keys() == after.images.keys()
@@ -71,5 +71,9 @@ def test_a_bank_survives_export_and_import(name, tmp_path):
 
 def test_a_block_exported_for_plain_moodle_comes_back_as_a_choice_of_its_pattern(tmp_path):
     lesson = lesson_of(import_file("", (SAMPLES / "banks/trees.xml").read_bytes(), "bank"), tmp_path)
-    [block] = (ask for ask in asks(import_file("", moodle_xml([lesson]), "bank")) if "Pruning" in ask.get("prompt", ""))
+    [block] = (
+        ask
+        for ask in asks(import_file("", export_to_moodle([lesson]).xml, "bank"))
+        if "Pruning" in ask.get("prompt", "")
+    )
     assert [option["text"] for option in block["option"] if option.get("key")] == ["1-T, 2-F"]
