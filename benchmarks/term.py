@@ -3,13 +3,17 @@
 import argparse
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import psutil
 import requests
@@ -21,6 +25,7 @@ from grading.lessons import load_lesson
 
 BASELINE_COMMIT = "a2b7165"  # release 1.1.0
 MAX_RATIO = 1.6
+ROUNDS = 7
 IDLE_SECONDS = 0.25  # of CPU, in two seconds
 STRIDE = 1_000_000  # between the ids of one lesson's rows and the next one's
 IDS = {"id", "item_id", "answer_id", "submission_id"}
@@ -97,16 +102,28 @@ def demo_data(margem: str, folder: Path) -> Path:
     return data
 
 
-def gradebook_ms(margem: str, data: Path, lessons_folders: list[Path]) -> dict[str, float]:
-    with serving(margem, data, lessons_folders) as (_server, url), requests.Session() as browser:
-        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]+)', browser.get(f"{url}/login").text))
-        browser.post(f"{url}/login", hidden | {"login": INSTRUCTOR, "password": PASSWORD}).raise_for_status()
+def signed_in(url: str) -> requests.Session:
+    browser = requests.Session()
+    hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]+)', browser.get(f"{url}/login").text))
+    browser.post(f"{url}/login", hidden | {"login": INSTRUCTOR, "password": PASSWORD}).raise_for_status()
+    return browser
 
-        def wait_for(path: str) -> float:
-            (response := browser.get(f"{url}/courses/1{path}", allow_redirects=False)).raise_for_status()
-            return 1000 * response.elapsed.total_seconds()
 
-        return {name: min(wait_for(path) for _ in range(3)) for name, path in WHOLE_GRADEBOOK.items()}
+def cpu_ms(server: psutil.Popen, browser: requests.Session, address: str) -> float:
+    """The CPU that the server's busiest process spends on one request."""
+    processes = family(server)
+    before = [cpu_seconds([process]) for process in processes]
+    browser.get(address, allow_redirects=False).raise_for_status()
+    return 1000 * max(cpu_seconds([process]) - used for process, used in zip(processes, before, strict=True))
+
+
+def gradebook_ms(*servers: tuple[psutil.Popen, str]) -> list[dict[str, float]]:
+    """Each server's median for each page. They take turns, so that a busy machine slows them alike."""
+    browsers = {url: signed_in(url) for _server, url in servers}
+    samples = defaultdict(list)
+    for _round, (page, path), (server, url) in product(range(ROUNDS), WHOLE_GRADEBOOK.items(), servers):
+        samples[url, page].append(cpu_ms(server, browsers[url], f"{url}/courses/1{path}"))
+    return [{page: median(samples[url, page]) for page in WHOLE_GRADEBOOK} for _server, url in servers]
 
 
 def main() -> None:
@@ -120,10 +137,11 @@ def main() -> None:
         weeks = weekly_copies(lesson, folder / "lessons")[1:]
         data = demo_data(baseline, folder)
         repeat_the_lesson(data)
-        before = gradebook_ms(baseline, data, weeks)
-        now = gradebook_ms(MARGEM, data, weeks)
+        upgraded = shutil.copytree(data, folder / "upgraded")
+        with serving(baseline, data, weeks) as old, serving(MARGEM, upgraded, weeks) as new:
+            before, now = gradebook_ms(old, new)
     ratios = {page: now[page] / before[page] for page in now}
-    print(f"{'ms':<24}{'1.1.0':>9}{'now':>9}{'ratio':>7}")
+    print(f"{'CPU, in ms':<24}{'1.1.0':>9}{'now':>9}{'ratio':>7}")
     for page, ratio in ratios.items():
         print(f"{page:<24}{before[page]:>9.0f}{now[page]:>9.0f}{ratio:>7.2f}")
     verdict({f"the grid and the exports cost at most {MAX_RATIO} times as much": max(ratios.values()) <= MAX_RATIO})

@@ -67,17 +67,22 @@ def record(
     reason: str = "",
 ) -> None:
     """Add an action to the audit log. `changes` gives (before, after) for each field."""
-    db.session.add(
-        AuditEntry(
-            course_id=by.course_id,
-            actor_id=by.user_id,
-            action=action,
-            item_id=item_id,
-            student_id=student_id,
-            changes=to_jsonable_python(changes or {}),
-            reason=reason,
-        )
+    entry = AuditEntry(
+        course_id=by.course_id,
+        actor_id=by.user_id,
+        action=action,
+        item_id=item_id,
+        student_id=student_id,
+        changes=to_jsonable_python(changes or {}),
+        reason=reason,
     )
+    db.session.add(entry)
+    db.session.info.setdefault(AuditEntry, []).append(entry)
+
+
+def recorded_entries() -> list[AuditEntry]:
+    """Return the entries that this request has recorded, without any that a rollback took back."""
+    return [entry for entry in db.session.info.get(AuditEntry, ()) if entry in db.session]
 
 
 def set_and_diff(row: object, values: Mapping[str, Any]) -> Changes:

@@ -37,6 +37,7 @@ def test_a_change_of_mind_a_colleague_at_work_and_a_double_click(room, device):
     laptop.fill("[name=maximum]", "12")
     press(laptop, "Save")
     expect(laptop.locator("h1")).to_contain_text("2 students")
+    expect(laptop.locator("#pending-actions")).to_contain_text("Changed a column of outside work")
     look(laptop, "list")
 
     phone.goto(f"{room.url}/outside")

@@ -29,6 +29,13 @@ def audit_entries(condition: sa.ColumnElement[bool], rows: slice = slice(0, 8)) 
     return db.session.execute(query.where(condition).order_by(AuditEntry.id.desc()).slice(rows.start, rows.stop)).all()
 
 
+@bp.app_template_global()
+def subjects_of(entry: AuditEntry) -> tuple[str | None, Item | None]:
+    """Return the name of the student and the item that an unsaved entry is about."""
+    student = db.session.get(User, entry.student_id or 0)
+    return student.name if student else None, db.session.get(Item, entry.item_id or 0)
+
+
 def _log_page(condition: sa.ColumnElement[bool], student: User | None = None) -> str:
     page = requested_page(db.session.execute(sa.select(sa.func.count(AuditEntry.id)).where(condition)).scalar_one())
     return render_template(

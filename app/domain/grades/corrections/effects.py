@@ -15,10 +15,10 @@ from app.domain.courses.members.models import Course, Membership
 from app.domain.courses.rules.changing import changing_rules, notify_phones
 from app.domain.courses.rules.grades import Grade
 from app.domain.grades.gradebook.book import gradebook
+from app.domain.grades.gradebook.confirmation import GRADE_CORRECTED
 from app.domain.identity.sessions import me
 
 Correction = Callable[[], None]
-CORRECTED = "grade-corrected"
 
 
 def _scores(course: Course, items: Sequence[Item]) -> dict[tuple[int, int], float | None]:
@@ -39,7 +39,7 @@ def apply_to_all(by: Membership, items: Sequence[Item], correct: Correction, rea
     changed = [cell for cell, score in before.items() if after.get(cell, score) != score]
     for student_id, item_id in changed:
         changes = {"score": (before[student_id, item_id], after[student_id, item_id])}
-        record(by, CORRECTED, changes, item_id=item_id, student_id=student_id, reason=reason)
+        record(by, GRADE_CORRECTED, changes, item_id=item_id, student_id=student_id, reason=reason)
     notify_phones(by.course)
     return len(changed)
 
@@ -59,7 +59,7 @@ def corrected_scores(grades: Iterable[Grade], days: int | None) -> list[tuple[An
     shown = {grade.rules.item.id: grade.rules.item for grade in grades if grade.score is not None}
     if not shown:
         return []
-    query = sa.select(AuditEntry).where(logged(course().id, CORRECTED, item_ids=shown, student_id=me().id))
+    query = sa.select(AuditEntry).where(logged(course().id, GRADE_CORRECTED, item_ids=shown, student_id=me().id))
     if days:
         query = query.where(AuditEntry.at > utcnow() - timedelta(days=days))
     last = {entry.item_id or 0: entry for entry in db.session.scalars(query.order_by(AuditEntry.id))}

@@ -70,6 +70,14 @@ class StudentChange:
         """Whether a pass or a fail changes. Leaving the make-up status is expected, and does not count."""
         return self.changes_standing and self.standings[0] in (PassStatus.PASSED, PassStatus.FAILED)
 
+    @property
+    def may_affect_standing(self) -> bool:
+        """For transcripts of a few items: whether a settled score changes or, if no score does, what is settled."""
+        before = self.before.grades
+        if self.scores:
+            return any(before[score.key].is_settled for score in self.scores)
+        return any(grade.is_settled != before[key].is_settled for key, grade in self.after.grades.items())
+
 
 def _rounded(score: float | None) -> float | None:
     return None if score is None else round(score, 9)
@@ -102,14 +110,28 @@ def _differ(old: Transcript, new: Transcript) -> bool:
 
 
 def _read(
-    source: sa.Engine | sa.Connection, course_id: int, students: Collection[int] | None, now: datetime
+    source: sa.Engine | sa.Connection,
+    course_id: int,
+    students: Collection[int] | None,
+    now: datetime,
+    item_ids: Collection[int] = (),
 ) -> dict[int, Transcript]:
     with separate_session(source):
         course = db.session.get(Course, course_id)
         if course is None:
             return {}
+        items = [db.session.get_one(Item, item_id) for item_id in item_ids] or None
         enrolled = set(db.session.scalars(student_user_ids(course_id, with_dropped=True)))
-        return gradebook(course, among=enrolled if students is None else enrolled & set(students), now=now)
+        return gradebook(course, items, among=enrolled if students is None else enrolled & set(students), now=now)
+
+
+def compare_items(course_id: int, item_ids: Collection[int]) -> list[StudentChange]:
+    """Return every student's transcript of these items alone, as committed and as this transaction sees it."""
+    db.session.flush()
+    now = utcnow()
+    before = _read(db.engine, course_id, None, now, item_ids)
+    after = _read(db.session.connection(), course_id, None, now, item_ids)
+    return [StudentChange(course_id, student, before[student], after[student]) for student in before.keys() & after]
 
 
 def uncommitted_changes(

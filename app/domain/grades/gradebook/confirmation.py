@@ -14,18 +14,27 @@ from flask import Flask, Response, g, get_flashed_messages, has_request_context,
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from app.core.audit import Changes, record
+from app.core.audit import Changes, record, recorded_entries
 from app.core.database import db
 from app.core.pages.access import STAFF_ACCESS, policy_of
 from app.core.pages.responses import GO_BACK_FIELD, is_going_back, local_path, previous_page
 from app.core.pages.versions import fingerprint, is_saving
 from app.domain.courses.items.models import Item
+from app.domain.courses.members.access import course
 from app.domain.courses.members.models import Course, Membership
 from app.domain.grades.formula.models import OutsideColumn
-from app.domain.grades.gradebook.changes import ScoreChange, StudentChange, standing_name, uncommitted_changes
+from app.domain.grades.formula.syllabus import formula_of
+from app.domain.grades.gradebook.changes import (
+    ScoreChange,
+    StudentChange,
+    compare_items,
+    standing_name,
+    uncommitted_changes,
+)
 from app.domain.identity.models import User
 
 FIELD = "confirmed_changes"
+GRADE_CORRECTED = "grade-corrected"  # in the audit log, once for each score that a correction changed
 GRADES_CHANGED = "grades-changed"  # in the audit log, once for each student
 ITEM_PREFIX, COLUMN_PREFIX = "item:", "column:"  # of that entry's fields, before an item's id or a column's name
 
@@ -124,6 +133,18 @@ def _fingerprint(changes: Sequence[StudentChange]) -> str:
     return fingerprint(listed)
 
 
+def _is_routine_live_step(check: GradeCheck) -> bool:
+    """Return whether a live step needs no confirmation. It reads the pause's items, and few whole transcripts."""
+    has_pass_mark = formula_of(course()).pass_mark is not None
+    in_doubt = []
+    for change in compare_items(course().id, check.live_item_ids):
+        if not all(check.is_intended(change, score) for score in change.scores):
+            return False
+        if has_pass_mark and change.may_affect_standing:
+            in_doubt.append(change.student_id)
+    return not (in_doubt and any(map(check.needs_confirming, uncommitted_changes(course().id, in_doubt, {}))))
+
+
 # First among the listeners, so that the others do not take the commit for granted.
 @sa.event.listens_for(Session, "before_commit", insert=True)
 def _check_before_commit(_session: Session) -> None:
@@ -132,6 +153,8 @@ def _check_before_commit(_session: Session) -> None:
         return
     if is_going_back():
         raise GoingBack
+    if check.live_item_ids and _is_routine_live_step(check):
+        return
     changes: list[StudentChange] = []
     for course_id, students in check.students.items():
         changes += uncommitted_changes(course_id, students, check.merged_into)
@@ -155,6 +178,7 @@ def _by_id(model: Any, ids: Collection[int]) -> dict[int, Any]:
 
 
 def _confirmation_page(unconfirmed: UnconfirmedChanges) -> tuple[str, int]:
+    actions = [entry for entry in recorded_entries() if entry.action != GRADE_CORRECTED]
     db.session.rollback()
     # Warnings bear on the decision. Any other message speaks of what has just been undone.
     warnings = get_flashed_messages(category_filter=["warning"])
@@ -165,6 +189,7 @@ def _confirmation_page(unconfirmed: UnconfirmedChanges) -> tuple[str, int]:
     )
     page = render_template(
         "gradebook/confirmation.html",
+        actions=actions,
         changes=sorted(changes, key=_most_harmful_first),
         students=_by_id(User, {change.student_id for change in changes}),
         courses=_by_id(Course, {change.course_id for change in changes}),

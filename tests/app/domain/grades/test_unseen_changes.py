@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from app.core.database import db, utcnow
+from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.models import Role
 from app.domain.courses.rules.changing import adjustment_of, set_section_dates
 from app.domain.grades.gradebook import changes
@@ -155,6 +156,26 @@ def test_the_projector_lists_no_names_until_a_step_changes_a_score_that_was_show
     assert not asks_to_confirm(step("reveal", 2))
     assert [room.grade(person, "block").score for person in (student, absent)] == [1, 0]
     assert asks_to_confirm(step("reveal", 1)) and room.grade(student, "block").score == 1
+
+
+def test_a_live_step_that_overturns_a_pass_is_confirmed_although_no_score_was_shown(room, student):
+    def step(name, number):
+        return room.instructor.send(f"{room.url}/live/svm/1/{name}", {"round": number}, confirm=False)
+
+    block = room.item("block")
+    for item in course_items(room.course):
+        item.rules.weight = float(item.id == block.id)
+    db.session.commit()
+    room.instructor.edit(f"{room.url}/final-grade", {"pass_mark": "6"})
+    for number, wrong in ((1, [0]), (2, [])):
+        step("open", number)
+        room.answer_block(student, wrong=wrong)
+        step("close", number)
+
+    page = step("reveal", 1)
+
+    assert "Has passed → Did not pass" in text_of(page, "#grade-changes")
+    assert "Round that counts: 2 → 1" in text_of(page, "#pending-actions")
 
 
 def test_an_answer_that_arrives_during_the_comparison_is_not_blamed_on_the_action(room, student, monkeypatch):
