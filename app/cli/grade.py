@@ -18,24 +18,22 @@ from app.domain.content.catalog import installed_exercises
 from grading.lessons import Exercise
 from grading.reports import Defence, render_defence, render_report
 from grading.runner import (
+    DEFAULT_SEED,
     MAX_NOTEBOOK_BYTES,
     Grader,
     GraderFault,
     SandboxUnavailable,
     UploadRefused,
     read_upload,
-    seed_for,
 )
 from grading.text import LANGUAGES
-
-PUBLIC_KEY = b"margem grade"
 
 
 @click.command()
 @click.argument("exercise_id", metavar="EXERCISE")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each file.")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="Draw the instances from this, not from each file.")
+@click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=DEFAULT_SEED, help="Draw the instances from this.")
 @click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), default="en", show_default=True)
 @click.option("--locate", is_flag=True, help="Search for the faulty line, for up to 30 s of processor time a file.")
 @click.option("--defence", is_flag=True, help="Add questions on the lines of each file that passes, with their keys.")
@@ -44,7 +42,7 @@ def grade(
     exercise_id: str,
     files: tuple[str, ...],
     as_json: bool,
-    seed: int | None,
+    seed: int,
     lang: str,
     locate: bool,
     defence: bool,
@@ -71,7 +69,7 @@ class GradingRun:
 
     lesson_folder: Path
     exercise: Exercise
-    seed: int | None
+    seed: int
     language: str
     locate: bool
     defence: bool
@@ -112,8 +110,7 @@ class GradingRun:
         try:
             with Path(file).open("rb") as stream:
                 source = read_upload(file, stream.read(MAX_NOTEBOOK_BYTES + 1))
-            seed = seed_for(source, PUBLIC_KEY) if self.seed is None else self.seed
-            submission = self.lesson_folder, self.exercise, source, seed
+            submission = self.lesson_folder, self.exercise, source, self.seed
             report = grader.explain(*submission, grader.grade(*submission))
             if self.locate:
                 report = grader.locate(*submission, report)
@@ -143,7 +140,7 @@ class GradingRun:
         fields = {
             "file": file,
             "score": report.score,
-            "seed": seed,
+            "seed": self.seed,
             "checks": checks,
             "mistakes": report.mistakes,
             "advice": [asdict(mistake) for mistake in worded.mistakes],

@@ -74,7 +74,7 @@ class CheckResult(StoredModel):
     instance: int | None = None  # index into Report.instances
     picture: StoredPicture | None = None
     code: str = ""  # makes the failing calls, once the instance is loaded
-    failing: dict[int, float | None] = {}  # each failing case's shortfall, by its place in the draw
+    failing: dict[int, float | None] = {}  # each failing case's shortfall, by its place in the shown draw
 
 
 class ReportError(StoredModel):
@@ -163,6 +163,7 @@ class Report(StoredModel):
     free: Message | None = None  # why it costs no attempt
     adapter: str = ""  # code to paste, which gives the submission the required functions
     symptom: Symptom | None = None
+    shown_draw: int = 0  # which of the shown draws its instances are from
     # The diagnosis adds these after the verdict.
     cause: Cause | None = None
     example: Example | None = None

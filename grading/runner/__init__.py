@@ -3,7 +3,8 @@
 An upload goes through `uploads`, `execution` and `judges`, then `diagnosis` if it fails or `defence` if it passes.
 """
 
-from grading.runner.grader import Grader, GraderFault, SandboxUnavailable, seed_for
+from grading.runner.grader import Grader, GraderFault, SandboxUnavailable
+from grading.runner.judges.seeds import DEFAULT_SEED, seed_for
 from grading.runner.uploads.attempts import UploadedCode
 from grading.runner.uploads.reading import MAX_NOTEBOOK_BYTES, UploadRefused, read_upload
 from grading.sandbox.fork_server import Interrupted

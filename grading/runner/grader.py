@@ -3,7 +3,6 @@
 Modules that need NumPy are imported on first use, since web processes import this module and never grade.
 """
 
-import hmac
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from grading.lessons import Exercise
 from grading.reports import Defence, Report
+from grading.runner.judges.seeds import PUBLIC_SEED, shown_seed
 from grading.runner.uploads.attempts import UploadedCode
 from grading.sandbox.fork_server import ForkServer, Interrupted, Mode, SandboxFault
 from grading.sandbox.libraries import DEFAULT_LIBRARIES
@@ -35,11 +35,6 @@ class SandboxUnavailable(Exception):
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
         self.reason = reason
-
-
-def seed_for(source: str, key: bytes) -> int:
-    """Return the seed of a file's cases. It is the same for the same file, and unpredictable without the key."""
-    return int.from_bytes(hmac.digest(key, source.encode(errors="replace"), "sha256")[:8]) >> 1
 
 
 class Grader:
@@ -77,7 +72,7 @@ class Grader:
 
     def warm_up(self, lesson_folder: Path, exercise: Exercise) -> None:
         """Import the exercise's checks and load their data, so that the first submission does not wait for that."""
-        from grading.runner.judges.scoring import PUBLIC_SEED, draw_all, find_checks
+        from grading.runner.judges.scoring import draw_all, find_checks
 
         if exercise.judged_by == "checks":
             with _as_grader_fault(exercise):
@@ -93,12 +88,15 @@ class Grader:
         precheck: bool = False,
         interrupt: Interrupt = lambda: False,
     ) -> Report:
-        """Judge `source`, as `read_upload` returned it, on the cases that `seed` draws.
+        """Judge `source`, as `read_upload` returned it, on the hidden draw of `seed`.
 
+        The report's instances, pictures, errors and output come from another draw, which follows from that seed.
         `interrupt` is called many times a second while the code runs. If it returns true, Interrupted is raised.
         """
+        from grading.runner.judges.reproducing import report_verdict
+
         with self._harness(lesson_folder, exercise, seed, interrupt, precheck=precheck) as harness:
-            report = harness.precheck(source) if precheck else harness.grade(source)
+            report = harness.precheck(source) if precheck else report_verdict(harness, source, harness.judge(source))
             if report.score == 1 or report.free:
                 return report
             return UploadedCode(source).mark_free_attempt(report, exercise)
@@ -117,7 +115,7 @@ class Grader:
 
         if not report.is_worth_explaining:
             return report
-        with self._harness(lesson_folder, exercise, seed, interrupt) as harness:
+        with self._harness(lesson_folder, exercise, shown_seed(seed, report.shown_draw), interrupt) as harness:
             return explain(harness, source, report)
 
     def locate(
@@ -134,12 +132,15 @@ class Grader:
 
         lines = []
         if report.is_worth_explaining:
-            with self._harness(lesson_folder, exercise, seed, interrupt) as harness:
+            with self._harness(lesson_folder, exercise, shown_seed(seed, report.shown_draw), interrupt) as harness:
                 lines = locate(harness, source, report)
         return report.model_copy(update={"suspect_lines": lines})
 
     def defence(self, lesson_folder: Path, exercise: Exercise, source: str, seed: int) -> Defence:
-        """Return questions about a passing submission, with keys found by running it. There may be none."""
+        """Return questions about a passing submission, with keys found by running it. There may be none.
+
+        The questions quote the cases of `seed`, so it must not be a course's hidden seed.
+        """
         from grading.runner.defence.choosing import BUDGET_SECONDS, choose_questions
 
         with self.defence_context(lesson_folder, exercise, source, seed, BUDGET_SECONDS) as context:

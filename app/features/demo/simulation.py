@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from app.core.database import db, utcnow
-from app.core.installation import draw_key
 from app.domain.content.snapshots import exercise_of, marked_question_of, question_of, scored_question_of
 from app.domain.courses.items.listing import course_items, items_of_kind
 from app.domain.courses.items.models import Item
@@ -20,11 +19,12 @@ from app.domain.work.answers.kind import MarkedKind
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.seeds import defence_seed, hidden_seed
 from app.features.demo.material import SampleWork
 from grading.lessons import Lesson
 from grading.questions import Part
 from grading.reports import Report
-from grading.runner import Grader, seed_for
+from grading.runner import Grader
 from grading.text import pick, plain_text
 
 INSTRUCTOR = "instructor@example.org"
@@ -40,7 +40,7 @@ class Simulation:
     def __post_init__(self) -> None:
         self.rng = random.Random(11)
         self.material = SampleWork(self.lesson.folder, self.rng)
-        self.verdicts: dict[tuple[str, str], tuple[int, Report]] = {}
+        self.verdicts: dict[tuple[str, str], Report] = {}
         self.last_solved: dict[str, tuple[str, str]] = {}
         # A visitor does not wait a week for a pause's score and explanation.
         self.course = Course(name="Aprendizado Supervisionado (demo)", lesson_mode=LessonMode.SELF_STUDY)
@@ -154,12 +154,12 @@ class Simulation:
 
     def _submit(self, item: Item, user_id: int, code: str, example: str, moment: datetime) -> None:
         source = code + example
-        # The example is never run, so the same code and seed earn the same report.
+        # The example is never run, so the same code earns the same report.
         if (item.slug, code) not in self.verdicts:
-            seed = seed_for(source, draw_key())
-            report = self.grader.grade(self.lesson.folder, exercise_of(item.snapshot_id), source, seed)
-            self.verdicts[item.slug, code] = seed, report
-        seed, report = self.verdicts[item.slug, code]
+            exercise = exercise_of(item.snapshot_id)
+            self.verdicts[item.slug, code] = self.grader.grade(self.lesson.folder, exercise, source, hidden_seed(item))
+        report = self.verdicts[item.slug, code]
+        seed = defence_seed(user_id, source)
         submission = CodeSubmission(item_id=item.id, user_id=user_id, use=Use.ATTEMPT, source=source, seed=seed)
         submission.snapshot_id = item.snapshot_id
         submission.received_at = moment

@@ -16,7 +16,7 @@ from app.features.editor.problems import DraftProblem, draft_problems
 from app.features.editor.publishing import publish
 from grading.authoring import check_lesson
 from grading.lessons import load_lesson, read_lesson
-from grading.runner import GraderFault, SandboxUnavailable, seed_for
+from grading.runner import DEFAULT_SEED, GraderFault, SandboxUnavailable
 
 CHECK = "check"
 
@@ -92,7 +92,7 @@ def _grade_trial(files: Files, asked: dict[str, Any]) -> dict[str, Any]:
         lesson, _problems = read_lesson(folder)
         exercise = next(exercise for exercise in lesson.exercises if exercise.package == asked["folder"])
         try:
-            report = worker_grader().grade(folder, exercise, asked["source"], seed_for(asked["source"], b"draft"))
+            report = worker_grader().grade(folder, exercise, asked["source"], DEFAULT_SEED)
         except GraderFault:
             return {"fault": True}
     return {"report": report.model_dump_json()}

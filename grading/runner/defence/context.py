@@ -18,6 +18,7 @@ from grading.runner.judges.experiments import Experiments
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.scoring import draw_all
+from grading.runner.judges.seeds import CODE_SEED
 from grading.sandbox import wire
 
 SMALL_CASES = 3
@@ -152,7 +153,7 @@ class DefenceContext(Experiments):
             )
             repeated[original] = call
             with suppress(Failure):
-                self.session.run(call, seed=self.seed + seed_offset)
+                self.session.run(call, seed=CODE_SEED + seed_offset)
             if call.failure:
                 break
         return Run(list(repeated.values()))

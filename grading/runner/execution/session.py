@@ -89,6 +89,7 @@ class SandboxSession:
         self._interrupt = interrupt
         self._files = dict(files or {})
         self._keeps_exact_types = exercise.judged_by != "checks"
+        self._call_seconds = self._limits.call_seconds
         self._process: SandboxProcess | None = None
         self._seconds_before = 0.0  # used by earlier processes
         self._cache: dict[tuple[bytes, tuple[Callback, ...]], Call] = {}
@@ -104,6 +105,15 @@ class SandboxSession:
     @property
     def is_experiment(self) -> bool:
         return bool(self._experiment)
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether a call ended its process, after which that function is not called again."""
+        return bool(self._abandoned)
+
+    def cut_calls_at(self, seconds: float) -> None:
+        """Stop each call after this long. Its failure still states the exercise's limits."""
+        self._call_seconds = min(seconds, self._call_seconds)
 
     def charge(self, seconds: float) -> None:
         """Count time that was spent elsewhere against this session's limit."""
@@ -277,7 +287,7 @@ class SandboxSession:
 
     def _deadline(self, process: SandboxProcess) -> float:
         # An experiment stops itself in time, unless it is stuck in compiled code or catches every exception.
-        allowed = self._experiment["seconds"] + 0.5 if self._experiment else self._limits.call_seconds
+        allowed = self._experiment["seconds"] + 0.5 if self._experiment else self._call_seconds
         return min(process.seconds + allowed, self._limits.total_seconds - self._seconds_before)
 
     def _failure(self, function: str, error: ReportedError, callback_failure: Failure | None) -> CallFailure:

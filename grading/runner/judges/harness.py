@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +16,8 @@ from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.by_solution import SolutionJudge
 from grading.runner.judges.by_tests import TestsJudge
 from grading.runner.judges.checks import CasesByCheck
-from grading.runner.judges.scoring import PUBLIC_SEED, draw_all, find_checks, judge_all, run_precheck
+from grading.runner.judges.scoring import Verdict, draw_all, find_checks, judge_all, run_precheck
+from grading.runner.judges.seeds import CODE_SEED, PUBLIC_SEED, shown_seed
 from grading.runner.judges.wrong_solutions import matching_mistakes
 from grading.sandbox.fork_server import ForkServer
 from grading.sandbox.libraries import SCIENTIFIC_PACKAGES, libraries_to_preload
@@ -48,15 +49,20 @@ class Harness:
             limits = exercise.limits.model_copy(update={"total_seconds": total_seconds})
             exercise = exercise.model_copy(update={"limits": limits})
         libraries = libraries_to_preload(exercise.libraries, f"{source} pandas" if self.needs_pandas else source)
-        return SandboxSession(self.get_server(libraries), exercise, source, self.seed, self.interrupt, self.files)
+        return SandboxSession(self.get_server(libraries), exercise, source, CODE_SEED, self.interrupt, self.files)
+
+    def shown(self, number: int) -> "Harness":
+        """Return the harness of one of the draws that may be shown in place of this hidden one."""
+        seed = shown_seed(self.seed, number)
+        return replace(self, seed=seed, cases=draw_all(list(self.cases), seed))
 
     @np.errstate(all="ignore")  # absurd answers overflow, and then fail their checks
-    def grade(self, source: str) -> Report:
+    def judge(self, source: str) -> Verdict:
         with closing(self.open_session(source)) as session:
-            report, outcomes = judge_all(self.cases, self.exercise, session)
+            verdict = judge_all(self.cases, self.exercise, session)
         # Only after the session is closed: a fork server has one child at a time.
-        matched = matching_mistakes(self.lesson_folder, self.exercise, outcomes, self.open_session)
-        return report.model_copy(update={"mistakes": list(dict.fromkeys([*report.mistakes, *matched]))})
+        matched = matching_mistakes(self.lesson_folder, self.exercise, verdict.outcomes, self.open_session)
+        return replace(verdict, mistakes=list(dict.fromkeys([*verdict.mistakes, *matched])))
 
     @np.errstate(all="ignore")
     def precheck(self, source: str) -> Report:

@@ -1,10 +1,10 @@
 """Run one check on one case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grading.runner.execution.failures import Failure, Skip
+from grading.runner.execution.failures import BEFORE_RUNNING, Failure, Skip
 from grading.runner.execution.session import Call, SandboxSession
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.submission import Submission
@@ -27,8 +27,19 @@ class CaseOutcome:
     def failure_id(self) -> str | None:
         return self.failure.message.id if self.failure else None
 
+    @property
+    def informativeness(self) -> tuple[bool, bool]:
+        """A failure's rank: a wrong answer is above a function that never ran, and both are above a skipped check."""
+        return self.is_wrong, self.failure_id not in BEFORE_RUNNING
+
 
 OutcomesByCheck = dict[Check[Any], list[CaseOutcome]]
+
+
+def failures_among(outcomes: Iterable[CaseOutcome]) -> list[CaseOutcome]:
+    """Return the wrong outcomes or, if there are none, the skipped ones."""
+    failed = [outcome for outcome in outcomes if outcome.failure]
+    return [outcome for outcome in failed if outcome.is_wrong] or failed
 
 
 class CheckRunner:

@@ -1,7 +1,8 @@
-"""Run an exercise's checks on a submission, and report the result."""
+"""Run an exercise's checks on a submission, for a verdict or a pre-check."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,39 @@ from grading.reports.report import Message
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.checks import Case, CaseGenerator, CasesByCheck, Check, generate_cases
-from grading.runner.judges.outcomes import CaseOutcome, CheckRunner, OutcomesByCheck
+from grading.runner.judges.outcomes import CaseOutcome, CheckRunner, OutcomesByCheck, failures_among
 from grading.runner.judges.report_builder import ReportBuilder, describe_case
+from grading.runner.judges.seeds import PUBLIC_SEED
 from grading.runner.judges.submission import Submission
-from grading.runner.judges.symptoms import leading_symptom
 
-PUBLIC_SEED = 0
 # These cost no attempt: they are about the code's environment or form, and not about the exercise.
 FREE_CAUSES = {"misordered", "module-missing", "newer-python", "pasted-character", "removed-name"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the checks found on the hidden draw. A student must not see its cases, failures or output."""
+
+    outcomes: OutcomesByCheck
+    crashing_kinds: set[str]  # of case, where the code crashes on only that kind
+    mistakes: list[str]
+    session: SandboxSession
+
+    @property
+    def shares(self) -> dict[Check[Any], float]:
+        """Each check's share of the score."""
+        total = sum(check.weight for check in self.outcomes)
+        return {check: check.weight / total for check in self.outcomes}
+
+    @cached_property
+    def failures(self) -> OutcomesByCheck:
+        """The checks that earn nothing, each with the outcomes that say why."""
+        return {check: failed for check, results in self.outcomes.items() if (failed := failures_among(results))}
+
+    @property
+    def leading_check(self) -> Check[Any]:
+        """The first check with the most informative failure."""
+        return max(self.failures, key=lambda check: self.failures[check][0].informativeness)
 
 
 def find_checks(lesson_folder: Path, exercise: Exercise) -> list[Check[Any]]:
@@ -53,29 +79,15 @@ def _draw(generator: CaseGenerator[Any], seed: int) -> list[Case]:
     return cases
 
 
-def judge_all(cases: CasesByCheck, exercise: Exercise, session: SandboxSession) -> tuple[Report, OutcomesByCheck]:
+def judge_all(cases: CasesByCheck, exercise: Exercise, session: SandboxSession) -> Verdict:
     """Run every check on all its cases."""
     runner = CheckRunner(session)
     outcomes = {check: [runner.judge(check, case) for case in drawn] for check, drawn in cases.items()}
-    isolated_crashes = _charge_isolated_crashes_once(outcomes)
-    builder = ReportBuilder(exercise)
-    total_weight = sum(check.weight for check in cases)
-    mistakes = []
-    for check, results in outcomes.items():
-        wrong = [outcome for outcome in results if outcome.is_wrong]
-        failed = wrong or [outcome for outcome in results if outcome.failure]
-        shortfalls = {
-            index: outcome.failure.shortfall
-            for index, outcome in enumerate(results)
-            if outcome.failure and outcome.is_wrong
-        }
-        builder.add_check(check.id, check.weight / total_weight, failed[0] if failed else None, failing=shortfalls)
-        mistakes += _name_mistakes(check, runner.submission, results)
+    crashing_kinds = _charge_isolated_crashes_once(outcomes)
+    mistakes = [name for check in outcomes for name in _name_mistakes(check, runner.submission, outcomes[check])]
     if unknown := set(mistakes) - set(exercise.mistakes):
         raise LookupError(f"exercise.toml has no [mistakes.{unknown.pop()}]")
-    symptom = leading_symptom(outcomes, runner.submission, isolated_crashes, has_mistake=bool(mistakes))
-    free = _reason_to_be_free(cases, session)
-    return builder.build(session, symptom=symptom, free=free, mistakes=mistakes), outcomes
+    return Verdict(outcomes, crashing_kinds, mistakes, session)
 
 
 def run_precheck(cases: CasesByCheck, exercise: Exercise, session: SandboxSession) -> Report:
@@ -102,8 +114,8 @@ def run_precheck(cases: CasesByCheck, exercise: Exercise, session: SandboxSessio
     )
 
 
-def _charge_isolated_crashes_once(outcomes: OutcomesByCheck) -> set[Case]:
-    """Where the code crashes on only one kind of case, clear that failure from all checks but one. Return those cases.
+def _charge_isolated_crashes_once(outcomes: OutcomesByCheck) -> set[str]:
+    """Where the code crashes on only one kind of case, clear that failure from all checks but one. Return such kinds.
 
     The crash then costs what a wrong answer would: the check that the case is meant for, or else the heaviest.
     """
@@ -115,7 +127,7 @@ def _charge_isolated_crashes_once(outcomes: OutcomesByCheck) -> set[Case]:
         crashing_kinds = {outcome.case.kind for _, outcome in crashes}
         if len(crashing_kinds) != 1 or len(kinds) < 3:
             continue
-        isolated |= {outcome.case for _, outcome in crashes}
+        isolated |= crashing_kinds
         charged, crash = max(crashes, key=lambda pair: _relevance(*pair))
         for check, outcome in crashes:
             is_same_crash = outcome.failure and crash.failure and outcome.failure.message == crash.failure.message
@@ -138,7 +150,7 @@ def _name_mistakes(check: Check[Any], submission: Submission, outcomes: list[Cas
     return mistakes
 
 
-def _reason_to_be_free(cases: CasesByCheck, session: SandboxSession) -> Message | None:
+def reason_to_be_free(cases: CasesByCheck, session: SandboxSession) -> Message | None:
     """Return why this submission costs no attempt, or None if it does."""
     causes = (failure.message for failure in session.call_failures.values())
     cause = next((cause for cause in causes if cause.id in FREE_CAUSES), None)

@@ -1,4 +1,4 @@
-"""Run an exercise's present checks over its submissions, each with its stored seed."""
+"""Run an exercise's present checks over its submissions, on the course's hidden draw."""
 
 from dataclasses import dataclass
 

@@ -8,7 +8,6 @@ from flask_babel import _
 from sqlalchemy.orm import joinedload
 
 from app.core.database import db, locked
-from app.core.installation import draw_key
 from app.core.refusal import Refusal
 from app.domain.courses.items.access import grading_job
 from app.domain.courses.items.models import Item
@@ -17,7 +16,7 @@ from app.domain.courses.rules.admission import no_attempts_left, require_accepti
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
-from grading.runner import seed_for
+from app.domain.work.submissions.seeds import defence_seed
 
 # For each student and exercise, so that nobody can fill the queue.
 MAX_WAITING = 2
@@ -72,7 +71,7 @@ def submit_code(
             filename=filename[-120:],
             source=source,
             digest=digest,
-            seed=seed_for(source, draw_key()),
+            seed=defence_seed(member.user_id, source),
             received_at=rules.now,
         )
         db.session.add(submission)

@@ -19,6 +19,7 @@ from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import exercise_of
 from app.domain.work.submissions.models import CodeSubmission, Regrade, Result, Use
+from app.domain.work.submissions.seeds import hidden_seed
 from grading.reports import Report, report_figure
 from grading.runner import GraderFault, Interrupted, SandboxUnavailable
 
@@ -52,11 +53,10 @@ def _run_grading(
     folder = lesson_folder(job, submission.item.lesson_id)
     exercise = exercise_of(snapshot_id)
     source = submission.source
+    seed = hidden_seed(submission.item)
     is_precheck = submission.use == Use.PRECHECK
     with running_grader():
-        report = worker_grader().grade(
-            folder, exercise, source, submission.seed, precheck=is_precheck, interrupt=interrupt
-        )
+        report = worker_grader().grade(folder, exercise, source, seed, precheck=is_precheck, interrupt=interrupt)
 
     def save() -> None:
         # Its author may have been erased meanwhile.
@@ -95,13 +95,14 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "locate"]) -> Save | 
     folder = lesson_folder(job, item.lesson_id)
     exercise = exercise_of(result.snapshot_id)
     source = submission.source
+    seed = hidden_seed(item)
     report = Report.model_validate_json(result.report)
     with running_grader():
         if step == "locate" and not should_locate:
             return None
         grader = worker_grader()
         diagnose = grader.explain if step == "explain" else grader.locate
-        report = diagnose(folder, exercise, source, submission.seed, report, preemption.should_preempt)
+        report = diagnose(folder, exercise, source, seed, report, preemption.should_preempt)
 
     def save() -> None:
         still_exists = rows_changed(sa.update(Result).filter_by(id=result.id).values(Result.columns_of(report)))

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from app.core.database import db, utcnow
 from app.core.jobs.models import Lane
 from app.domain.courses.items.listing import course_items
+from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission
 from tests.support.coursework import program
 from tests.support.folders import SAMPLES
@@ -231,7 +232,6 @@ def test_the_line_follows_the_verdict_unless_the_instructor_says_no(room, studen
     room.instructor.edit(room.rules_url(item), {"skip_search": None if is_searched else "y"})
     notebook = json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
     path = send_file(room, student, "a.ipynb", notebook.encode()).request.path
-    db.session.execute(sa.update(CodeSubmission).values(seed=1))
     work_off()
     assert "Looking for the cause" in text_of(student.get(path))
     assert work_off(Lane.DIAGNOSES) == 1 + is_searched
@@ -242,10 +242,10 @@ def test_the_line_follows_the_verdict_unless_the_instructor_says_no(room, studen
     assert "soft-margin-weights.npz" in download.headers["Content-Disposition"]
 
 
-def test_the_dashboard_groups_unnamed_failures_by_symptom(room, work_off):
+def test_the_dashboard_groups_unnamed_failures_by_symptom(room, work_off, monkeypatch):
     for _student in range(2):
         room.upload(room.add(), "soft-margin", (SAMPLES / "broken-procedures/only_d_rows.py").read_text())
-    db.session.execute(sa.update(CodeSubmission).values(seed=1))  # on some draws this solver crashes instead
+    monkeypatch.setattr(tasks, "hidden_seed", lambda _item: 1)  # on some draws this solver crashes instead
     work_off()
     [link] = soup(room.instructor.get(f"{room.url}/dashboard")).select("#mistakes .finding a")
     assert link.text == "α is zero after d rows" and "Made it: 2 of 2" in text_of(room.instructor.get(link["href"]))

@@ -1,0 +1,15 @@
+"""The seeds from which a course's exercises draw their instances."""
+
+from app.core.installation import draw_key
+from app.domain.courses.items.models import Item
+from grading.runner import seed_for
+
+
+def hidden_seed(item: Item) -> int:
+    """Return the seed that decides every score on the exercise. An edit keeps it, and a copied course gets another."""
+    return seed_for(f"exercise {item.course_id} {item.lesson_id} {item.slug}", draw_key())
+
+
+def defence_seed(user_id: int, source: str) -> int:
+    """Return the seed of the questions on a student's code, which differ even between students with the same code."""
+    return seed_for(f"defence {user_id} {source}", draw_key())
