@@ -1,4 +1,4 @@
-"""Word a report, and a defence's questions, for a terminal."""
+"""Word a report, and the questions on a passing file, for a terminal."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -31,6 +31,7 @@ def report_text(name: str, score: float, report: RenderedReport, source: str, la
         yield f"  {report.free}"
     if report.cause:
         yield from _cause_text(report.cause, source)
+        yield from (INDENT + say("cli-pause", pause=pause) for pause in report.cause.pauses)
     if report.symptom:
         yield f"  {report.symptom.message} {report.symptom.detail}".rstrip()
     if report.adapter:
@@ -39,7 +40,7 @@ def report_text(name: str, score: float, report: RenderedReport, source: str, la
         yield f"  {name}:{error.lines[-1] if error.lines else 1}: {error.message or say('cli-stopped-here')}"
     yield from ("  " + say("cli-suspect", place=place) for place in report.suspects.values())
     for mistake in report.mistakes:
-        yield "  " + say("cli-likely-mistake", title=mistake.title)
+        yield "  " + say("cli-to-check" if report.cause else "cli-likely-mistake", title=mistake.title)
         yield INDENT + f"{mistake.advice} {say('cli-pause', pause=mistake.pause) if mistake.pause else ''}".strip()
     for seen in report.observations:
         place = f"{name}:{','.join(map(str, seen.lines))}: " if seen.lines else ""

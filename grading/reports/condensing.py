@@ -32,12 +32,13 @@ def condense(report: RenderedReport) -> RenderedReport:
         once(cause.text)
         explained = [error for error in report.errors if cause.kind == "error" and set(error.lines) & set(cause.lines)]
         report = replace(report, symptom=None, errors=[error for error in report.errors if error not in explained])
+    mistakes = [mistake for mistake in report.mistakes if not (cause and mistake.advice in cause.text)]
     example = report.example
     return replace(
         report,
         symptom=observation_once(report.symptom) if report.symptom and not report.free else None,
         errors=[replace(error, message=once(error.message)) for error in report.errors],
-        mistakes=[replace(mistake, advice=once(mistake.advice)) for mistake in report.mistakes],
+        mistakes=[replace(mistake, advice=once(mistake.advice)) for mistake in mistakes],
         observations=[observation_once(observation) for observation in report.observations],
         example=example and replace(example, result=result_once(example.result)),
         checks=[result_once(check) for check in report.checks],

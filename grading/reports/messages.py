@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from grading.reports.report import Message
+from grading.reports.report import Message, Value
 from grading.text import Text, pick, with_decimal_mark
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+MAX_PERCENT = 1000  # a larger percentage tells a reader nothing more
+# A comma between two numbers, of which at least one is a value.
+_COMMA_BETWEEN_NUMBERS = re.compile(r"(?<=\}), (?=[{\d])|(?<=\d), (?=\{)")
 
 
 def render_message(message: Message, language: str, templates: Mapping[str, Text] | None = None) -> str:
@@ -17,8 +20,18 @@ def render_message(message: Message, language: str, templates: Mapping[str, Text
     template = (templates or {}).get(message.id) or built_in_templates().get(message.id)
     if template is None:
         return message.id.rpartition(":")[2]
-    values = {name: format_value(value, language) for name, value in message.values.items()}
-    return PLACEHOLDER.sub(lambda field: values.get(field[1], field[0]), pick(template, language))
+    text = pick(template, language)
+    if any(isinstance(value, float) for value in message.values.values()):
+        text = _COMMA_BETWEEN_NUMBERS.sub(_list_separator(language), text)
+
+    def fill(field: re.Match[str]) -> str:
+        value = message.values.get(field[1], field[0])
+        is_percentage = text[field.end() :].lstrip().startswith("%")
+        if is_percentage and isinstance(value, int | float) and value > MAX_PERCENT:
+            return render_message(Message(id="more-than", values={"number": MAX_PERCENT}), language)
+        return format_value(value, language)
+
+    return PLACEHOLDER.sub(fill, text)
 
 
 @cache
@@ -29,7 +42,16 @@ def built_in_templates() -> dict[str, Text]:
     return templates
 
 
-def format_value(value: int | float | str, language: str) -> str:
+def format_value(value: Value, language: str) -> str:
+    """Return a value as it is written in `language`. A float gets four significant digits, or all its whole ones."""
+    if isinstance(value, list):
+        separator = _list_separator(language) if any(isinstance(number, float) for number in value) else ", "
+        return separator.join(format_value(number, language) for number in value)
     if not isinstance(value, float):
         return str(value)
-    return with_decimal_mark(f"{value + 0.0:.4g}", language)  # adding zero turns −0.0 into 0.0
+    style = ".0f" if 1e3 <= abs(value) < 1e9 else ".4g"
+    return with_decimal_mark(format(value + 0.0, style), language)  # adding zero turns −0.0 into 0.0
+
+
+def _list_separator(language: str) -> str:
+    return "; " if "," in with_decimal_mark("0.5", language) else ", "

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from grading.lessons import Exercise
+from grading.lessons import Exercise, Mistake
 from grading.reports.messages import built_in_templates, format_value, render_message
 from grading.reports.report import (
     Cause,
@@ -80,6 +80,7 @@ class RenderedCause:
     details: list[str]
     lines: list[int]
     table: list[list[str]]  # with its header; empty where there is none
+    pauses: list[str]  # that cover the mistakes which it names
 
     @property
     def text(self) -> str:
@@ -118,6 +119,8 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
     last_line = source.rstrip("\n").count("\n") + 1  # line numbers come from the sandbox, and may be forged
 
     def render(stored: Message | None) -> str:
+        if stored and (mistake := _named_mistake(stored, exercise)):
+            return f"{pick(mistake.title, language)}. {pick(mistake.advice, language)}"
         return render_message(stored, language, exercise.messages) if stored else ""
 
     def render_check(check: CheckResult) -> RenderedCheck:
@@ -149,6 +152,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
 
     def render_cause(cause: Cause) -> RenderedCause:
         rows = [cause.table.headings, *cause.table.rows] if cause.table else []
+        named = filter(None, (_named_mistake(text, exercise) for text in (cause.message, *cause.details)))
         return RenderedCause(
             kind=cause.kind,
             title=pick(cause_title(exercise, cause.kind, cause.message.id), language),
@@ -156,6 +160,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
             details=[render(detail) for detail in cause.details],
             lines=[line for line in dict.fromkeys(cause.lines) if 1 <= line <= last_line],
             table=[[render_cell(cell) for cell in row] for row in rows],
+            pauses=list(dict.fromkeys(mistake.pause for mistake in named if mistake.pause)),
         )
 
     example = None
@@ -222,6 +227,11 @@ def line_location(source: str, line: int) -> Message:
         elif cell := re.fullmatch(r"# %% \[(\d+)\]", text):
             where |= {"cell": cell[1], "line": line - number}
     return message("place-" + "-".join(sorted(where)), **where)
+
+
+def _named_mistake(stored: Message, exercise: Exercise) -> Mistake | None:
+    prefix, _, name = stored.id.partition(":")
+    return exercise.mistakes.get(name) if prefix == "mistake" else None
 
 
 def _rows_table(example: Example, language: str) -> list[list[str]]:

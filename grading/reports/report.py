@@ -12,11 +12,13 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 MAX_VALUE_CHARACTERS = 400
+MAX_LISTED = 12  # numbers in one value
 EXAMPLE = "small-instance"  # the id of an example's result
 CAUSE = "proved-cause"  # the id of a cause's result
 COMPARISON = "comparison"  # the picture for a check that has none of its own
 
 Status = Literal["passed", "failed", "skipped"]
+Value = int | float | str | list[int | float]
 CauseKind = Literal["step", "stop", "loop", "bias", "problem", "error"]
 
 # Control characters (PostgreSQL refuses NUL) and lone surrogates (UTF-8 has none).
@@ -36,7 +38,7 @@ class Message(StoredModel):
     """The id of a template, in messages.toml or in the exercise, and the values to fill it with."""
 
     id: str
-    values: dict[str, int | float | str] = {}
+    values: dict[str, Value] = {}
 
 
 def message(message_id: str, /, **values: object) -> Message:
@@ -44,11 +46,19 @@ def message(message_id: str, /, **values: object) -> Message:
     return Message(id=message_id, values={name: _storable_value(value) for name, value in values.items()})
 
 
-def _storable_value(value: object) -> int | float | str:
+def _finite_number(value: object) -> int | float | None:
     if isinstance(value, Integral):
         return int(value)
-    if isinstance(value, Real) and math.isfinite(value):
-        return float(value)
+    return float(value) if isinstance(value, Real) and math.isfinite(value) else None
+
+
+def _storable_value(value: object) -> Value:
+    if (number := _finite_number(value)) is not None:
+        return number
+    if isinstance(value, list) and 0 < len(value) <= MAX_LISTED:
+        numbers = [number for number in map(_finite_number, value) if number is not None]
+        if len(numbers) == len(value):
+            return numbers
     text = str(value)
     return storable(text if len(text) <= MAX_VALUE_CHARACTERS else text[:MAX_VALUE_CHARACTERS] + "…")
 

@@ -51,17 +51,9 @@ def test_the_report_leads_with_the_symptom(grade, name, symptom, lines):
     assert (report.symptom.message.id, report.symptom.lines) == (symptom, lines)
 
 
-@pytest.mark.parametrize(
-    ("name", "moment", "lines"),
-    [
-        ("wrong_old_alpha.py", "broken-in-pass", [25, 29]),
-        ("starts_at_ones.py", "broken-from-start", [8]),
-        ("stale_errors.py", "last-moved", [22, 23]),
-    ],
-)
-def test_the_moment_has_its_lines(grade, name, moment, lines):
-    seen = grade("soft-margin", broken(name), steps=["explain"]).observations[0]
-    assert (seen.message.id, seen.lines) == (moment, lines)
+@pytest.mark.parametrize("name", ["wrong_old_alpha.py", "starts_at_ones.py", "stale_errors.py"])
+def test_no_observation_points_at_a_line(grade, name):
+    assert not [seen for seen in grade("soft-margin", broken(name), steps=["explain"]).observations if seen.lines]
 
 
 @pytest.mark.parametrize("otherwise", ["0.0", "None", "float('nan')", "1 / 0"])

@@ -97,7 +97,8 @@ def causes(report: RenderedReport) -> Iterator[ReportSection]:
         title = ngettext("Look at this line", "Look at these lines", count)
         yield ReportSection(title, [single if count == 1 else several], list(report.suspects))
     for number, mistake in enumerate(report.mistakes):
-        yield ReportSection(f"{_('Also likely') if number else _('Probable cause')}: {mistake.title}", [mistake.advice])
+        likelihood = _("Also likely") if number else _("Probable cause")
+        yield ReportSection(f"{_('What to check') if cause else likelihood}: {mistake.title}", [mistake.advice])
 
 
 def evidence(report: RenderedReport) -> Iterator[ReportSection]:

@@ -53,21 +53,27 @@ class SourceMap:
         ]
 
     def renumbered(self, report: Report, exercise: Exercise) -> Report:
-        """Return the report with the author's line numbers in the grader's built-in messages."""
+        """Return the report with the author's line numbers in its cause and in the grader's built-in messages."""
 
         def author_number(number: re.Match[str]) -> str:
             return str(self[int(number[0])].line)
 
-        def walk(node: Any) -> None:
+        def renumber(value: Any) -> Any:
+            if isinstance(value, list):
+                return [self[line].line for line in value]
+            return re.sub(r"[0-9]+", author_number, str(value))
+
+        def walk(node: Any, *, is_cause: bool) -> None:
             if isinstance(node, dict) and node.keys() == {"id", "values"}:
-                if node["id"] in exercise.messages:
+                if node["id"] in exercise.messages and not is_cause:
                     return
                 for name in node["values"].keys() & LINE_VALUES:
-                    node["values"][name] = re.sub(r"[0-9]+", author_number, str(node["values"][name]))
+                    node["values"][name] = renumber(node["values"][name])
             elif isinstance(node, dict | list):
                 for inner in node.values() if isinstance(node, dict) else node:
-                    walk(inner)
+                    walk(inner, is_cause=is_cause)
 
         dumped = report.model_dump()
-        walk(dumped)
+        for field, part in dumped.items():
+            walk(part, is_cause=field == "cause")
         return Report.model_validate(dumped)

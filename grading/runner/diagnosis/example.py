@@ -23,16 +23,15 @@ MAX_ENTRIES = 400
 
 
 def run_small_cases(context: DiagnosisContext) -> list[CaseOutcome]:
-    """Run the lead check on small cases. A timeout is kept only if the graded run timed out too."""
+    """Run the lead check on small cases, until one fails as the graded run did. Only then is a timeout kept."""
     outcomes = []
     deadline = context.spent + TOTAL_SECONDS
     for case in context.small_cases(context.lead):
-        outcome = context.start(CALL_SECONDS, watch="lines").judge(context.lead, case)
-        if timed_out(outcome):  # recording the lines slows the code
-            outcome = context.start(CALL_SECONDS).judge(context.lead, case)
+        outcome = context.start(CALL_SECONDS).judge(context.lead, case)
         if context.lead_failure_id == "out-of-time" or not timed_out(outcome):
             outcomes.append(outcome)
-        is_enough = len(outcomes) >= ENOUGH_CASES and any(tried.is_wrong for tried in outcomes)
+        is_like_graded = outcome.is_wrong and outcome.failure_id == context.lead_failure_id
+        is_enough = is_like_graded or (len(outcomes) >= ENOUGH_CASES and any(tried.is_wrong for tried in outcomes))
         if is_enough or context.spent > deadline:
             break
     return outcomes

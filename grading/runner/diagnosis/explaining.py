@@ -1,4 +1,4 @@
-"""The quick part of a diagnosis: add a small failing example, and observations of the run, to a failing report."""
+"""The quick part of a diagnosis: add the cause, and a small failing example, to a failing report."""
 
 from contextlib import closing, suppress
 from typing import Any
@@ -10,7 +10,6 @@ from grading.reports.report import Observation
 from grading.runner.diagnosis.causes import find_cause, mistakes_beside
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.example import build_example, choose_example, run_small_cases
-from grading.runner.diagnosis.trace import failure_only_lines, trace_failure
 from grading.runner.judges.experiments import OutOfBudget
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.report_builder import ReportBuilder
@@ -34,7 +33,6 @@ def explain(harness: Harness, source: str, report: Report) -> Report:
         if example := choose_example(context, outcomes):
             failing, correct = example
             changes.update(example=build_example(builder, failing, correct), instances=builder.instances)
-            observations += filter(None, [trace_failure(context, failing), failure_only_lines(outcomes)])
         elif all_passed and context.lead_failure_id != "result-held-back":
             observations.append(Observation(message=message("no-small-instance", count=len(outcomes))))
     return report.model_copy(update=changes)

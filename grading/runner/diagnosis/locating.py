@@ -6,6 +6,7 @@ graded cases, and on fresh ones in a fresh process. Only a proved edit is report
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -27,8 +28,11 @@ from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.scoring import draw_all
 
 BUDGET_SECONDS = 30
+NARROW_SECONDS = 0.7  # to screen the edits of a cause's lines
+NARROW_BUDGET_SECONDS = 6  # which leaves time to prove one
 MAX_LINES = 3
 BATCH_SIZE = 120
+PROBING_SECONDS = 1.5  # to choose the cases on which edits are screened
 SCREENING_SECONDS = 0.012  # for a call; a slower solver is screened with its iteration limits lowered
 QUICK_PROOF_SECONDS = 0.7  # for a call
 PROOF_SECONDS = 5.0  # for a call
@@ -96,14 +100,29 @@ def locate(harness: Harness, source: str, report: Report) -> list[int]:
         search = _PatchSearch(context)
         with suppress(OutOfBudget):
             search.run()
-    ranked = sorted(search.proved, key=lambda patch: sum(edit.cost for edit in patch))
-    return list(dict.fromkeys(edit.line for patch in ranked for edit in patch))[:MAX_LINES]
+    return search.proved_lines()
+
+
+@np.errstate(all="ignore")
+def narrow(harness: Harness, source: str, report: Report) -> list[int]:
+    """Return the line, among those of the report's cause, whose edit makes every check pass, if one is soon found."""
+    with closing(DiagnosisContext(harness, source, report, NARROW_BUDGET_SECONDS)) as context:
+        return repaired_lines(context, report.cause.lines if report.cause else [], NARROW_SECONDS)
+
+
+def repaired_lines(context: DiagnosisContext, lines: Collection[int], seconds: float) -> list[int]:
+    """Screen single edits of these lines for about `seconds`, and return those lines whose edit was proved."""
+    search = _PatchSearch(context, lines)
+    with suppress(OutOfBudget):
+        search.run_briefly(seconds)
+    return search.proved_lines()
 
 
 class _PatchSearch:
-    def __init__(self, context: DiagnosisContext) -> None:
+    def __init__(self, context: DiagnosisContext, only_lines: Collection[int] | None = None) -> None:
         self.proved: list[Patch] = []
         self._context = context
+        self._only_lines = only_lines
         self._stop_at = math.inf
         self._lowered_limits: list[Edit] = []
         self._probe_seconds = 1.0
@@ -114,7 +133,7 @@ class _PatchSearch:
         self._line_stats: dict[int, _LineStats] = defaultdict(_LineStats)
         self._too_slow: list[Patch] = []
         self._tried: set[Patch] = set()
-        findings = filter(None, [context.report.symptom, *context.report.observations])
+        findings = filter(None, [context.report.symptom, context.report.cause])
         self._hinted_lines = {line for finding in findings for line in finding.lines}
 
     def run(self) -> None:
@@ -129,9 +148,16 @@ class _PatchSearch:
         if not self.proved:
             self._search((), deadline=BUDGET_SECONDS)
 
+    def run_briefly(self, seconds: float) -> None:
+        self._search((), deadline=self._context.spent + seconds)
+
+    def proved_lines(self) -> list[int]:
+        ranked = sorted(self.proved, key=lambda patch: sum(edit.cost for edit in patch))
+        return list(dict.fromkeys(edit.line for patch in ranked for edit in patch))[:MAX_LINES]
+
     def _search(self, base: Patch, deadline: float) -> list[Patch]:
         """Try adding one edit to `base`. Return the best unproved patch of each line that helped, best first."""
-        probes = self._choose_probes(base)
+        probes = self._choose_probes(base, seconds=min(PROBING_SECONDS, (deadline - self._context.spent) / 4))
         if not probes:
             return []
         self._calibrate(probes[0], base)
@@ -189,7 +215,7 @@ class _PatchSearch:
         has_answer = not any(call.failure for call in calls)
         return _ProbeResult(losses, has_answer, max((call.facts.seconds for call in calls), default=0))
 
-    def _choose_probes(self, base: Patch) -> list[_Probe]:
+    def _choose_probes(self, base: Patch, seconds: float) -> list[_Probe]:
         """Return up to three failing probes, then up to two passing ones. If no small case fails, use a graded one."""
         context = self._context
         self._lowered_limits = []
@@ -205,7 +231,7 @@ class _PatchSearch:
         checks = self._related_checks(lead, graded_case)
         failing: dict[float, list[_Probe]] = defaultdict(list)  # by loss
         passing = []
-        deadline = context.spent + 1.5
+        deadline = context.spent + seconds
         for case in small_cases:
             probe = _Probe(case, checks)
             result = self._run_probe(probe, base, seconds=0.5)
@@ -244,9 +270,10 @@ class _PatchSearch:
         """Return the edits that the sandbox proposes, once it has watched the code run on the probes."""
         for probe in probes[:3]:
             self._run_probe(probe, base, "survey", seconds=0.4)
+        lines = None if self._only_lines is None else list(self._only_lines)
         edited_nodes = {edit.node for edit in base}
         with suppress(ValidationError):
-            proposed = _CANDIDATES.validate_python(self._context.session.analyse_code("edits"))
+            proposed = _CANDIDATES.validate_python(self._context.session.analyse_code("edits", lines=lines))
             return [edit for edit in proposed if edit.node not in edited_nodes]
         return []
 

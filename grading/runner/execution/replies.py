@@ -80,7 +80,6 @@ class CallFacts(BaseModel):
     nan_line: Line | None = None
     inf_line: Line | None = None
     stood_in: Annotated[list[StrictStr], Field(max_length=20)] = []  # libraries that were replaced by stubs
-    lines: list[Line] = []  # that ran, if lines were watched
     seen: dict[int, WatchedValues] = {}  # by node, if values were watched
     recording: Any = None  # if states were watched; `diagnosis.runs` validates it
     is_itself: bool = False  # a method returned `self`

@@ -162,12 +162,13 @@ class SandboxSession:
         self._callbacks_of_tests.clear()
         self.log.clear()
 
-    def analyse_code(self, analysis: Literal["edits", "effort", "outline"]) -> Any:
+    def analyse_code(self, analysis: Literal["edits", "effort", "outline"], **options: Any) -> Any:
         """Return the sandbox's analysis of the source, not validated, or None if it does not answer."""
         experiment = self._experiment
         self._experiment = {}  # so that the ordinary time limit applies
         try:
-            return self._exchange(Call(self._exercise.functions[0], None), wire.encode({"ask": analysis}), [])
+            request = wire.encode({"ask": analysis, **options})
+            return self._exchange(Call(self._exercise.functions[0], None), request, [])
         except Failure:
             return None
         finally:

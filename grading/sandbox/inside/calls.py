@@ -1,7 +1,5 @@
 """Answer the grader's requests about a loaded submission: call its functions, perhaps edited, or describe its code."""
 
-import contextlib
-import copy
 import signal
 import sys
 import time
@@ -25,7 +23,6 @@ from grading.sandbox.inside.recorders import ShapeRecorder, ValueRecorder
 from grading.sandbox.inside.remote_objects import ObjectServer
 from grading.sandbox.inside.run_recorder import RunRecorder
 from grading.sandbox.inside.solver_settings import solver_settings
-from grading.sandbox.inside.tracing import record_lines, trace_results
 
 Reply = dict[str, Any]
 
@@ -65,7 +62,7 @@ class CallHandler:
     def answer(self, request: dict[str, Any]) -> Reply:
         """Return the reply to a request: a result or a fault, with the facts that were measured on the way."""
         if "ask" in request:
-            return {"type": "result", "value": self._describe_code(request["ask"])}
+            return {"type": "result", "value": self._describe_code(request)}
         self._float_errors.clear()
         self._forbidden_calls.clear()
         facts: dict[str, Any] = {}
@@ -95,9 +92,10 @@ class CallHandler:
         }
         return reply | {"facts": {name: fact for name, fact in facts.items() if fact}}
 
-    def _describe_code(self, question: str) -> Any:
+    def _describe_code(self, request: dict[str, Any]) -> Any:
+        question = request["ask"]
         if question == "edits":
-            return candidate_edits(self._editor.nodes, self._shapes)
+            return candidate_edits(self._editor.nodes, self._shapes, request["lines"])
         if question == "effort":
             return solver_settings(self._editor.nodes)
         return {
@@ -126,15 +124,7 @@ class CallHandler:
             target = self._program.find(request["function"])
             if isinstance(target, dict):
                 return {"type": "fault", "fault": target}
-        if "follow" in request:
-            # Tracing makes the call twice, and the first may change its arguments.
-            variables = trace_results(lambda: self._call(target, copy.deepcopy(request)), request["follow"])
-            return {"type": "result", "value": variables}
-
-        lines: set[int] = set()
-        with record_lines(lines) if watch == "lines" else contextlib.nullcontext():
-            value = self._call(target, request)
-        facts["lines"] = sorted(lines)
+        value = self._call(target, request)
         if request.get("keep"):
             self._objects.append(owner if value is None else value)  # a `fit` need not return self
             value = len(self._objects) - 1

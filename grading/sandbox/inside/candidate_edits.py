@@ -58,10 +58,14 @@ class _Term(NamedTuple):
     type: ArrayType
 
 
-def candidate_edits(nodes: list[NumberedNode], recorded: ShapeRecorder) -> list[list[Any]]:
-    """Return the edits as [cost, line, node number, source], cheapest first, and no more than fit in a message."""
+def candidate_edits(nodes: list[NumberedNode], recorded: ShapeRecorder, lines: list[int] | None) -> list[list[Any]]:
+    """Return the edits as [cost, line, node number, source], cheapest first, and no more than fit in a message.
+
+    With `lines`, only those lines are edited.
+    """
     found: list[tuple[float, int, int, str]] = []
-    targets = [target for target in nodes if _has_run(target, recorded)][:MAX_NODES]
+    wanted = [target for target in nodes if lines is None or target.line in lines]
+    targets = [target for target in wanted if _has_run(target, recorded)][:MAX_NODES]
     functions = {target.function for target in targets}
     terms = {function: _FunctionTerms(function, nodes, recorded) for function in functions}
     for target in targets:
