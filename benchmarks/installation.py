@@ -137,7 +137,7 @@ class Installation(ExitStack):
         found = []
         for child in self.server.children():
             with suppress(psutil.Error):
-                found += [child] * (role in child.cmdline())
+                found += [child] * (child.name() == role)
         return found
 
     def megabytes(self) -> float:

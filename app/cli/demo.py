@@ -25,7 +25,8 @@ from app.features.demo.term import TermSimulation, weekly_copies
 from app.features.marking.tasks import learn_marks
 from app.features.similarity.tasks import compare
 from app.web.factory import create_app, prepare
-from app.web.supervisor import exit_on_signals, require_free_port, serve_forever
+from app.web.serving import require_free_port, serve_forever
+from app.web.supervisor import exit_on_signals
 from grading.runner import Grader, SandboxUnavailable
 
 HOST = "127.0.0.1"
@@ -67,7 +68,8 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
         settings = Settings.from_environment()
         prepare(settings)
         click.echo("Simulating the class and grading its code…")
-        with create_app(settings).app_context(), Grader(unconfined=unconfined) as grader:
+        app = create_app(settings)
+        with app.app_context(), Grader(unconfined=unconfined) as grader:
             try:
                 if not unconfined:
                     grader.verify()
@@ -83,4 +85,4 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
             f"    join code   {course.join_code}\n\n"
             "Ctrl+C stops it and throws the data away."
         )
-        serve_forever(settings, HOST, port, greeting, unconfined=unconfined)
+        serve_forever(app, HOST, port, greeting, unconfined=unconfined)

@@ -6,10 +6,11 @@ from app.cli import unconfined_option
 from app.core.database import db
 from app.core.schema import storage_errors
 from app.core.settings import Settings
+from app.core.startup import starting_up
 from app.domain.identity.links import first_instructor_link
 from app.features.backups import startup
 from app.web.factory import create_app, database_app, prepare
-from app.web.supervisor import require_free_port, serve_forever
+from app.web.serving import require_free_port, serve_forever
 
 
 @click.command()
@@ -31,11 +32,13 @@ def serve(host: str, port: int, start_empty: bool, unconfined: bool) -> None:
     address = (settings.url or f"http://{_host_in_url(host)}:{port}").rstrip("/")
     storage = settings.data if settings.uses_sqlite else "PostgreSQL"
     greeting = f"Margem is running at {address}, with its data in {storage}"
-    with create_app(settings).app_context():
+    with starting_up():
+        app = create_app(settings)
+    with app.app_context():
         if path := first_instructor_link():
             greeting += f"\nCreate the first instructor with this one-time link:\n\n    {address}{path}\n"
         db.session.commit()
-    serve_forever(settings, host, port, greeting, unconfined=unconfined)
+    serve_forever(app, host, port, greeting, unconfined=unconfined)
 
 
 def _host_in_url(host: str) -> str:

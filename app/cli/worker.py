@@ -6,7 +6,7 @@ from app.cli import unconfined_option
 from app.core.settings import Settings
 from app.domain.content.catalog import installed_lessons
 from app.web.factory import create_app
-from app.web.supervisor import supervise, worker_commands
+from app.web.serving import run_roles, worker_roles
 
 
 @click.command()
@@ -16,8 +16,9 @@ def worker(unconfined: bool) -> None:
     settings = Settings.from_environment()
     # A wrong setting should stop the command here, not crash its children over and over.
     installed_lessons(settings)
-    create_app(settings)
-    supervise(
-        worker_commands(settings, unconfined=unconfined),
+    app = create_app(settings)
+    run_roles(
+        app,
+        worker_roles(app, unconfined=unconfined),
         on_start=lambda: click.echo(f"Margem is grading, {settings.graders} submissions at a time."),
     )

@@ -1,18 +1,20 @@
-"""Start Margem's processes, restart any that dies, and stop them all."""
+"""Fork Margem's processes, restart any that dies, and stop them all."""
 
+import gc
 import logging
+import multiprocessing
 import os
 import signal
-import socket
-import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import click
-
-from app.core.settings import Settings
 
 RESTART_SECONDS = 1
 GRACE_SECONDS = 8
@@ -20,59 +22,78 @@ GRACE_SECONDS = 8
 log = logging.getLogger(__name__)
 
 
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
+class Role(NamedTuple):
+    """What a process does, and the name that `top` shows for it."""
+
+    name: str
+    run: partial[None]
+
+
+def _on_stop_signals(handler: Callable[..., None] | signal.Handlers) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, handler)
 
 
 def exit_on_signals() -> None:
-    """Turn stop signals into `SystemExit`, so that cleanup runs. An ignored signal, as under nohup, stays ignored."""
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) != signal.SIG_IGN:
-            signal.signal(stop, lambda *_: sys.exit(0))
+    """Turn stop signals into `SystemExit`, so that cleanup runs."""
+    _on_stop_signals(lambda *_: sys.exit(0))
 
 
 class Child:
     """One process, in a group of its own with everything that it starts."""
 
-    def __init__(self, *arguments: str) -> None:
-        self.arguments = arguments
+    def __init__(self, role: Role, supervisor_pipe: tuple[int, int]) -> None:
+        self.role = role
+        self.read_end, self.write_end = supervisor_pipe
         self.start()
 
     def start(self) -> None:
-        # The child watches the pipe on its standard input, and so notices even a supervisor that was killed.
-        command = [sys.executable, "-P", "-m", "app.web.child", *self.arguments]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        self.process = multiprocessing.get_context("fork").Process(target=self._run, name=self.role.name)
+        self.process.start()
         self.started_at = time.monotonic()
 
+    def _run(self) -> None:
+        _on_stop_signals(signal.SIG_DFL)
+        os.setsid()
+        os.close(self.write_end)
+        with suppress(OSError):
+            Path("/proc/self/comm").write_text(self.role.name)
+        threading.Thread(target=self._die_with_supervisor, daemon=True).start()
+        try:
+            self.role.run()
+        except click.ClickException as error:
+            sys.exit(error.message)
+
+    def _die_with_supervisor(self) -> None:
+        """Wait until the pipe has no writer, which happens even if the supervisor is killed."""
+        os.read(self.read_end, 1)
+        os.killpg(0, signal.SIGKILL)
+
     def restart_if_dead(self) -> None:
-        if self.process.poll() is not None and time.monotonic() > self.started_at + RESTART_SECONDS:
-            log.warning(
-                "The %s process ended with status %s; restarting it", self.arguments[0], self.process.returncode
-            )
+        if not self.process.is_alive() and time.monotonic() > self.started_at + RESTART_SECONDS:
+            log.warning("The %s process ended with status %s; restarting it", self.role.name, self.process.exitcode)
             self.kill_group()
             self.start()
 
     def kill_group(self) -> None:
+        assert self.process.pid
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()
+        self.process.kill()  # it may not have made its group yet
+        self.process.join()
 
 
-def worker_commands(settings: Settings, *, unconfined: bool, backups: bool = False) -> list[tuple[str, ...]]:
-    """Return the arguments of `app.web.child` for each grader and for the background process."""
-    flags = ("unconfined",) if unconfined else ()
-    background = ("background", *flags, "backups") if backups else ("background", *flags)
-    return [("grader", *flags)] * settings.graders + [background]
-
-
-def supervise(commands: Sequence[tuple[str, ...]], on_start: Callable[[], None] = lambda: None) -> None:
-    """Keep the commands running until this process is told to stop."""
-    configure_logging()
+def supervise(roles: Sequence[Role], on_start: Callable[[], None]) -> None:
+    """Keep a process running for each role, until this one is told to stop. The caller must have no other thread."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
+    logging.getLogger("app").setLevel(logging.INFO)
     exit_on_signals()
+    gc.freeze()  # a child's collector would otherwise touch, and so copy, the memory that it shares
+    pipe = os.pipe()
     children: list[Child] = []
     try:
-        children.extend(Child(*command) for command in commands)
+        children.extend(Child(role, pipe) for role in roles)
         on_start()
         while True:
             for child in children:
@@ -82,29 +103,7 @@ def supervise(commands: Sequence[tuple[str, ...]], on_start: Callable[[], None] 
         for child in children:
             child.process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
+        while time.monotonic() < deadline and any(child.process.is_alive() for child in children):
+            time.sleep(0.02)
         for child in children:
-            with suppress(subprocess.TimeoutExpired):
-                child.process.wait(max(0, deadline - time.monotonic()))
             child.kill_group()
-
-
-def require_free_port(host: str, port: int) -> None:
-    """Refuse a port that is in use. Granian shares ports, so a second server would take half of the requests."""
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise click.ClickException(f"Cannot listen on {host}, port {port}: {error.strerror}") from None
-
-
-def serve_forever(settings: Settings, host: str, port: int, greeting: str, *, unconfined: bool = False) -> None:
-    """Run the web server and the workers, and print the greeting once the server takes connections."""
-
-    def greet() -> None:
-        for _ in range(600):
-            with suppress(OSError), socket.create_connection((host, port), timeout=1):
-                break
-            time.sleep(0.1)
-        click.echo(greeting)
-
-    workers = worker_commands(settings, unconfined=unconfined, backups=settings.backups_kept > 0)
-    supervise([("web", host, str(port)), *workers], greet)

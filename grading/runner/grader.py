@@ -51,6 +51,10 @@ class Grader:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the fork servers. Each starts again if it is needed."""
         for server in (*self._servers.values(), *self._author_servers.values()):
             server.close()
 

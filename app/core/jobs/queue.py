@@ -1,6 +1,6 @@
 """Declare tasks and queue them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Protocol
@@ -109,13 +109,13 @@ def task(
     return declare
 
 
-def reschedule_stranded_jobs(lane: Lane) -> None:
+def reschedule_stranded_jobs(lanes: Collection[Lane]) -> None:
     """Make due any job that is scheduled later than its task ever waits, as happens when a clock is put back."""
     now = utcnow()
     too_late = (
         (Job.task == task.name) & (Job.not_before > now + 2 * LEASE + task.longest_wait) for task in TASKS.values()
     )
-    stranded = sa.update(Job).filter_by(lane=lane, failed=False).where(sa.or_(sa.false(), *too_late))
+    stranded = sa.update(Job).where(Job.lane.in_(lanes), ~Job.failed, sa.or_(sa.false(), *too_late))
     write_and_dispatch(stranded.values(not_before=now, turn=now, created_at=now))
 
 

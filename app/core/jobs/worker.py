@@ -5,14 +5,14 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
 
 import sqlalchemy as sa
 from flask import Flask, g
 
-from app.core.database import db, insert, utcnow
+from app.core.database import db, rows_changed, utcnow
 from app.core.jobs import running
 from app.core.jobs.dispatch import dispatcher
 from app.core.jobs.models import HEARTBEAT_SECONDS, Heartbeat, Job, Lane
@@ -21,6 +21,7 @@ from grading.lessons import Lesson
 from grading.runner import Grader, SandboxUnavailable
 
 HEARTBEATS_BETWEEN_SANDBOX_TRIES = 15
+SANDBOX_IDLE_SECONDS = 600
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,8 @@ class Worker(ExitStack):
         self.sandbox_problem: str | None = None
         self._grader: Grader | None = None
         self._job: Job | None = None
+        self._busy = threading.Lock()  # held while a job may use the sandbox
+        self._last_job_at = time.monotonic()
         self._stopped = threading.Event()
         self.callback(self._shut_down)
 
@@ -72,7 +75,7 @@ class Worker(ExitStack):
         return count
 
     def _run(self, delivery: sa.Update) -> bool:
-        with self.app.app_context():
+        with self._busy, self.app.app_context():
             g.worker = self
             self._job = job = running.claim(delivery, self.name)
             try:
@@ -82,6 +85,7 @@ class Worker(ExitStack):
                 self._requeue_current_job()
                 raise
             self._job = None
+            self._last_job_at = time.monotonic()
             return job is not None
 
     def _requeue_current_job(self) -> None:
@@ -92,7 +96,6 @@ class Worker(ExitStack):
                 running.requeue(job)
 
     def work_forever(self) -> None:
-        threading.Thread(target=self._beat_forever, daemon=True).start()
         while not self._stopped.is_set():
             try:
                 self.work(wait=True)
@@ -109,7 +112,8 @@ class Worker(ExitStack):
                 self.sandbox_problem = str(error)
                 log.error("Code is not being graded, because the sandbox is unavailable: %s", error)
                 for _ in range(HEARTBEATS_BETWEEN_SANDBOX_TRIES):
-                    self._beat()
+                    beat([self])
+                    time.sleep(HEARTBEAT_SECONDS)
         self.sandbox_problem = None
         for lesson in lessons:
             for exercise in lesson.exercises:
@@ -118,23 +122,25 @@ class Worker(ExitStack):
                 except Exception:
                     log.exception("The checks of %s/%s are broken", lesson.id, exercise.id)
 
-    def _beat_forever(self) -> None:
-        while not self._stopped.is_set():
-            self._beat()
+    def release_idle_sandbox(self) -> None:
+        """Stop the fork servers if no job has come for a while. The next job starts those that it needs."""
+        if self._grader and self._busy.acquire(blocking=False):
+            try:
+                if time.monotonic() > self._last_job_at + SANDBOX_IDLE_SECONDS:
+                    self._grader.close()
+            finally:
+                self._busy.release()
 
-    def _beat(self) -> None:
-        """Renew the current job's lease, record a heartbeat, and sleep until the next is due."""
-        with suppress(sa.exc.OperationalError), self.app.app_context():
-            if job := self._job:
-                dispatcher().keep_alive(job)
-            reschedule_stranded_jobs(self.lane)
-            state = {"seen_at": utcnow(), "unconfined": self.unconfined, "sandbox_problem": self.sandbox_problem}
-            state["lacks_landlock"] = bool(self._grader and self._grader.lacks_landlock)
-            row = insert(Heartbeat).values(worker=self.name, lane=self.lane, **state)
-            db.session.execute(row.on_conflict_do_update(index_elements=["worker"], set_=state))
-            db.session.execute(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
-            db.session.commit()
-        time.sleep(HEARTBEAT_SECONDS)
+    def record_heartbeat(self) -> None:
+        """Renew the current job's lease, and record that this worker is alive."""
+        if self._stopped.is_set():
+            return
+        if job := self._job:
+            dispatcher().keep_alive(job)
+        state = {"seen_at": utcnow(), "unconfined": self.unconfined, "sandbox_problem": self.sandbox_problem}
+        state["lacks_landlock"] = bool(self._grader and self._grader.lacks_landlock)
+        if not rows_changed(sa.update(Heartbeat).filter_by(worker=self.name).values(state)):
+            db.session.add(Heartbeat(worker=self.name, lane=self.lane, **state))
 
     def _shut_down(self) -> None:
         """Requeue the current job, which may be running in another thread, and delete the heartbeat."""
@@ -143,3 +149,21 @@ class Worker(ExitStack):
             self._requeue_current_job()
             db.session.execute(sa.delete(Heartbeat).filter_by(worker=self.name))
             db.session.commit()
+
+
+def beat(workers: Sequence[Worker]) -> None:
+    """Record the heartbeats of a process's workers, in one transaction."""
+    with suppress(sa.exc.OperationalError), workers[0].app.app_context():
+        for worker in workers:
+            worker.record_heartbeat()
+        reschedule_stranded_jobs([worker.lane for worker in workers])
+        rows_changed(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
+        db.session.commit()
+
+
+def beat_forever(workers: Sequence[Worker]) -> None:
+    while True:
+        beat(workers)
+        for worker in workers:
+            worker.release_idle_sandbox()
+        time.sleep(HEARTBEAT_SECONDS)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import sqlalchemy as sa
 from flask import g
@@ -10,7 +11,7 @@ from flask import g
 from app.core.database import db, utcnow
 from app.core.jobs import embedded, postgres, preemption, running
 from app.core.jobs.models import Heartbeat, Job, Lane
-from app.core.jobs.worker import Worker
+from app.core.jobs.worker import Worker, beat
 from app.domain.content.snapshots import installed_versions
 from app.domain.grades.corrections import regrades
 from app.domain.work.submissions import tasks
@@ -192,6 +193,23 @@ def test_a_waiting_worker_is_woken_by_a_new_job(app, monkeypatch):
         assert waiting.result(timeout=60) == 1
 
 
+@pytest.mark.sqlite_only
+def test_an_idle_worker_stops_its_sandbox_and_starts_it_for_the_next_job(app, room, student, monkeypatch):
+    others = set(psutil.Process().children())
+    with Worker(app, Lane.VERDICTS, installed_versions()) as worker:
+        worker.grader()
+        worker.release_idle_sandbox()
+        assert len(set(psutil.Process().children()) - others) == 1
+
+        monkeypatch.setattr("app.core.jobs.worker.SANDBOX_IDLE_SECONDS", 0)
+        worker.release_idle_sandbox()
+        assert set(psutil.Process().children()) <= others
+
+        room.upload(student, "soft-margin", SOLVER)
+        assert worker.work() == 1
+    assert room.grade(student, "code", "soft-margin").score == 1
+
+
 def test_the_status_page_shows_a_queue_that_nobody_serves(room, claim):
     shown = text_of(room.instructor.get(f"{room.url}/status"))
     assert "No code is being graded" in shown and "In the queue 1" in shown
@@ -205,13 +223,10 @@ def test_the_status_page_says_what_every_worker_does(app, room):
     assert len({label.text.strip() for label in page.select("#workers strong")} - {""}) == len(Lane)
 
 
-def test_uploads_dated_by_a_fast_clock_are_graded_once_it_is_put_right(
-    app, room, student, clock, work_off, monkeypatch
-):
-    monkeypatch.setattr("app.core.jobs.worker.HEARTBEAT_SECONDS", 0)
+def test_uploads_dated_by_a_fast_clock_are_graded_once_it_is_put_right(app, room, student, clock, work_off):
     clock.shift(timedelta(hours=3))
     room.upload(student, "soft-margin", SOLVER)
     clock.shift(timedelta(hours=-3))
-    Worker(app, Lane.VERDICTS, ())._beat()
+    beat([Worker(app, Lane.VERDICTS, ())])
     assert work_off() == 1
     assert room.grade(student, "code", "soft-margin").score == 1

@@ -19,7 +19,7 @@ import sqlalchemy as sa
 
 from app.core.database import db
 from app.core.jobs.models import Lane
-from app.core.jobs.worker import Worker
+from app.core.jobs.worker import Worker, beat
 from app.core.settings import Settings
 from app.domain.work.submissions.models import CodeSubmission
 from app.features.backups.schedule import due_time
@@ -50,7 +50,7 @@ def eventually(condition):
 
 
 def child(server, role):
-    return next(process for process in psutil.Process(server.process.pid).children() if role in process.cmdline())
+    return next(process for process in psutil.Process(server.process.pid).children() if process.name() == role)
 
 
 def is_up(server):
@@ -78,7 +78,11 @@ def test_dead_processes_are_replaced_and_none_outlives_the_supervisor(room, stud
     )
     assert (second.returncode, "Cannot listen" in second.stderr) == (1, True)
 
-    everyone = psutil.Process(server.process.pid).children(recursive=True)
+    # A connection that crossed a fork would corrupt an SQLite file, and garble PostgreSQL's replies.
+    supervisor = psutil.Process(server.process.pid)
+    assert {file.path for file in supervisor.open_files()} == {str(server.log)} and not supervisor.net_connections()
+
+    everyone = supervisor.children(recursive=True)
     assert {child(server, role) for role in ("web", "grader", "background")} < set(everyone)
     server.process.kill()
     eventually(lambda: not any(process.is_running() and process.status() != "zombie" for process in everyone))
@@ -218,10 +222,9 @@ def test_a_bad_setting_is_named_without_its_value(name, value):
 
 def test_a_kernel_without_landlock_is_reported(app, room, settings, monkeypatch):
     monkeypatch.setattr("grading.runner.grader.ForkServer", lambda _mode, libraries: ForkServer("no-files", libraries))
-    monkeypatch.setattr("app.core.jobs.worker.HEARTBEAT_SECONDS", 0)
     doctor = margem(settings, "doctor")
     assert (doctor.exit_code, "WARNING sandbox: this kernel has no Landlock" in doctor.output) == (0, True)
     with Worker(app, Lane.VERDICTS, ()) as worker:
         worker.grader()
-        worker._beat()
+        beat([worker])
         assert "has no Landlock" in text_of(room.instructor.get(f"{room.url}/status"))

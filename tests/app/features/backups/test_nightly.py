@@ -14,7 +14,7 @@ from app.domain.identity.models import User
 from app.features.backups import files, folder, schedule, tasks
 from app.features.backups.models import BackupRun
 from app.web.factory import create_app
-from app.web.supervisor import worker_commands
+from app.web.serving import worker_roles
 from tests.support.school import Person, make_jobs_due, run_jobs, text_of
 from tests.support.server import margem
 
@@ -58,7 +58,7 @@ def next_try():
 
 def test_one_backup_a_night_is_made_caught_up_and_can_be_restored(app, room, student, settings, wake, tmp_path):
     assert wake() == [] and "No backup has been made yet. The next is due on" in shown(room)
-    reschedule_stranded_jobs(Lane.CHORES)
+    reschedule_stranded_jobs([Lane.CHORES])
     assert next_try() == schedule.due_time(1)
 
     days_pass(1)
@@ -130,7 +130,7 @@ def test_night_is_three_in_the_newest_courses_zone_unless_switched_off(app, room
     db.session.add(BackupRun(at=utcnow() + timedelta(days=30), machine="a fast clock", path="", size=1))
     assert schedule.backup_status().is_due
 
-    assert not any("backups" in command for command in worker_commands(settings, unconfined=False))
+    assert not any(role.run.keywords.get("backups") for role in worker_roles(app, unconfined=False))
     app.config["SETTINGS"] = settings.model_copy(update={"backups_kept": 0})
     room.instructor = Person(app, room.instructor.user)  # their session has not lasted until that date
     assert "switched off" in shown(room) and "next" not in shown(room)
