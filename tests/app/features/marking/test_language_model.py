@@ -142,7 +142,7 @@ def test_the_endpoint_is_left_alone_for_as_long_as_it_asks(app, room, student, m
     mock.status, mock.reply_headers = 429, {"Retry-After": "600"}
     room.instructor.submit(listing(room), "form[action$=language-model]")
     run_jobs(app, Lane.OUTBOUND)
-    reschedule_stranded_jobs(Lane.OUTBOUND)
+    reschedule_stranded_jobs([Lane.OUTBOUND])
     wait = read_next.job(room.item("open").id).not_before - utcnow()
     assert timedelta(minutes=9) < wait <= timedelta(minutes=10)
     assert "Waiting for the service (HTTP 429)" in text_of(listing(room))
