@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, TypeVar
 from pydantic import Field
 
 from grading.questions import Content, Question
-from grading.sandbox.libraries import DEFAULT_LIBRARIES
+from grading.sandbox.libraries import DEFAULT_LIBRARIES, installed_versions
 from grading.text import Text
 
 QuestionType = TypeVar("QuestionType", bound=Question)
@@ -93,6 +93,11 @@ class Exercise(Content):
     generators: dict[str, str] = {}  # names in inputs.py, by function
     points: dict[str, float] = {}  # by test
     attachments: tuple[str, ...] = ()  # files in its folder, which students may download and read by name
+
+    @property
+    def shown_statement(self) -> Text:
+        """The statement, with this installation's versions in the place of `{versions}`."""
+        return {language: text.replace("{versions}", installed_versions()) for language, text in self.statement.items()}
 
 
 class ControlChoice(Content):

@@ -60,7 +60,7 @@ def _submit_cells(exercise: Exercise, language: str, site: SiteUrls) -> list[dic
 
 def starter_notebook(exercise: Exercise, language: str, site: SiteUrls | None = None) -> str:
     """Return a notebook with the statement, and a code cell for each `# %%` section of the starter."""
-    statement = f"# {pick(exercise.title, language)}\n\n{pick(exercise.statement, language)}"
+    statement = f"# {pick(exercise.title, language)}\n\n{pick(exercise.shown_statement, language)}"
     cells: list[dict[str, object]] = [{"cell_type": "markdown", "source": statement}]
     cells += [_code_cell(code.strip()) for code in _CELL_BREAK.split(pick(exercise.starter, language)) if code.strip()]
     if site:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_SERVERS = 4
 MAX_AUTHOR_SERVERS = 2
+_NOT_WRITTEN = ("function-missing", "function-misnamed", "not-implemented")
 
 Interrupt = Callable[[], bool]
 
@@ -101,9 +102,9 @@ class Grader:
 
         with self._harness(lesson_folder, exercise, seed, interrupt, precheck=precheck) as harness:
             report = harness.precheck(source) if precheck else report_verdict(harness, source, harness.judge(source))
-            if report.score == 1 or report.free:
+            if not any(check.message and check.message.id in _NOT_WRITTEN for check in report.checks):
                 return report
-            return UploadedCode(source).mark_free_attempt(report, exercise)
+            return UploadedCode(source).with_advice(report, exercise)
 
     def explain(
         self,

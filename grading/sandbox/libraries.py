@@ -3,12 +3,21 @@
 import re
 import sys
 from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
 
 DEFAULT_LIBRARIES = ("numpy", "cvxopt", "scipy")
 SCIENTIFIC_PACKAGES = (*DEFAULT_LIBRARIES, "pandas", "sklearn")  # all that an untrusted author may list
 # These can be imported, but as stubs: see inside/stubs.py.
 DISPLAY_PACKAGES = ("matplotlib", "mpl_toolkits", "seaborn", "plotly", "IPython", "ipywidgets", "google")
 STUBBED_PACKAGES = (*DISPLAY_PACKAGES, "tqdm", "joblib", "numba")
+
+
+@cache
+def installed_versions() -> str:
+    """Return the versions of Python and of the scientific libraries, for an exercise's statement."""
+    libraries = [f"{name} {version(name)}" for name in ("NumPy", "SciPy", "pandas", "scikit-learn", "cvxopt")]
+    return ", ".join(["Python {}.{}".format(*sys.version_info), *libraries])
 
 
 def package_of(module: str) -> str:

@@ -75,7 +75,7 @@ class _Encoder:
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value), depth)}
         if isinstance(value, np.generic) and value.dtype.kind in "biuf":
-            return float(value) if value.dtype.kind == "f" else value.item()
+            return float(value) if isinstance(value, np.floating) else value.item()
         if isinstance(value, Handle):
             return {"handle": value.number}
         if is_table(value):

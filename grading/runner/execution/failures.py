@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from grading.reports import message
 
 # Ids of the failures with which the student's function never ran.
-SYNTAX_ERRORS = {"syntax-error", "pasted-character", "newer-python"}
+SYNTAX_ERRORS = {"syntax-error", "pasted-character", "newer-python", "mixed-tabs"}
 BEFORE_RUNNING = {
+    "function-ambiguous",
     "function-missing",
     "function-misnamed",
     "import-refused",

@@ -17,6 +17,12 @@ class ReportedError(BaseModel):
 
     id: Literal[
         "forbidden-call",
+        "function-ambiguous",
+        "global-failed",
+        "global-in-main",
+        "mixed-tabs",
+        "other-version",
+        "stub-used",
         "newer-python",
         "pasted-character",
         "removed-name",

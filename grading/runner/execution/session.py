@@ -21,6 +21,7 @@ from grading.sandbox.libraries import package_of
 from grading.sandbox.process import CapturedOutput, ProcessStopped, SandboxProcess
 
 MAX_CALLBACKS = 5000  # in one call
+WHILE_LOADING = "submission.py"  # stands for the function in a failure of the top-level code
 
 # Importing one of these is refused, and not taken for a file that the student forgot, whether or not it is installed.
 WELL_KNOWN_LIBRARIES = ("cvxpy", "jax", "keras", "libsvm", "osqp", "qpsolvers", "quadprog", "tensorflow", "torch")
@@ -267,7 +268,7 @@ class SandboxSession:
         try:
             reply = LoadReply.model_validate(process.exchange(frame, self._deadline(process)))
         except (ProcessStopped, ValidationError) as stop:
-            failure = self._abandon("submission.py", stop)
+            failure = self._abandon(WHILE_LOADING, stop)
             self._abandoned.update(dict.fromkeys(exercise.functions, failure))
             raise failure from stop
         self.syntax_errors = [

@@ -1,6 +1,6 @@
 """Run one check on one case."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,9 +45,9 @@ def failures_among(outcomes: Iterable[CaseOutcome]) -> list[CaseOutcome]:
 class CheckRunner:
     """Runs checks on a session. A lesson may cache results by `Submission`, so edited code needs a new runner."""
 
-    def __init__(self, session: SandboxSession, result_orders: Mapping[str, Sequence[str]] | None = None) -> None:
+    def __init__(self, session: SandboxSession) -> None:
         self.session = session
-        self.submission = Submission(session, result_orders)
+        self.submission = Submission(session)
         self._calls: dict[Case, list[Call]] = {}
 
     def judge(self, check: Check[Any], case: Case) -> CaseOutcome:

@@ -22,10 +22,11 @@ MAX_INSTANCE_CHARACTERS = 64_000  # packed, in one report
 
 
 class ReportBuilder:
-    def __init__(self, exercise: Exercise, instances: Sequence[Instance] = ()) -> None:
+    def __init__(self, exercise: Exercise, instances: Sequence[Instance] = (), *, shows_cases: bool = True) -> None:
         self.checks: list[CheckResult] = []
         self.instances = list(instances)
         self._exercise = exercise
+        self._shows_cases = shows_cases
         self._errors: list[ReportError] = []
         self._instance_indices: dict[Case, int | None] = {}
         self._call_failures: list[Message] = []
@@ -46,7 +47,7 @@ class ReportBuilder:
             self._call_failures.append(failure.message)
             if failure.lines and failure.message.id not in SYNTAX_ERRORS:  # the session lists those
                 self._errors.append(ReportError(message=failure.message, lines=list(failure.lines)))
-        if failure.message.id not in BEFORE_RUNNING:
+        if self._shows_cases and failure.message.id not in BEFORE_RUNNING:
             fields["case"] = describe_case(failed.case)
             index = self.store_instance(failed.case)
             if index is not None:

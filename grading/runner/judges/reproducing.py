@@ -18,8 +18,9 @@ from grading.runner.judges.checks import Check
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.outcomes import CaseOutcome, CheckRunner, failures_among
 from grading.runner.judges.report_builder import ReportBuilder, describe_case
-from grading.runner.judges.scoring import Verdict, reason_to_be_free
+from grading.runner.judges.scoring import Verdict
 from grading.runner.judges.symptoms import leading_symptom
+from grading.runner.judges.unjudged import unjudged_report
 
 MAX_SHOWN_DRAWS = 6
 SEARCH_SECONDS = 10  # no further draw is tried after this long
@@ -32,7 +33,7 @@ _OUT_OF_TIME = ("out-of-time", "no-time-left")
 def report_verdict(hidden: Harness, source: str, verdict: Verdict) -> Report:
     """Return the verdict's report. Passing code is not run again, unless it had something to show."""
     if verdict.failures:
-        return _report_failure(hidden, source, verdict)
+        return unjudged_report(hidden, source, verdict) or _report_failure(hidden, source, verdict)
     builder = ReportBuilder(hidden.exercise)
     for check, share in verdict.shares.items():
         builder.add_check(check.id, share, None)
@@ -115,8 +116,7 @@ class _Rerun:
         else:
             hidden = _without_details(verdict.failures[lead][0])
             symptom = Symptom(check=lead.id, message=hidden, detail=message("fails-now-and-then"))
-        free = reason_to_be_free(self._shown.cases, self._session)
-        return builder.build(self._session, notes, symptom=symptom, free=free, mistakes=verdict.mistakes)
+        return builder.build(self._session, notes, symptom=symptom, mistakes=verdict.mistakes)
 
     def _judge(self, check: Check[Any], index: int) -> CaseOutcome:
         if index not in self._outcomes[check]:

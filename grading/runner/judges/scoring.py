@@ -18,9 +18,6 @@ from grading.runner.judges.report_builder import ReportBuilder, describe_case
 from grading.runner.judges.seeds import PUBLIC_SEED
 from grading.runner.judges.submission import Submission
 
-# These cost no attempt: they are about the code's environment or form, and not about the exercise.
-FREE_CAUSES = {"misordered", "module-missing", "newer-python", "pasted-character", "removed-name"}
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -148,19 +145,3 @@ def _name_mistakes(check: Check[Any], submission: Submission, outcomes: list[Cas
         with suppress(Failure):  # a missing answer explains nothing
             mistakes += check.diagnose(submission, [outcome.case for outcome in outcomes])
     return mistakes
-
-
-def reason_to_be_free(cases: CasesByCheck, session: SandboxSession) -> Message | None:
-    """Return why this submission costs no attempt, or None if it does."""
-    causes = (failure.message for failure in session.call_failures.values())
-    cause = next((cause for cause in causes if cause.id in FREE_CAUSES), None)
-    if cause is None or cause.id != "misordered":
-        return cause
-    function = str(cause.values["function"])
-    runner = CheckRunner(session, {function: str(cause.values["found"]).split(", ")})
-    for check, drawn in cases.items():
-        for case in drawn:
-            outcome = runner.judge(check, case)
-            if outcome.failure and any(call.function == function for call in outcome.calls):
-                return cause
-    return message("right-but-misordered", **cause.values)

@@ -18,11 +18,10 @@ Returns = Shape | Mapping[str, Shape] | None
 
 
 class Submission:
-    """A student's code. `result_orders` overrides, by function, the order in which a tuple of results is read."""
+    """A student's code."""
 
-    def __init__(self, session: SandboxSession, result_orders: Mapping[str, Sequence[str]] | None = None) -> None:
+    def __init__(self, session: SandboxSession) -> None:
         self._session = session
-        self._result_orders = result_orders or {}
 
     def call(self, function: str, *arguments: Any, returns: Returns = None, allow_nan: Collection[str] = ()) -> Any:
         """Call one of the student's functions in the sandbox, on copies of the arguments, or raise Failure.
@@ -50,7 +49,7 @@ class Submission:
                 call.results = {} if call.stays_in_sandbox or call.facts.is_itself else {label: call.value}
                 return call.value
             if isinstance(returns, Mapping):
-                parts = _split_results(call.value, function, self._result_orders.get(call.function, list(returns)))
+                parts = _split_results(call.value, function, list(returns))
                 try:
                     call.results = {name: as_numbers(parts[name], shape, name) for name, shape in returns.items()}
                 except CallFailure:

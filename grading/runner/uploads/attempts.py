@@ -13,7 +13,6 @@ from grading.runner.uploads.reading import IN_A_TEXT_CELL, UploadRefused
 _CELL_MARKER = re.compile(r"^# ?%%.*", re.MULTILINE)
 _R_FUNCTION = re.compile(r"=\s*+function\b")
 _STUB = re.compile(r"def\w+\([^)]*\)(?:->[^:]*)?:r?(?:pass|\.\.\.|raiseNotImplementedError(?:\(\))?)")
-_FUNCTION_NOT_WRITTEN = ("function-missing", "function-misnamed", "not-implemented")
 
 
 class UploadedCode:
@@ -47,18 +46,12 @@ class UploadedCode:
             refusal.adapter = self.adapter(exercise)
             raise refusal
 
-    def mark_free_attempt(self, report: Report, exercise: Exercise) -> Report:
-        """Return the report, marked as costing no attempt if the file is none or lacks only an adapter."""
-        adapter = self.adapter(exercise)
-        reason = None
-        if refusal := self._refusal(exercise):
-            reason = refusal.reason
-        elif adapter:
-            messages = (check.message for check in report.checks if check.message)
-            reason = next((message for message in messages if message.id in _FUNCTION_NOT_WRITTEN), None)
-        if reason is None:
-            return report
-        return report.model_copy(update={"adapter": adapter, "free": None if report.precheck else reason})
+    def with_advice(self, report: Report, exercise: Exercise) -> Report:
+        """Return the report with an adapter for any missing function, and with the reason if the file is no attempt."""
+        advice: dict[str, object] = {"adapter": self.adapter(exercise)}
+        if report.free and (refusal := self._refusal(exercise)):
+            advice["free"] = refusal.reason
+        return report.model_copy(update=advice)
 
     def _refusal(self, exercise: Exercise) -> UploadRefused | None:
         if self.attempted_functions(exercise):

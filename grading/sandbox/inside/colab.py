@@ -1,17 +1,25 @@
-"""Accept code that runs on Colab, and explain names that NumPy has removed."""
+"""Accept code that runs on Colab, and explain errors that come from a library's version."""
 
 import itertools
 import math
 import os
 import re
 import sys
+import traceback
 import typing
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from grading.sandbox.inside.pools import run_pools_in_turn
 from grading.sandbox.inside.stubs import Inert
+from grading.sandbox.libraries import package_of
 
+# From github.com/googlecolab/backend-info. pyproject.toml asks for the same, on the Pythons where they have wheels.
+COLAB_VERSIONS = {"numpy": "2.1", "pandas": "2.2", "scipy": "1.16", "sklearn": "1.6"}
+# How NumPy words what it has stopped accepting since then.
+_NO_LONGER_ACCEPTED = ("only 0-dimensional arrays", "truth value of an empty array", "np.sum(generator)")
 # Names that Colab's NumPy lacks too, with what to write instead.
 REPLACEMENTS = {
     "mat": "np.asmatrix",
@@ -57,6 +65,38 @@ def removed_numpy_name(error: BaseException, *, has_star_import: bool) -> tuple[
     return None
 
 
+def differing_library(error: BaseException) -> tuple[str, str] | None:
+    """If the error may come from a library whose version is not Colab's, return Colab's version and ours."""
+    if isinstance(error, AttributeError):
+        owner = error.obj if isinstance(error.obj, type | ModuleType) else type(error.obj)
+        modules = [owner.__name__ if isinstance(owner, ModuleType) else owner.__module__]
+        if error.obj is None:  # raised by hand, as in a module's `__getattr__`
+            modules += [frame.f_globals.get("__name__", "") for frame, _line in traceback.walk_tb(error.__traceback__)]
+    elif isinstance(error, ImportError):
+        modules = [error.name or ""]
+    elif not isinstance(error, TypeError | ValueError):
+        return None
+    elif any(words in f"{error} {error.__cause__}" for words in _NO_LONGER_ACCEPTED):
+        modules = ["numpy"]
+    else:
+        modules = list(COLAB_VERSIONS) if _is_library_keyword(error) else []
+    for package in map(package_of, modules):
+        installed = getattr(sys.modules.get(package), "__version__", "")
+        if package in COLAB_VERSIONS and installed and not installed.startswith(f"{COLAB_VERSIONS[package]}."):
+            return f"{package} {COLAB_VERSIONS[package]}", f"{package} {installed}"
+    return None
+
+
+def _is_library_keyword(error: BaseException) -> bool:
+    """Return whether a function that the caller's module does not define refused a keyword argument."""
+    refused = re.match(r"(\w+)[\w.]*\(\) got an unexpected keyword", str(error))
+    callers = [frame for frame, _line in traceback.walk_tb(error.__traceback__)]
+    if not (refused and callers):
+        return False
+    names = callers[-1].f_globals
+    return getattr(names.get(refused[1]), "__module__", None) != names.get("__name__")
+
+
 def _batched(values: Iterable[Any], size: int) -> Iterator[tuple[Any, ...]]:
     remaining = iter(values)
     return iter(lambda: tuple(itertools.islice(remaining, size)), ())
@@ -77,7 +117,8 @@ def ignore_scratch_deletions() -> None:
 
 
 def add_compatibility() -> None:
-    """Add what Colab's Python 3.13 has and 3.11 lacks, and stub pandas' plots."""
+    """Add what Colab's Python 3.13 has and 3.11 lacks, make pools run in turn, and stub pandas' plots."""
+    run_pools_in_turn()
     vars(itertools).setdefault("batched", _batched)
     vars(math).setdefault("sumprod", lambda p, q: sum(a * b for a, b in zip(p, q, strict=True)))
     vars(math).setdefault("fma", lambda x, y, z: x * y + z)

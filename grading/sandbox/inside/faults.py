@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from grading.sandbox.inside import FILENAME
-from grading.sandbox.inside.colab import removed_numpy_name
+from grading.sandbox.inside.colab import differing_library, removed_numpy_name
 from grading.sandbox.inside.imports import ForbiddenCall
 from grading.sandbox.libraries import is_allowed_module
 
@@ -64,4 +64,8 @@ def classify_error(error: BaseException, libraries: Sequence[str], *, has_star_i
             return fault("no-threads", lines)
         case TypeError() if not lines:
             return fault("wrong-signature", error=error_summary(error))
+        case TypeError() | ValueError() if "'Inert'" in error_summary(error):
+            return fault("stub-used", lines)
+    if versions := differing_library(error):
+        return fault("other-version", lines, old=versions[0], new=versions[1], error=error_summary(error))
     return fault("exception", lines, error=error_summary(error))

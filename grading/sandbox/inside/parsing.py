@@ -17,7 +17,7 @@ _CELL_MARKER = re.compile(r"# ?(%%( |$)|In ?\[[\d ]*\]:)")
 _MAGIC = re.compile(r"(\s*)(%[%A-Za-z]|!(?!=)|[\w, ]+= *[!%]|\?|[\w.]+\?\??\s*$|(pip3?|conda) install )")
 _TIMED_STATEMENT = re.compile(r"(\s*)%time +(?=\S)")
 _STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_DEFINITION = re.compile(r"^\s*(?:def|class) +(\w+)", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:[ \t]*(?:def|class) +|(?=\w+ *=[^=]))(\w+)", re.MULTILINE)
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "writefile", "file")
 _COLAB_NOTICE = "# Commented out IPython magic"
 
@@ -27,7 +27,7 @@ class BrokenStatement:
     first_line: int
     last_line: int
     fault: Fault
-    defines: list[str]  # the names of its functions and classes
+    defines: list[str]  # the names of its functions, classes and top-level variables
 
 
 @dataclass

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any
@@ -25,20 +26,36 @@ _STAR_IMPORT = re.compile(r"from\s+numpy\s+import\s+\*")
 @dataclass
 class _SourceFile:
     name: str  # as it would be imported from the top of its zip
+    path: str
     source: str
     steps: list[TopLevelStatement] = field(default_factory=list)  # its top-level statements
     chosen: list[TopLevelStatement] = field(default_factory=list)  # those that are run
+
+    @cached_property
+    def called_names(self) -> set[str]:
+        """The names that the chosen functions and classes call."""
+        nodes = (node for step in self.chosen if step.reads_later for node in ast.walk(step.node))
+        return {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+
+    def implementation(self, name: str) -> TopLevelStatement | None:
+        """Return the last statement that defines or imports a name, other than as a stub."""
+        binding = (step for step in reversed(self.steps) if name in step.binds and not is_stub(step.node))
+        return next((step for step in binding if _defined_name(step.node) or step.imported_module), None)
+
+    def imports_from(self, other: "_SourceFile") -> bool:
+        modules = (step.imported_module or "" for step in self.steps)
+        return other.name.rpartition(".")[2] in (module.rpartition(".")[2] for module in modules)
 
 
 def _split_files(source: str) -> Iterator[_SourceFile]:
     """Split a source at its file markers. Each file is padded with blank lines, to keep the line numbers."""
     first, *named = _FILE_MARKER.split(source)
     if first.strip() or not named:
-        yield _SourceFile("submission", first)
+        yield _SourceFile("submission", "", first)
     offset = first.count("\n")
     for path, text in zip(named[::2], named[1::2], strict=True):
         name = str(PurePosixPath(path).with_suffix("")).replace("/", ".").removesuffix(".__init__")
-        yield _SourceFile(name, "\n" * offset + text)
+        yield _SourceFile(name, path, "\n" * offset + text)
         offset += text.count("\n")
 
 
@@ -52,8 +69,11 @@ class StudentProgram:
         self.imports = ImportGuard(libraries, self._student_module)
         self._functions = functions
         self._libraries = libraries
+        self._has_variables = variables
         self._has_star_import = bool(_STAR_IMPORT.search(source))
         self._unparsable: dict[str, Fault] = {}  # the names whose definitions have syntax errors
+        self._in_main: dict[str, Fault] = {}  # the names that a `__main__` block binds
+        self._ambiguity: Fault | None = None
         self._undefined: dict[str, Fault] = {}  # why a name that the file meant to define is not there
         self._modules: dict[str, ModuleType] = {}
         self._is_first_load = True
@@ -62,19 +82,21 @@ class StudentProgram:
             self._compile(file)
         self._file_by_name = {name: self._defining_file(name) for name in functions}
         for file in self.files:
-            self._choose_steps(file, variables=variables)
+            self._choose_steps(file)
             self._record_unchosen(file)
 
     def load(self) -> None:
         """Run the chosen statements, in fresh modules."""
         self._modules = {}
-        self._undefined = dict(self._unparsable)
+        self._undefined = self._in_main | self._unparsable
         for file in self._file_by_name.values():
             self._module(file)
         self._is_first_load = False
 
     def find(self, name: str) -> Callable[..., Any] | Fault:
         """Return a required function, or the fault that says why it is missing."""
+        if self._ambiguity:
+            return self._ambiguity
         found = getattr(self._module(self._file_by_name[name]), name, None)
         if callable(found):
             return found  # type: ignore[no-any-return]
@@ -89,6 +111,15 @@ class StudentProgram:
         self._undefined.pop(name, None)
 
     def fault_for(self, error: BaseException) -> Fault:
+        """Describe an error in a call. If a global is missing because top-level code failed, say which."""
+        reason = self._root_fault(error)
+        name = error.name if isinstance(error, NameError) else None
+        if name in self._undefined and reason["id"] in ("exception", "not-allowed", "stub-used") and reason["lines"]:
+            cause = reason["values"].get("error", "–")
+            return fault("global-failed", reason["lines"], near=str(name), line=reason["lines"][-1], error=cause)
+        return reason
+
+    def _root_fault(self, error: BaseException) -> Fault:
         if isinstance(error, NameError) and error.name in self._undefined:
             return self._undefined[error.name]
         return classify_error(error, self._libraries, has_star_import=self._has_star_import)
@@ -105,6 +136,8 @@ class StudentProgram:
             lines = (statement.lineno, statement.end_lineno or statement.lineno)
             if is_main_guard(statement):
                 self._skip(lines, fault("skipped-main"))
+                for name in _bound_names(statement) - {*self._functions}:
+                    self._in_main[name] = fault("global-in-main", lines[:1], near=name, line=lines[0])
             elif is_stub(statement) and _defined_name(statement) in implemented:
                 self._skip(lines, fault("skipped-stub", near=_defined_name(statement)))
             elif not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
@@ -116,13 +149,25 @@ class StudentProgram:
         scan(file.steps)
 
     def _defining_file(self, name: str) -> _SourceFile:
-        """Return the file that defines a name. A zip may hold the starter too, so a stub is the last choice."""
-        definitions = [(step, file) for file in self.files for step in file.steps if name in step.binds]
-        implementing = [file for step, file in definitions if not is_stub(step.node)]
-        defining = [file for _step, file in definitions]
-        return (implementing or defining or self.files)[0]
+        """Return the file whose version of a name is graded, and note if nothing says which of several that is."""
+        files = [file for file in self.files if file.implementation(name)]
+        binding = [file for file in self.files if any(name in step.binds for step in file.steps)]
+        if binding and not binding[0].path:  # a lone file, or the one to which the client appended its modules
+            return binding[0]
+        if not files:
+            written = [file for file in binding if not is_stub(select(file.steps, [name])[-1].node)]
+            return (written or binding or self.files)[0]
+        # A zip may also hold other exercises, and the modules that the main file imports.
+        counts = [sum(bool(file.implementation(required)) for required in self._functions) for file in files]
+        files = [file for file, count in zip(files, counts, strict=True) if count == max(counts)]
+        importers = [file for file in files if any(file.imports_from(other) for other in files if other is not file)]
+        files = [file for file in importers if not any(other.imports_from(file) for other in importers)] or files
+        versions = {tuple(ast.dump(step.node) for step in select(file.steps, [name])) for file in files}
+        if len(versions) > 1:
+            self._ambiguity = fault("function-ambiguous", call=name, near=", ".join(file.path for file in files))
+        return files[0]
 
-    def _choose_steps(self, file: _SourceFile, *, variables: bool) -> None:
+    def _choose_steps(self, file: _SourceFile) -> None:
         """Choose the statements that the required names need, and the names that other files may import."""
         wanted = {name for name, defining in self._file_by_name.items() if defining is file}
         for other in self.files:
@@ -130,7 +175,7 @@ class StudentProgram:
             if file.name.rpartition(".")[2] in words:
                 wanted |= {name for step in file.steps for name in step.binds & words}
         wanted_variables = wanted - {_defined_name(step.node) for step in file.steps}
-        if variables and any(step.binds & wanted_variables for step in file.steps):
+        if self._has_variables and any(step.binds & wanted_variables for step in file.steps):
             file.chosen = list(file.steps)  # any statement may have a part in a variable's value
         else:
             file.chosen = select(file.steps, wanted)
@@ -181,9 +226,19 @@ class StudentProgram:
             module = self._modules[file.name] = ModuleType(file.name if len(self.files) == 1 else f"sent_{file.name}")
             sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
             vars(module)["__builtins__"] = {**vars(builtins), **NOTEBOOK_BUILT_INS, "__import__": self.imports}
-            for step in file.chosen:
-                self._run(step, module)
+            self._run_file(file, module)
         return self._modules[file.name]
+
+    def _run_file(self, file: _SourceFile, module: ModuleType) -> None:
+        """Run the chosen statements, then undo any that gave a called name a mere value, as `max = X.max()` does."""
+        names = vars(module)
+        required = set(self._functions)
+        called = file.called_names - required if self._has_variables else file.called_names | required
+        functions = {name: getattr(builtins, name) for name in called if hasattr(builtins, name)}
+        for step in file.chosen:
+            self._run(step, module)
+            functions |= {name: names[name] for name in step.binds & called if callable(names.get(name))}
+        names |= {name: function for name, function in functions.items() if not callable(names.get(name, function))}
 
     def _run(self, step: TopLevelStatement, module: ModuleType) -> None:
         try:
@@ -191,7 +246,7 @@ class StudentProgram:
         except OutOfTime:
             raise
         except BaseException as error:
-            reason = self.fault_for(error)
+            reason = self._root_fault(error)
             self._undefined.update(dict.fromkeys(step.binds, reason))
             if reason["id"] == "import-refused" and step.imported_module:
                 self._skip(step.lines, fault("skipped-import", module=reason["values"]["module"]))
@@ -217,6 +272,15 @@ class StudentProgram:
             return fault("function-missing")
         nearest = others[matches[0]]
         return fault("function-misnamed", [defined[nearest].lines[0]], near=nearest)
+
+
+def _bound_names(statement: ast.stmt) -> set[str]:
+    try:
+        step = compile_statement(statement)
+    except (SyntaxError, RecursionError, MemoryError):
+        return set()
+    scan([step])
+    return step.binds
 
 
 def _defined_name(statement: ast.stmt) -> str:

@@ -120,9 +120,11 @@ def select(steps: list[TopLevelStatement], functions: Iterable[str]) -> list[Top
         candidates = [index for index in earlier if index not in flow.demos or name in required & steps[index].binds]
         if not candidates and not hasattr(builtins, name):
             candidates = [index for index in earlier if name in steps[index].binds]
+        # A demo may reuse a function's name for a value, as in `margin = 2 / norm`, so the function is kept too.
+        definitions = [index for index in candidates if getattr(steps[index].node, "name", "") == name]
         for index in reversed(candidates):
             choose(index)
-            if name in steps[index].binds and steps[index].replaces:
+            if name in steps[index].binds and steps[index].replaces and index <= max(definitions, default=index):
                 break
         if name in ("globals", "eval"):  # any definition may be reached by its name
             for index, step in enumerate(steps):

@@ -16,7 +16,7 @@ _UNPACK = dis.opmap["UNPACK_SEQUENCE"]
 
 
 class Inert:
-    """A null object: any attribute, call, index or sum returns the object itself."""
+    """A null object: any attribute, call, index or arithmetic returns the object itself. As a number it is 1."""
 
     def __init__(self, **members: Any) -> None:
         vars(self).update(members)
@@ -26,12 +26,25 @@ class Inert:
             return list(vars(self))
         if name.startswith("__"):
             raise AttributeError(name)
-        return (lambda: (0.0, 1.0)) if name in ("get_xlim", "get_ylim") else self
+        is_axis_limits = name.endswith(("xlim", "ylim", "zlim"))
+        return (lambda *_arguments, **_keywords: (0.0, 1.0)) if is_axis_limits else self
 
     def _return_self(self, *_arguments: Any, **_keywords: Any) -> Self:
         return self
 
-    __call__ = __getitem__ = __setitem__ = __enter__ = __add__ = __radd__ = __iadd__ = _return_self
+    __call__ = __getitem__ = __setitem__ = __enter__ = __neg__ = __abs__ = __round__ = _return_self
+    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __matmul__ = _return_self
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = __rmatmul__ = _return_self
+    __lt__ = __le__ = __gt__ = __ge__ = _return_self
+
+    def __float__(self) -> float:
+        return 1.0
+
+    def __int__(self) -> int:
+        return 1
+
+    def __format__(self, _specification: str) -> str:
+        return ""
 
     def __exit__(self, *_error: object) -> None:
         return None
@@ -64,6 +77,16 @@ class ProgressBar(Inert):
         print(text)
 
 
+class Parallel(Inert):
+    """Stands in for joblib's. `delayed` makes each call at once, so this only collects the results."""
+
+    def __init__(self, *_arguments: Any, **_options: Any) -> None:
+        super().__init__()
+
+    def __call__(self, results: Iterable[Any]) -> list[Any]:  # type: ignore[override]
+        return list(results)
+
+
 def _decorator(wrap: Callable[[Any], Any]) -> Callable[..., Any]:
     """Return a decorator that applies `wrap`, whether it is used bare or called with options first."""
 
@@ -83,7 +106,8 @@ STUBS = {
     **dict.fromkeys(DISPLAY_PACKAGES, Inert()),
     "tqdm": Inert(tqdm=ProgressBar, tqdm_notebook=ProgressBar, trange=_progress_range, tnrange=_progress_range),
     "joblib": Inert(
-        Parallel=lambda *_arguments, **_options: list,
+        Parallel=Parallel,
+        Memory=lambda *_arguments, **_options: Inert(cache=_NO_OP_DECORATOR),
         delayed=lambda function: function,
         cpu_count=lambda: 1,
         dump=lambda value, path, **_options: Path(path).write_bytes(pickle.dumps(value)),

@@ -1,4 +1,4 @@
-"""Describe a syntax error, and recognise two special causes: a pasted character, and syntax from Python 3.12."""
+"""Describe a syntax error, and recognise special causes: a pasted character, mixed tabs, and syntax from Python 3.12."""
 
 import ast
 import re
@@ -29,6 +29,8 @@ def syntax_fault(error: BaseException, text: str, line: int) -> Fault:
     if code_point and int(code_point[1], 16) in _LOOKALIKES:
         character = f"U+{code_point[1]} ({unicodedata.name(chr(int(code_point[1], 16)))})"
         return fault("pasted-character", [line], line=line, near=character, new=text.translate(_LOOKALIKES).strip())
+    if isinstance(error, TabError) or (error.msg.startswith("unindent") and re.match(r" *\t", text)):
+        return fault("mixed-tabs", [line], line=line)
     if sys.version_info < (3, 12) and _needs_python_3_12(text):
         return fault("newer-python", [line], line=line, near="{}.{}".format(*sys.version_info))
     return fault("syntax-error", [line], error=f"{type(error).__name__}: {error.msg}", line=line)

@@ -115,7 +115,7 @@ def test_what_colab_lacks_too_is_answered_for_free(grade, line, said):
 
 
 def test_an_ordinary_error_is_not_free(grade):
-    for line in ("np.nothing", "print(f'{alpha[0]')", "x = (1"):
+    for line in ("np.nothing", "1 / 0", "print(alhpa)", "np.zeros(3, length=1)"):
         assert grade("soft-margin", ending_with(line)).free is None
 
 

@@ -1,9 +1,11 @@
 import ast
+import csv
 import io
 import re
 import sys
 from datetime import timedelta
 
+import pytest
 import sqlalchemy as sa
 
 from app.core.database import Base, db, utcnow
@@ -19,6 +21,7 @@ from app.features.api.sign_in_views import GRANT_TYPE
 from app.features.api.source_map import LINE_VALUES
 from grading.reports.messages import built_in_templates
 from tests.support.coursework import program
+from tests.support.folders import SAMPLES
 from tests.support.school import PASSWORD, Classroom, Person, at_once, soup, text_of
 
 WRONG = "def margin_width(w):\n    return {}\n"
@@ -268,3 +271,35 @@ def test_values_that_are_written_out_in_a_call_come_back_by_their_parameters_nam
     failing.k = 2
     failing()
     assert capsys.readouterr().out.endswith("[inf, 2]\n")
+
+
+with (SAMPLES / "uploads-more/expected.csv").open() as listed:
+    MORE_UPLOADS = list(csv.DictReader(listed))
+
+
+@pytest.mark.sqlite_only
+def test_uploads_earn_everything_or_cost_nothing_as_listed(room, work_off):
+    item = room.item("code", "soft-margin")
+    student = room.add()
+    mine = script(room, student)
+    used = 0
+    for case in MORE_UPLOADS:
+        sent = mine.send(item, (SAMPLES / "uploads-more" / case["file"]).read_bytes(), name=case["file"]).json
+        work_off()
+        graded = mine.get(f"{mine.url}/submissions/{sent['id']}/display").json
+        outcome = {(1, False): "full", (0, True): "free"}[graded["submission"]["score"], graded["submission"]["free"]]
+        used += outcome == "full"
+        assert outcome in case["outcome"], case
+        assert room.grade(student, "code", "soft-margin").used == used
+        for report in (graded["text"], text_of(student.get(sent["url"]))):
+            assert case["report_mentions"] in report
+
+
+def test_code_that_differs_only_in_invisible_characters_counts_once(room, student):
+    item = room.item("code", "geometry")
+    mine = script(room, student)
+    code = WRONG.format("1 + \\\n  1")
+    first = mine.send(item, code).json["id"]
+    for same in (code.rstrip(), code.replace("\n", "\r\n"), f"\n{code}  \n\n", code.replace(":", ": \t")):
+        assert mine.send(item, same).json["id"] == first
+    assert mine.send(item, code.replace("\\", "\\ ")).json["id"] != first  # Python refuses that space
