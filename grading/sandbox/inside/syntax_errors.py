@@ -1,4 +1,4 @@
-"""Describe a syntax error, and recognise special causes: a pasted character, mixed tabs, and syntax from Python 3.12."""
+"""Describe a syntax error, and recognise a pasted character, mixed tabs, and syntax from Python 3.12."""
 
 import ast
 import re

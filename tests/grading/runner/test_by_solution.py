@@ -162,7 +162,8 @@ def double(x):
     return open({str(tmp_path / "task/solution.py")!r}).read()
 """
     report = shared_sandbox.grade(tmp_path, exercise, spy, 1)
-    assert (report.output, report.symptom.message.id) == ("[] []\n", "not-allowed")
+    output = shared_sandbox.grade(tmp_path, exercise, spy, 1, precheck=True).output  # a free report has none
+    assert (output, report.symptom.message.id) == ("[] []\n", "not-allowed")
     assert not marker.exists()
 
 

@@ -80,7 +80,7 @@ def test_a_habit_costs_nothing(grade, line):
         ("import sklearn.base; open(sklearn.__path__[0] + '/svm/_classes.py')", "not-allowed", "PermissionError"),
         ("from sklearn.utils import all_estimators; dict(all_estimators())['SVC']", "exception", "KeyError: 'SVC'"),
         (
-            "import sklearn.base, sys; [name for name in sys.modules if 'svm' in name or 'linear_model' in name][0]",
+            "import sklearn.base, sys; [name for name in sys.modules if '.svm' in name or 'linear_model' in name][0]",
             "exception",
             "IndexError",
         ),

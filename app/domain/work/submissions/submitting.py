@@ -35,6 +35,13 @@ def _is_waiting(submission: CodeSubmission) -> bool:
     return submission.result is None and not submission.set_aside
 
 
+def _visible_text(source: str) -> str:
+    """Return the source without the trailing space and the outer blank lines that pasting adds or drops."""
+    # After a backslash, a space is a syntax error, and removing it is a change.
+    lines = (line if line.rstrip().endswith("\\") else line.rstrip() for line in source.split("\n"))
+    return "\n".join(lines).strip("\n")
+
+
 def submit_code(
     member: Membership, rules: RulesInEffect, filename: str, source: str, *, precheck: bool
 ) -> tuple[CodeSubmission, bool]:
@@ -49,6 +56,9 @@ def submit_code(
     db.session.execute(locked(sa.select(Membership.role).filter_by(course_id=member.course_id, user_id=member.user_id)))
     same_use = [submission for submission in submissions_of(item, member.user_id) if submission.use == use]
     submission = next((submission for submission in same_use if submission.digest == digest), None)
+    if submission is None and use is Use.ATTEMPT:
+        code = _visible_text(source)
+        submission = next((earlier for earlier in same_use if _visible_text(earlier.source) == code), None)
     if submission and not submission.set_aside:
         return submission, False
 

@@ -72,9 +72,9 @@ def test_untidy_uploads_behave_as_listed(room, work_off):
         page = send_file(room, student, case["file"], (SAMPLES / "uploads" / case["file"]).read_bytes())
         work_off()
         report = page if page.status_code == 422 else student.get(page.request.path)
-        assert grade_of(room, student).score == (None if case["file"] == "wrong_name.py" else float(case["score"])), (
-            case
-        )
+        is_free = case["file"] in ("wrong_name.py", "syntax_error.py", "uses_sklearn.py", "uses_the_reference.py")
+        grade = grade_of(room, student)
+        assert (grade.score, grade.used) == ((None, 0) if is_free else (float(case["score"]), 1)), case
         assert case["report_mentions"].lower() in text_of(report).lower(), case
         assert not soup(report).select("main script")
 
