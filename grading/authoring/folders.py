@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
-from grading.lessons import files_of_lesson
+from grading.lessons import Lesson, files_of_lesson
 from grading.text import LessonError
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -39,3 +39,8 @@ def slug(name: str, length: int = 40) -> str:
     """Make an id from a name: "Aula 4 – Árvores" gives "aula-4-arvores"."""
     unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[a-z0-9]+", unaccented.lower()))[:length].rstrip("-")
+
+
+def lesson_files(lesson: Lesson) -> dict[str, bytes]:
+    """Return the content of the lesson's files, by their paths in its folder."""
+    return {file.relative_to(lesson.folder).as_posix(): file.read_bytes() for file in files_of_lesson(lesson.folder)}

@@ -9,7 +9,8 @@ from PIL import Image
 from app.core.database import db
 from app.domain.courses.items.models import Item
 from app.features.editor.drafts import draft_files
-from app.features.editor.new_drafts import files_of_installed, zipped
+from app.features.editor.new_drafts import zipped
+from grading.authoring import lesson_files
 from grading.lessons import load_lesson
 from tests.support.folders import ROOT
 from tests.support.school import soup
@@ -21,7 +22,7 @@ PAUSE = f"{EDITOR}/pauses/1"
 
 
 def zipped_example(**changes):
-    return zipped("knn", files_of_installed(EXAMPLE) | changes)
+    return zipped("knn", lesson_files(EXAMPLE) | changes)
 
 
 def png(colour="red"):

@@ -10,7 +10,7 @@ from app.core.database import db, insert, rows_changed
 from app.core.pages.access import Access, allow
 from app.core.pages.responses import commit_and_redirect, download, saved
 from app.core.refusal import Refusal
-from app.domain.content.bundles import files_of
+from app.domain.content.bundles import Files, files_of
 from app.domain.content.models import AuthoredLesson, Bundle, LessonAuthor
 from app.domain.content.snapshots import lessons
 from app.domain.courses.items.models import Item
@@ -30,19 +30,20 @@ from app.features.editor.drafts import (
     unpacked,
 )
 from app.features.editor.exercises import exercise_folders
+from app.features.editor.missing_keys import count_missing_keys
 from app.features.editor.models import DraftRun
 from app.features.editor.outline import document_url, documents_in, title_of
 from app.features.editor.problems import read_draft
 from app.features.editor.publishing import bundles_of, is_published, publish, require_trust
 from app.features.editor.tasks import CHECK, last_check_problems, start_run
 from app.features.editor.versions import versions_by_course
-from grading.authoring import Exported, export_to_moodle, names_by_reason
+from grading.authoring import Exported, export_to_moodle, lesson_files, names_by_reason
 from grading.lessons import read_lesson
 
 bp = Blueprint("editor", __name__, url_prefix="/lessons")
 
 
-def _require_instructor() -> None:
+def require_instructor() -> None:
     if not me().can_create_courses:
         abort(403)
 
@@ -57,26 +58,18 @@ def _list_page(problem: str = "") -> str:
 @bp.get("")
 @allow(Access.SIGNED_IN)
 def mine() -> str:
-    _require_instructor()
+    require_instructor()
     return _list_page()
-
-
-def _uploaded_file() -> tuple[str, bytes]:
-    if (file := request.files.get("file")) and file.filename:
-        return file.filename, file.read()
-    if pasted := request.form.get("pasted", "").strip():
-        return "", pasted.encode(errors="replace")
-    raise Refusal(_("Choose a file or paste a text first."))
 
 
 @bp.post("")
 @allow(Access.SIGNED_IN)
 def create() -> ResponseReturnValue:
-    _require_instructor()
+    require_instructor()
     try:
         if "installed" in request.form:
             original = lessons().get(request.form["installed"]) or abort(404)
-            lesson = new_drafts.start_lesson(new_drafts.files_of_installed(original), copy_of=original.id)
+            lesson = new_drafts.start_lesson(lesson_files(original), copy_of=original.id)
         elif "copy" in request.form:
             source = lesson_or_404(request.form["copy"])
             lesson = new_drafts.start_lesson(draft_files(source.id), copy_of=source.copy_of)
@@ -84,7 +77,7 @@ def create() -> ResponseReturnValue:
             title = " ".join(request.form["title"].split())[:200] or _("New lesson")
             lesson = new_drafts.start_lesson(new_drafts.empty_lesson(title))
         else:
-            lesson = new_drafts.start_lesson(*new_drafts.read_lesson_upload(*_uploaded_file()))
+            lesson = new_drafts.start_lesson(*new_drafts.read_lesson_upload(*new_drafts.uploaded_file()))
     except Refusal as refusal:
         db.session.rollback()
         return _list_page(str(refusal)), 422
@@ -130,6 +123,7 @@ def front(lesson_id: str) -> str:
         is_current=is_current,
         uses=versions_by_course(lesson, bundles),
         authors=_authors(lesson),
+        missing_keys=count_missing_keys(files),
     )
 
 
@@ -142,6 +136,12 @@ def _front_url(lesson_id: str) -> str:
 def publish_draft(lesson_id: str) -> ResponseReturnValue:
     _lesson, files = open_draft(lesson_id)
     require_unchanged(files)
+    start_publishing(lesson_id, files)
+    return redirect(_front_url(lesson_id), 303)
+
+
+def start_publishing(lesson_id: str, files: Files) -> None:
+    """Publish the draft or, if it has Python to check first, queue that. Commits, and may raise Refusal."""
     if awaiting_choice(lesson_id, files):
         raise Refusal(_("Choose between the texts that are marked, and then publish."))
     db.session.commit()  # hold no lock while it is read
@@ -155,7 +155,6 @@ def publish_draft(lesson_id: str) -> ResponseReturnValue:
         publish(lesson_id, files, content.title, trusted)
     record(OutsideCourses(me().id), "lesson-published", {"lesson": (None, lesson_id)})
     db.session.commit()
-    return redirect(_front_url(lesson_id), 303)
 
 
 @bp.get("/<lesson_id>/folder.zip")
@@ -204,7 +203,7 @@ def download_for_moodle(lesson_id: str) -> ResponseReturnValue:
 def upload_folder(lesson_id: str) -> ResponseReturnValue:
     lesson_or_404(lesson_id)
     db.session.commit()  # hold no lock while it is read
-    sent = new_drafts.read_lesson_upload(*_uploaded_file())
+    sent = new_drafts.read_lesson_upload(*new_drafts.uploaded_file())
     lesson = lesson_or_404(lesson_id)
     require_unchanged(draft_files(lesson_id))
     new_drafts.replace_draft(lesson, *sent)

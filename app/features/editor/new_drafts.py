@@ -6,10 +6,12 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Any
 
+from flask import request
 from flask_babel import _
 
 from app.core.database import db, insert, rows_changed
@@ -34,7 +36,6 @@ from app.features.editor.history import save_before_replacing
 from app.features.editor.outline import WHOLE_DRAFT
 from app.features.editor.problems import in_both_languages
 from grading.authoring import import_file, names_by_reason
-from grading.lessons import Lesson, files_of_lesson
 from grading.text import LessonError, pick, plain_text
 
 Remarks = dict[str, Any]
@@ -56,19 +57,30 @@ def empty_lesson(title: str) -> Files:
     return {LESSON_FILE: as_toml({"format": 1, "id": "", "languages": [language()], "title": title})}
 
 
-def files_of_installed(lesson: Lesson) -> Files:
-    return {file.relative_to(lesson.folder).as_posix(): file.read_bytes() for file in files_of_lesson(lesson.folder)}
+def uploaded_file() -> tuple[str, bytes]:
+    """Return the name and content of the request's file, or else its pasted text with no name."""
+    if (file := request.files.get("file")) and file.filename:
+        return file.filename, file.read()
+    if pasted := request.form.get("pasted", "").strip():
+        return "", pasted.encode(errors="replace")
+    raise Refusal(_("Choose a file or paste a text first."))
+
+
+@contextmanager
+def refusing_bad_import() -> Iterator[None]:
+    try:
+        yield
+    except LessonError as error:
+        causes = (localised(in_both_languages(problem.message)) for problem in error.problems[:3])
+        raise Refusal(_("That could not be imported: %(cause)s.", cause="; ".join(causes).rstrip("."))) from error
 
 
 def read_lesson_upload(name: str, data: bytes) -> tuple[Files, Remarks]:
     """Return the files of a zipped lesson or of anything that `lesson import` reads, and the import's remarks."""
     if data.startswith(b"PK\x03\x04"):
         return _unzipped(data), {}
-    try:
+    with refusing_bad_import():
         imported = import_file(name, data, "lesson")
-    except LessonError as error:
-        causes = (localised(in_both_languages(problem.message)) for problem in error.problems[:3])
-        raise Refusal(_("That could not be imported: %(cause)s.", cause="; ".join(causes).rstrip("."))) from error
     listed = {"left_out": names_by_reason(imported.left_out), "changed": names_by_reason(imported.changed)}
     return imported.files, {
         kind: [{"name": ", ".join(names), "reason": in_both_languages(reason)} for reason, names in reasons.items()]

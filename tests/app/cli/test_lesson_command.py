@@ -145,28 +145,32 @@ def test_an_imported_draft_fails_its_check_until_it_has_keys(tmp_path):
 
 def test_an_instructor_s_wording_replaces_the_built_in_lesson(tmp_path, monkeypatch):
     built_in = installed_lessons()["svm"]
-    pause = "Pausa {0}: Título {0}\nPergunta aberta\nPor quê?\n" + "- □ Minha afirmação.\n" * 4
-    (tmp_path / "aula.txt").write_text("Aula 11: SVM\n" + "".join(map(pause.format, "12345")), encoding="utf-8")
+    lecture = "Aula 11: SVM\n"
+    for pause in built_in.pauses:
+        lecture += f"Pausa {pause.id}: Título\nPergunta aberta\nPor quê?\n"
+        lecture += "".join(f"- □ Veja: {statement.text['pt-BR']}\n" for statement in pause.find(Block).statements)
+    (tmp_path / "aula.txt").write_text(lecture, encoding="utf-8")
     folder = tmp_path / "minha"
     assert "5 pauses" in run("import", tmp_path / "aula.txt", folder, "--replace", "svm").output
     assert run("export", folder).output.count("key: is missing") == 20
 
     for file in (folder / "pauses").iterdir():
-        assert not re.search("# (key|mirrored) = ", file.read_text(encoding="utf-8"))
-        substitute(file, r"# (?=\w+ = )|# Add the key here: key = true, or ", "")
+        assert "mirrored = " not in file.read_text(encoding="utf-8")
+        substitute(file, "# (?=key = )", "")
     monkeypatch.setenv("MARGEM_LESSONS", str(folder))
     mine = installed_lessons()["svm"]
     assert [each.code_version for each in mine.exercises] == [each.code_version for each in built_in.exercises]
     assert list(all_settings(mine.explorer)) == list(all_settings(built_in.explorer))
     for new, old in zip(mine.pauses, built_in.pauses, strict=True):
         assert [figure.id for figure in new.figures] == [figure.id for figure in old.figures]
+        assert [question.id for question in new.practice] == [question.id for question in old.practice]
         assert new.find(OpenQuestion).prompt == {"pt-BR": "Por quê?"}
         assert [each.text["pt-BR"] for each in new.find(OpenQuestion).rubric] == [
             each.text["pt-BR"] for each in old.find(OpenQuestion).rubric
         ]
         for statement, replaced in zip(new.find(Block).statements, old.find(Block).statements, strict=True):
-            assert statement.text == {"pt-BR": "Minha afirmação."}
-            assert (statement.id, statement.key, statement.explore) == (replaced.id, False, replaced.explore)
+            assert statement.text["pt-BR"].startswith("Veja: ")
+            assert (statement.id, statement.key, statement.explore) == (replaced.id, replaced.key, replaced.explore)
             assert statement.explanation["pt-BR"] == replaced.explanation["pt-BR"]
 
 

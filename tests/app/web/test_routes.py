@@ -27,7 +27,7 @@ FOR_STRANGERS = {
 }
 FOR_ANY_ACCOUNT = FOR_STRANGERS | {"accounts.account", "courses.mine", "content.reading"}
 FOR_ANY_ACCOUNT |= {"oidc.disconnect", "tokens.connect", "tokens.answered", "tokens.revoke"}
-FOR_ANY_INSTRUCTOR = {"courses.create", "editor.mine", "editor.create"}
+FOR_ANY_INSTRUCTOR = {"courses.create", "editor.mine", "editor.create", "wording.lecture"}
 FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "reports.figure"}
 FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("asking.mine", "asking.about_item", "asking.about_column"),

@@ -12,7 +12,8 @@ from app.domain.work.answers.answering import variant_for
 from app.domain.work.answers.models import Mark
 from app.features.editor import publishing
 from app.features.editor.drafts import draft_files
-from app.features.editor.new_drafts import files_of_installed, zipped
+from app.features.editor.new_drafts import zipped
+from grading.authoring import lesson_files
 from grading.lessons import load_lesson
 from tests.support.authoring import EXAMPLE, teach_example, upload
 from tests.support.coursework import program, stored_answers
@@ -274,7 +275,7 @@ def test_each_types_key_is_corrected_and_carried_to_a_version_with_a_new_explana
 
 def test_new_checks_are_run_on_the_move_and_count_once_applied(room, student, work_off):
     lesson = load_lesson(ROOT / "docs/example-no-checks")
-    files, staff = files_of_installed(lesson), room.instructor
+    files, staff = lesson_files(lesson), room.instructor
     upload(staff, zipped(lesson.id, files))
     publishing.publish(lesson.id, files, lesson.title, None)
     staff.post(f"{room.url}/rules/lessons", {"lesson": lesson.id})
