@@ -55,6 +55,6 @@ def on_either_database(benchmark: Callable[..., None]) -> Callable[..., None]:
 
 
 if __name__ == "__main__":
-    with Postgres("-c fsync=off") as postgres:
+    with Postgres("-c fsync=off -c synchronous_commit=off -c full_page_writes=off -c autovacuum=off") as postgres:
         status = subprocess.call(sys.argv[1:], env=os.environ | {"MARGEM_TEST_POSTGRES": postgres.url})
     sys.exit(status)

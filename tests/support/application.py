@@ -13,15 +13,18 @@ import sqlalchemy as sa
 from app.core.database import db
 from app.core.settings import Settings
 from app.web.factory import create_app
-from tests.support.databases import POSTGRES, postgres_database
+from tests.support.databases import KEPT_CONNECTION, POSTGRES, postgres_database
 
 
 @contextmanager
-def fresh_installation(template, folder):
+def fresh_installation(template, folder, reused_database=None):
     """Copy the installation that has the settings `template` into `folder`, and yield the copy's settings."""
     shutil.copytree(template.data, folder / "data")
     with ExitStack() as stack:
-        url = stack.enter_context(postgres_database(template.database_url)) if POSTGRES else None
+        if reused_database:
+            url = reused_database.reset()
+        else:
+            url = stack.enter_context(postgres_database(template.database_url)) if POSTGRES else None
         yield Settings(data=folder / "data", database_url=url)
 
 
@@ -39,6 +42,8 @@ def build_app(settings):
         current_arguments, current_options = dialect.create_connect_args(engine.url)
         arguments[:] = current_arguments
         options.update(current_options)
+        if dialect.name == "postgresql":
+            options["application_name"] = KEPT_CONNECTION
 
     if settings.uses_sqlite:
 
@@ -58,9 +63,10 @@ def needs_new_app(settings):
 def running_on(app, settings):
     """Enter the application's context, with these settings and their database. Its `config` is restored at the end."""
     with patch.dict(app.config, SETTINGS=settings), app.app_context():
-        db.engine.url = sa.make_url(settings.database)
+        if db.engine.url != (url := sa.make_url(settings.database)):
+            db.engine.dispose()
+            db.engine.url = url
         try:
             yield app
         finally:
             db.session.close()
-            db.engine.dispose()

@@ -1,6 +1,6 @@
 """The fixtures that every test can use."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 import sqlalchemy as sa
@@ -13,7 +13,7 @@ from app.web.factory import prepare
 from grading.lessons.content import Limits
 from grading.runner import Grader
 from tests.support.application import build_app, fresh_installation, needs_new_app, running_on
-from tests.support.databases import POSTGRES, postgres_database
+from tests.support.databases import POSTGRES, ReusedDatabase, postgres_database
 from tests.support.grading import EXERCISES, LESSON
 from tests.support.school import Classroom, run_jobs
 from tests.support.server import Server
@@ -35,8 +35,15 @@ def migrated(shared_app):
     return shared_app.config["SETTINGS"]
 
 
+@pytest.fixture(scope="session")
+def reused_database(migrated):
+    """On PostgreSQL, the database that this worker's tests use one after another."""
+    with ReusedDatabase(migrated.database_url) if POSTGRES else nullcontext() as database:
+        yield database
+
+
 @pytest.fixture
-def settings(request, migrated, tmp_path):
+def settings(request, migrated, reused_database, tmp_path):
     """The settings of a fresh installation, or of `shared_server` in a test that asks for it.
 
     To change a setting, override this fixture and use `model_copy`.
@@ -44,7 +51,7 @@ def settings(request, migrated, tmp_path):
     if "shared_server" in request.fixturenames:
         yield request.getfixturevalue("shared_server").settings
     else:
-        with fresh_installation(migrated, tmp_path) as settings:
+        with fresh_installation(migrated, tmp_path, reused_database) as settings:
             yield settings
 
 
@@ -54,6 +61,8 @@ def app(request, settings, shared_app):
     is_new = request.node.get_closest_marker("own_app") or needs_new_app(settings)
     with running_on(build_app(settings) if is_new else shared_app, settings) as app:
         yield app
+        if is_new:
+            db.engine.dispose()
 
 
 @pytest.fixture
