@@ -87,7 +87,7 @@ class ForkServer:
         with server_end:
             process = subprocess.Popen(
                 # As isolated as -I, which would also ignore PYTHONHASHSEED.
-                [sys.executable, "-s", "-S", "-P", "-B", "-c", _BOOT, *arguments],
+                [sys.executable, "-s", "-S", "-P", "-c", _BOOT, *arguments],
                 stdin=server_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,

@@ -46,6 +46,7 @@ def serve(mode: str, folder: str, libraries: list[str], import_path: list[str]) 
     scratch_folder = Path(folder)
     landlock = mode == "confined" and has_landlock()
     _preload(libraries, import_path, without_files=mode != "unconfined" and not landlock)
+    sys.dont_write_bytecode = True  # what was preloaded is cached for the next server; a child caches nothing
     confinement = None if mode == "unconfined" else Confinement(libraries, scratch_folder, landlock=landlock)
     os.chdir(scratch_folder)
     os.dup2(2, 1)  # a pipe, as a child's output will be

@@ -14,6 +14,9 @@ from tests.support.server import Server
 TIMEOUT_MS = 60_000
 # The shell is Chromium without its own interface, which takes half of the processor time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+# A page lives for about a second, which repays neither optimising its scripts nor collecting their garbage often.
+JS_FLAGS = "--no-opt --no-maglev --single-threaded-gc --min-semi-space-size=64"
+ARGUMENTS = ["--disable-quic", "--disable-gpu", f"--js-flags={JS_FLAGS}"]
 
 
 @pytest.fixture(scope="package")
@@ -54,7 +57,7 @@ def chromium():
         pytest.skip("Browser tests need Chromium on the PATH, or in MARGEM_TEST_CHROMIUM")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=path, args=ARGUMENTS)
         yield browser
         browser.close()
 
