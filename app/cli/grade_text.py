@@ -25,7 +25,7 @@ def report_text(name: str, score: float, report: RenderedReport, source: str, la
     def say(message_id: str, **values: object) -> str:
         return render_message(message(message_id, **values), language)
 
-    report = condense(report)
+    report = condense(report, language)
     yield click.style(f"{name}: {score:.0%}", bold=True) + (f" {say('cli-free')}" if report.free else "")
     if report.free:
         yield f"  {report.free}"

@@ -3,13 +3,15 @@
 import re
 from dataclasses import replace
 
+from grading.reports.messages import render_message
 from grading.reports.rendering import RenderedCheck, RenderedObservation, RenderedReport
+from grading.reports.report import message
 
 MIN_WORDS = 4  # a shorter piece may be a part of a sentence that an abbreviation cut
 _SENTENCE_END = re.compile(r"(?<=[.?!]) ")
 
 
-def condense(report: RenderedReport) -> RenderedReport:
+def condense(report: RenderedReport, language: str) -> RenderedReport:
     """Return the report with each sentence only where it is first read, and without what its cause supersedes."""
     said: set[str] = set()
 
@@ -21,15 +23,16 @@ def condense(report: RenderedReport) -> RenderedReport:
     def observation_once(observation: RenderedObservation) -> RenderedObservation:
         return replace(observation, message=once(observation.message), detail=once(observation.detail))
 
-    def result_once(result: RenderedCheck) -> RenderedCheck:
-        if result.status == "skipped":
+    def result_once(result: RenderedCheck, otherwise: str = "") -> RenderedCheck:
+        if result.status != "failed":
             return result
-        return replace(result, message=once(result.message), instance=once(result.instance))
+        return replace(result, message=once(result.message) or otherwise, instance=once(result.instance))
 
     cause = report.cause
     once(report.free)
     if cause:
-        once(cause.text)
+        once(cause.result.message)
+        report = replace(report, cause=replace(cause, details=list(filter(None, map(once, cause.details)))))
         explained = [error for error in report.errors if cause.kind == "error" and set(error.lines) & set(cause.lines)]
         report = replace(report, symptom=None, errors=[error for error in report.errors if error not in explained])
     mistakes = [mistake for mistake in report.mistakes if not (cause and mistake.advice in cause.text)]
@@ -41,5 +44,5 @@ def condense(report: RenderedReport) -> RenderedReport:
         mistakes=[replace(mistake, advice=once(mistake.advice)) for mistake in mistakes],
         observations=[observation_once(observation) for observation in report.observations],
         example=example and replace(example, result=result_once(example.result)),
-        checks=[result_once(check) for check in report.checks],
+        checks=[result_once(check, render_message(message("said-above"), language)) for check in report.checks],
     )

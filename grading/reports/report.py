@@ -182,7 +182,9 @@ class Report(StoredModel):
 
     @property
     def is_worth_explaining(self) -> bool:
-        return bool(self.symptom and not self.precheck and not self.free)
+        if self.symptom is None or self.precheck:
+            return False
+        return not self.free or self.symptom.message.id == "misordered"
 
     @property
     def all_results(self) -> list[CheckResult]:

@@ -43,12 +43,14 @@ def test_each_broken_procedure_is_told_the_truth(grade, case):
             assert not re.search(r"\{\w+\}", report_words(report, "soft-margin", source, language))
 
 
-@pytest.mark.parametrize(
-    ("name", "symptom", "lines"), [("only_d_rows.py", "alpha-zero-past-d", []), ("zero_curvature.py", "made-nan", [18])]
-)
-def test_the_report_leads_with_the_symptom(grade, name, symptom, lines):
-    report = grade("soft-margin", broken(name))
-    assert (report.symptom.message.id, report.symptom.lines) == (symptom, lines)
+def test_the_report_leads_with_the_symptom(grade):
+    symptom = grade("soft-margin", broken("only_d_rows.py")).symptom
+    assert (symptom.message.id, symptom.lines) == ("alpha-zero-past-d", [])
+
+
+def test_the_report_leads_with_the_line_that_first_made_a_nan(grade):
+    cause = grade("soft-margin", broken("zero_curvature.py"), steps=["explain"]).cause
+    assert (cause.message.id, cause.message.values["line"], cause.lines) == ("error-not-finite", 18, [17, 18])
 
 
 @pytest.mark.parametrize("name", ["wrong_old_alpha.py", "starts_at_ones.py", "stale_errors.py"])

@@ -25,7 +25,7 @@ def test_numbers_stay_apart(values, language, text):
 
 
 def condensed(report):
-    return condense(render_report(report, EXERCISES["soft-margin"], "\n".join(["pass"] * 9), "en"))
+    return condense(render_report(report, EXERCISES["soft-margin"], "\n".join(["pass"] * 9), "en"), "en")
 
 
 def test_a_sentence_is_kept_where_it_is_first_read():
@@ -37,7 +37,11 @@ def test_a_sentence_is_kept_where_it_is_first_read():
     errors = [ReportError(message=of_b, lines=[3])]
     report = condensed(Report(score=0, checks=checks, errors=errors, symptom=Symptom(check="bias", message=of_b)))
     assert report.symptom.message == render_message(of_b, "en")
-    assert [said.message for said in (*report.errors, *report.checks)] == ["", "", "w contains not a number."]
+    assert [said.message for said in (*report.errors, *report.checks)] == [
+        "",
+        "For the reason given above.",
+        "w contains not a number.",
+    ]
 
 
 def test_a_mistake_that_the_cause_names_is_not_listed_again():

@@ -44,7 +44,7 @@ def _findings(submission: CodeSubmission, result: Result, source_map: SourceMap,
     exercise = exercise_of(result.snapshot_id)
     stored = Report.model_validate_json(result.report)
     whole = render_report(source_map.renumbered(stored, exercise), exercise, submission.source, language())
-    report = condense(whole)
+    report = condense(whole, language())
     shown = Display(sections.verdict(submission, result.score, report, grade))
     shown.causes = list(sections.causes(report))
     shown.evidence = list(sections.evidence(report))

@@ -8,6 +8,7 @@ from grading.reports.report import Cause, StoredPicture, Table
 from grading.runner.diagnosis import early_stopping
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.context import DiagnosisContext
+from grading.runner.diagnosis.errors import find_error
 from grading.runner.judges.report_builder import ReportBuilder
 
 MAX_LINES = 8
@@ -61,4 +62,9 @@ def _early_stop(context: DiagnosisContext) -> Iterator[Finding]:
         yield Finding("stop", message("more-effort-helps"), lines)
 
 
-FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (_audited, _endless_loop, _early_stop)
+FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (
+    _audited,
+    find_error,
+    _endless_loop,
+    _early_stop,
+)

@@ -88,5 +88,6 @@ class CallFacts(BaseModel):
     stood_in: Annotated[list[StrictStr], Field(max_length=20)] = []  # libraries that were replaced by stubs
     seen: dict[int, WatchedValues] = {}  # by node, if values were watched
     recording: Any = None  # if states were watched; `diagnosis.runs` validates it
+    sites: Any = None  # if origins were watched; `diagnosis.errors` validates them
     is_itself: bool = False  # a method returned `self`
     raised: Annotated[StrictStr, Field(max_length=40)] = ""  # the built-in class of its exception

@@ -16,7 +16,9 @@ from grading.sandbox.inside.defence_changes import defence_changes
 from grading.sandbox.inside.editing import ProgramEditor
 from grading.sandbox.inside.faults import OutOfTime, fault, stack_lines
 from grading.sandbox.inside.imports import forbid
+from grading.sandbox.inside.origins import OriginRecorder
 from grading.sandbox.inside.outline import OutlineBuilder
+from grading.sandbox.inside.postmortem import Postmortem
 from grading.sandbox.inside.program import StudentProgram
 from grading.sandbox.inside.randomness import set_seed
 from grading.sandbox.inside.recorders import ShapeRecorder, ValueRecorder
@@ -34,6 +36,7 @@ class CallHandler:
         self._objects: list[Any] = []  # the results that the grader asked to keep; a handle is an index
         self._forbidden_calls: list[str] = []
         self._float_errors: dict[str, int] = {}  # the first line of each kind, such as "overflow"
+        self._postmortem: Postmortem | None = None  # while origins are watched
         self._deadline = 0.0
         signal.signal(signal.SIGALRM, self._stop_at_deadline)
         for call in forbidden:
@@ -59,10 +62,15 @@ class CallHandler:
     def _states(self) -> RunRecorder:
         return RunRecorder(self._editor.nodes)
 
+    @cached_property
+    def _origins(self) -> OriginRecorder:
+        return OriginRecorder(self._editor.nodes)
+
     def answer(self, request: dict[str, Any]) -> Reply:
         """Return the reply to a request: a result or a fault, with the facts that were measured on the way."""
         if "ask" in request:
             return {"type": "result", "value": self._describe_code(request)}
+        self._postmortem = None
         self._float_errors.clear()
         self._forbidden_calls.clear()
         facts: dict[str, Any] = {}
@@ -75,8 +83,10 @@ class CallHandler:
             with np.errstate(invalid="call", divide="call", over="call", call=self._record_float_error):
                 reply = self._execute(request, facts)
             signal.setitimer(signal.ITIMER_REAL, 0)
+            facts["sites"] = self._postmortem and self._postmortem.sites(reply.get("value"))
         except BaseException as error:
             signal.setitimer(signal.ITIMER_REAL, 0)
+            facts["sites"] = self._postmortem and self._postmortem.sites(error)
             facts["raised"] = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins")
             reply = {"type": "fault", "fault": self._program.fault_for(error)}
         if self._forbidden_calls and reply["type"] == "result":
@@ -112,6 +122,11 @@ class CallHandler:
         elif watch == "states":
             self._editor.apply(request["edits"], self._states)
             self._states.start(request["function"], request["result_names"], request["max_writes"])
+        elif watch == "origins":
+            self._editor.apply(request["edits"], self._origins)
+            self._origins.reset()
+            statements = [step.node for file in self._program.files for step in file.chosen]
+            self._postmortem = Postmortem(self._origins, request["function"], statements)
         elif "edits" in request:
             self._editor.apply(request["edits"], self._shapes if watch == "survey" else None)
         if "reach" in request:
@@ -147,9 +162,11 @@ class CallHandler:
         """Record an error in the student's code or in NumPy. Other libraries cause and handle their own."""
         frame = sys._getframe(1)
         filename = frame.f_code.co_filename
-        if kind in self._float_errors or not (filename == FILENAME or "/numpy/" in filename):
+        if not (filename == FILENAME or "/numpy/" in filename):
             return
-        if lines := stack_lines(frame):
+        if self._postmortem:
+            self._postmortem.note_float_error(kind, frame)
+        if kind not in self._float_errors and (lines := stack_lines(frame)):
             self._float_errors[kind] = lines[-1]
             print(f"{FILENAME}:{lines[-1]}: RuntimeWarning: {kind} encountered")
 

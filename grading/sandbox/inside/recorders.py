@@ -41,10 +41,7 @@ class ShapeRecorder(ast.NodeTransformer):
 
     def visit(self, node: Any) -> Any:
         self.generic_visit(node)
-        has_slice = any(isinstance(part, ast.Slice | ast.Starred) for part in (node, *getattr(node, "elts", ())))
-        if isinstance(node, ast.expr) and is_read(node) and number_of(node) >= 0 and not has_slice:
-            return _wrap_in_call("__record_shape__", node)
-        return node
+        return wrap_in_call("__record_shape__", node) if has_own_value(node) else node
 
     def _record(self, number: int, value: Any) -> Any:
         if number in self.types:
@@ -77,7 +74,7 @@ class ValueRecorder(ast.NodeTransformer):
 
     def visit(self, node: Any) -> Any:
         self.generic_visit(node)
-        return _wrap_in_call("__record_value__", node) if number_of(node) in self._watched else node
+        return wrap_in_call("__record_value__", node) if number_of(node) in self._watched else node
 
     def _record(self, number: int, value: Any) -> Any:
         if number not in self.records:
@@ -97,7 +94,13 @@ class ValueRecorder(ast.NodeTransformer):
         return value
 
 
-def _wrap_in_call(function: str, node: ast.expr) -> ast.Call:
+def has_own_value(node: Any) -> bool:
+    """Return whether the node is an expression of the student's that could be passed to a function."""
+    has_slice = any(isinstance(part, ast.Slice | ast.Starred) for part in (node, *getattr(node, "elts", ())))
+    return isinstance(node, ast.expr) and is_read(node) and number_of(node) >= 0 and not has_slice
+
+
+def wrap_in_call(function: str, node: ast.expr) -> ast.Call:
     """Return the node for `function(number, expression)`."""
     call = ast.Call(ast.Name(function, ast.Load()), [ast.Constant(number_of(node)), node], [])
     return ast.fix_missing_locations(ast.copy_location(call, node))

@@ -10,6 +10,7 @@ from app.core.audit import record
 from app.core.database import db
 from app.core.drawings import drawing_response
 from app.core.pages.access import Access, allow
+from app.core.pages.languages import language
 from app.core.pages.responses import commit_and_redirect, download
 from app.domain.courses.items.access import is_installed
 from app.domain.courses.items.listing import lesson_pauses
@@ -53,7 +54,7 @@ def report(submission_id: int) -> str:
         item=item,
         author=db.session.get_one(User, submission.user_id),
         rules=rules_for(author, item),
-        report=worded and condense(worded),
+        report=worded and condense(worded, language()),
         headline=worded and headline(submission, worded),
         diagnosis_step=progress.diagnosis_step,
         is_installed=is_installed(item),
