@@ -28,8 +28,10 @@ def condense(report: RenderedReport, language: str) -> RenderedReport:
             return result
         return replace(result, message=once(result.message) or otherwise, instance=once(result.instance))
 
+    if report.free:  # it says the cause already
+        once(report.free)
+        report = replace(report, cause=None, symptom=None)
     cause = report.cause
-    once(report.free)
     if cause:
         once(cause.result.message)
         report = replace(report, cause=replace(cause, details=list(filter(None, map(once, cause.details)))))
@@ -39,7 +41,7 @@ def condense(report: RenderedReport, language: str) -> RenderedReport:
     example = report.example
     return replace(
         report,
-        symptom=observation_once(report.symptom) if report.symptom and not report.free else None,
+        symptom=observation_once(report.symptom) if report.symptom else None,
         errors=[replace(error, message=once(error.message)) for error in report.errors],
         mistakes=[replace(mistake, advice=once(mistake.advice)) for mistake in mistakes],
         observations=[observation_once(observation) for observation in report.observations],

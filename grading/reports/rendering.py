@@ -108,6 +108,7 @@ class RenderedReport:
     example: RenderedExample | None
     observations: list[RenderedObservation]
     suspects: dict[int, str]  # each line, with where the student finds it
+    search_found_nothing: bool
 
     @property
     def all_results(self) -> list[RenderedCheck]:
@@ -191,6 +192,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
         cause=render_cause(report.cause) if report.cause else None,
         example=example,
         observations=[render_observation(observation) for observation in report.observations],
+        search_found_nothing=report.suspect_lines == [],
         suspects={
             line: render(line_location(source, line)) for line in report.suspect_lines or () if line <= last_line
         },

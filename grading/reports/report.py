@@ -178,13 +178,16 @@ class Report(StoredModel):
     cause: Cause | None = None
     example: Example | None = None
     observations: list[Observation] = []
-    suspect_lines: list[int] | None = None  # None until the search has been made
+    suspect_lines: list[int] | None = None  # None until a line was found, or the whole file searched
 
     @property
     def is_worth_explaining(self) -> bool:
-        if self.symptom is None or self.precheck:
-            return False
-        return not self.free or self.symptom.message.id == "misordered"
+        return bool(self.symptom and not self.precheck and not self.free)
+
+    @property
+    def is_worth_narrowing(self) -> bool:
+        """Whether the cause cites several lines, among which a search might single one out."""
+        return self.is_worth_explaining and self.cause is not None and len(self.cause.lines) > 1
 
     @property
     def all_results(self) -> list[CheckResult]:

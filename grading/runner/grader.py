@@ -115,13 +115,30 @@ class Grader:
         report: Report,
         interrupt: Interrupt = lambda: False,
     ) -> Report:
-        """Return the report with a small failing case, what was seen in its run, and whether the code stops early."""
+        """Return the report with its cause, if one can be proved, and a small failing case."""
         from grading.runner.diagnosis.explaining import explain
 
         if not report.is_worth_explaining:
             return report
         with self._harness(lesson_folder, exercise, shown_seed(seed, report.shown_draw), interrupt) as harness:
             return explain(harness, source, report)
+
+    def narrow(
+        self,
+        lesson_folder: Path,
+        exercise: Exercise,
+        source: str,
+        seed: int,
+        report: Report,
+        interrupt: Interrupt = lambda: False,
+    ) -> Report:
+        """Return the report with the one of its cause's lines that holds a slip, if a brief search proves one."""
+        from grading.runner.diagnosis.locating import narrow
+
+        if not report.is_worth_narrowing:
+            return report
+        with self._harness(lesson_folder, exercise, shown_seed(seed, report.shown_draw), interrupt) as harness:
+            return report.model_copy(update={"suspect_lines": narrow(harness, source, report) or None})
 
     def locate(
         self,

@@ -27,6 +27,9 @@ def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, devi
     expect(page.locator(".verdict form")).to_be_visible()
     look(page, "precheck")
     page.locator(".verdict form button").click()
+    expect(page.locator("#suspects, #search button").first).to_be_visible()
+    if not page.locator("#suspects").count():
+        press(page, "Procurar a linha")
     expect(page.locator("#suspects .marked").first).to_contain_text("alpha[j] + y[j] * t")
     expect(page.locator("#example img.drawing")).not_to_have_js_property("naturalWidth", 0)
     look(page, "diagnosis")

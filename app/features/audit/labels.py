@@ -113,7 +113,7 @@ FIELDS = {
     "released_at": _l("Release at"),
     "live": _l("Live"),
     "version": _l("Version"),
-    "skip_search": _l("Do not point to the faulty line in code"),
+    "skip_search": _l("Do not search code for the faulty line"),
     "minutes": _l("Minutes to answer, once begun"),
     "defence": _l("Defence"),
     "live_round": _l("Round"),

@@ -6,7 +6,7 @@ not depend on whether any answer was right, so a free upload is never a free gra
 
 from grading.lessons import Exercise
 from grading.reports import Report
-from grading.reports.report import Symptom
+from grading.reports.report import Cause, Symptom
 from grading.runner.execution.failures import BEFORE_RUNNING, CallFailure, Skip
 from grading.runner.execution.session import WHILE_LOADING, SandboxSession
 from grading.runner.judges.harness import Harness
@@ -66,7 +66,8 @@ def _report(exercise: Exercise, verdict: Verdict, obstacle: CallFailure) -> Repo
         builder.add_check(check.id, share, next(blocked, withheld))
     check_id = next((check.id for check in builder.checks if check.status == "failed"), builder.checks[0].id)
     symptom = Symptom(check=check_id, message=obstacle.message, lines=list(obstacle.lines[-1:]))
-    report = builder.build(verdict.session, symptom=symptom, free=obstacle.message)
+    cause = Cause(kind="error", message=obstacle.message, lines=symptom.lines)
+    report = builder.build(verdict.session, symptom=symptom, cause=cause, free=obstacle.message)
     return report.model_copy(update={"output": "", "output_bytes": 0})
 
 

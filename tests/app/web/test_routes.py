@@ -28,7 +28,7 @@ FOR_STRANGERS = {
 FOR_ANY_ACCOUNT = FOR_STRANGERS | {"accounts.account", "courses.mine", "content.reading"}
 FOR_ANY_ACCOUNT |= {"oidc.disconnect", "tokens.connect", "tokens.answered", "tokens.revoke"}
 FOR_ANY_INSTRUCTOR = {"courses.create", "editor.mine", "editor.create", "wording.lecture"}
-FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "reports.figure"}
+FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "reports.figure", "reports.search"}
 FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("asking.mine", "asking.about_item", "asking.about_column"),
     *("progress.own_grade", "sections.choose_own"),
@@ -49,7 +49,7 @@ ASSISTANTS_MAY_POST = FOR_ANY_STUDENT | {
 WITHOUT_FORM_TOKEN = {"launch.login", "launch.launch"}
 # No cookie counts in the API. tests/app/features/api walks it with tokens.
 WITHOUT_FORM_TOKEN |= {"api.send", "api_sign_in.code", "api_sign_in.token", "api_sign_in.logout"}
-STUDENTS_OWN_WRITES = FOR_ANY_STUDENT | {"api.send", "asking.withdrawal", "pauses.practise_ungraded"}
+STUDENTS_OWN_WRITES = FOR_ANY_STUDENT | {"api.send", "asking.withdrawal", "pauses.practise_ungraded", "reports.search"}
 ROWS_OF_A_COURSE = {"item_id", "user_id", "submission_id", "answer_id"}
 
 

@@ -115,7 +115,6 @@ FAULTS = {
         """,
     ),
     "a result is missing": (["wrong-count"], "return alpha, w  #!"),
-    "the results are in another order": (["misordered"], "return w, 0.0, alpha  #!"),
     "a None that is not to blame": (
         [],
         """
@@ -168,3 +167,8 @@ def test_a_star_import_is_the_cause_of_the_call_that_it_breaks(grade):
     for language in LANGUAGES:
         text = render_report(report, EXERCISE, source, language).cause.text
         assert "TypeError" in text and "max" in text and "{" not in text
+
+
+def test_code_that_could_not_be_judged_has_its_cause_with_the_verdict(grade):
+    report = grade("soft-margin", solver("return alpha, w, np.float(0)"))
+    assert (report.cause.kind, report.cause.message, report.cause.lines) == ("error", report.free, [4])

@@ -101,8 +101,8 @@ class RulesForm(EditForm):
     released_at = CourseDateTimeField(_l("Release at"), description=_l("Nobody can answer after the release."))
     live = BooleanField(_l("Pauses are answered live only, when opened from the projector"))
     skip_search = BooleanField(
-        _l("Do not point to the faulty line in code"),
-        description=_l("Reports still show the symptom and a small failing instance."),
+        _l("Do not search code for the faulty line"),
+        description=_l("Reports still show a proved cause, with its lines, and a small failing instance."),
     )
     minutes = NumberField(
         _l("Minutes to answer, once begun"), 1, 600, whole=True, optional=True, description=_l("Blank: no limit.")

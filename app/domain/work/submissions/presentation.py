@@ -37,11 +37,10 @@ def progress_of(submission: CodeSubmission) -> GradingProgress:
     """
     job = tasks.grade.job(submission.id)
     result = submission.result
-    diagnosis_jobs = (step.job(result.id) for step in (tasks.explain, tasks.locate) if result)
     return GradingProgress(
         place=place_in_queue(job) if job and not is_running(job) else 0,
         gave_way=bool(job and job.gave_way),
-        diagnosis_step=next((pending.task for pending in diagnosis_jobs if pending and not pending.failed), None),
+        diagnosis_step=tasks.pending_diagnosis(result) if result else None,
     )
 
 

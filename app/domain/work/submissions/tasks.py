@@ -24,7 +24,9 @@ from grading.reports import Report, report_figure
 from grading.runner import GraderFault, Interrupted, SandboxUnavailable
 
 MAX_FREE = 20  # for each student and exercise; later ones count
-LOCATE_DELAY = timedelta(minutes=10)  # behind the quick part of other students' diagnoses
+# Other students' causes go before either search.
+NARROW_DELAY = timedelta(minutes=4)
+SEARCH_DELAY = timedelta(minutes=10)
 
 # Sent with the submission, in the transaction that saves its verdict.
 attempt_passed = Signal()
@@ -74,54 +76,70 @@ def _run_grading(
             attempt_passed.send(submission)
         if report.is_worth_explaining:
             db.session.flush()
-            behind = timedelta() if regrade_id is None else 2 * LOCATE_DELAY
+            behind = timedelta() if regrade_id is None else 2 * SEARCH_DELAY
             explain.enqueue(result.id, job.arguments, user_id=submission.user_id, needs=job.needs, behind=behind)
 
     return save
 
 
-def _run_diagnosis_step(job: Job, step: Literal["explain", "locate"]) -> Save | None:
-    """Add one step of diagnosis to a result's report. Only a student's latest upload has its faulty line located."""
+def allows_search(submission: CodeSubmission) -> bool:
+    """Whether the instructor lets a slip be searched for, and this is its author's latest upload."""
+    latest_id = sa.select(sa.func.max(CodeSubmission.id)).filter_by(
+        item_id=submission.item_id, user_id=submission.user_id, use=submission.use
+    )
+    return not submission.item.rules.skip_search and db.session.scalar(latest_id) == submission.id
+
+
+def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) -> Save | None:
+    """Add to a result's report what the grader's method of that name finds."""
     preemption = wait_for_graders(job)
     if (result := db.session.get(Result, int(job.subject))) is None:
         return None
     submission = db.session.get_one(CodeSubmission, result.submission_id)
-    item = submission.item
-    latest_id = sa.select(sa.func.max(CodeSubmission.id)).filter_by(
-        item_id=item.id, user_id=submission.user_id, use=submission.use
-    )
-    should_locate = not (item.rules.skip_search or result.regrade_id) and db.session.scalar(latest_id) == submission.id
-    behind = LOCATE_DELAY + (job.turn - job.created_at)  # the next step keeps this one's delay
-    folder = lesson_folder(job, item.lesson_id)
+    may_search = allows_search(submission)
+    if step != "explain" and not may_search:
+        return None
+    narrows_next = step == "explain" and may_search and not result.regrade_id
+    folder = lesson_folder(job, submission.item.lesson_id)
     exercise = exercise_of(result.snapshot_id)
     source = submission.source
-    seed = hidden_seed(item)
+    seed = hidden_seed(submission.item)
     report = Report.model_validate_json(result.report)
     with running_grader():
-        if step == "locate" and not should_locate:
-            return None
-        grader = worker_grader()
-        diagnose = grader.explain if step == "explain" else grader.locate
-        report = diagnose(folder, exercise, source, seed, report, preemption.should_preempt)
+        report = getattr(worker_grader(), step)(folder, exercise, source, seed, report, preemption.should_preempt)
 
     def save() -> None:
         still_exists = rows_changed(sa.update(Result).filter_by(id=result.id).values(Result.columns_of(report)))
-        if still_exists and should_locate and step == "explain":
-            locate.enqueue(result.id, job.arguments, user_id=submission.user_id, needs=job.needs, behind=behind)
+        if still_exists and narrows_next and report.is_worth_narrowing:
+            narrow.enqueue(result.id, job.arguments, user_id=submission.user_id, needs=job.needs, behind=NARROW_DELAY)
 
     return save
 
 
 @task("explain", Lane.DIAGNOSES, max_tries=2)
 def explain(job: Job) -> Save | None:
-    """Look for a small instance on which the code fails."""
+    """Look for the cause, and for a small instance on which the code fails."""
     return _run_diagnosis_step(job, "explain")
+
+
+@task("narrow", Lane.DIAGNOSES, max_tries=2)
+def narrow(job: Job) -> Save | None:
+    """Look briefly for a slip in the lines that the cause cites."""
+    return _run_diagnosis_step(job, "narrow")
 
 
 @task("locate", Lane.DIAGNOSES, max_tries=2)
 def locate(job: Job) -> Save | None:
-    """Look for the faulty line."""
+    """Look for a slip in the whole file, as its author asked."""
     return _run_diagnosis_step(job, "locate")
+
+
+def pending_diagnosis(result: Result) -> str | None:
+    """Return the name of the step of the result's diagnosis that is queued or running."""
+    steps = [step.name for step in (explain, narrow, locate)]
+    return db.session.scalar(
+        sa.select(Job.task).filter_by(subject=str(result.id), failed=False).where(Job.task.in_(steps))
+    )
 
 
 def _set_aside(job: Job) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
@@ -26,6 +26,7 @@ from app.domain.work.submissions.presentation import (
     rendered_report,
     submission_or_404,
 )
+from app.domain.work.submissions.searching import ask_for_search, can_be_searched
 from app.domain.work.submissions.submitting import queue_for_grading
 from grading.reports import RenderedCheck, Report, condense, instance_npz
 
@@ -48,6 +49,7 @@ def report(submission_id: int) -> str:
     worded = rendered_report(submission, result) if result else None
     skipped = worded.skipped if worded else ()
     author = db.session.get(Membership, (item.course_id, submission.user_id)) or member()
+    is_open_to_author = submission.user_id == member().user_id and not course().archived
     return render_template(
         "submissions/report.html",
         submission=submission,
@@ -57,6 +59,7 @@ def report(submission_id: int) -> str:
         report=worded and condense(worded, language()),
         headline=worded and headline(submission, worded),
         diagnosis_step=progress.diagnosis_step,
+        offers_search=is_open_to_author and not progress.diagnosis_step and can_be_searched(submission),
         is_installed=is_installed(item),
         skipped_lines={line for part in skipped for line in range(part.first_line, part.last_line + 1)},
         place=progress.place,
@@ -89,6 +92,17 @@ def figure(submission_id: int, check_id: str) -> ResponseReturnValue:
     if not check.has_figure or not is_installed(submission.item):
         abort(404)
     return drawing_response(check_figure(submission, result, check_id))
+
+
+@bp.post("/search")
+@allow(Access.MEMBER, when_closed=True)
+def search(submission_id: int) -> ResponseReturnValue:
+    submission = submission_or_404(submission_id)
+    if submission.user_id != member().user_id:
+        abort(403)
+    ask_for_search(submission)
+    db.session.commit()
+    return redirect(url_for(".report", submission_id=submission.id, _anchor="search"), 303)
 
 
 @bp.post("/retry")

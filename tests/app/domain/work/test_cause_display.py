@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.core.database import db
-from app.core.jobs.models import Lane
+from app.core.jobs.models import Job, Lane
 from app.domain.work.submissions.models import Result
 from grading.reports import Report, message
 from grading.reports.packing import pack
@@ -51,3 +51,19 @@ def test_the_page_and_the_dashboard_lead_with_the_cause(room, student, work_off,
     [link] = soup(room.instructor.get(f"{room.url}/dashboard")).select("#mistakes .finding a")
     assert link.text == cause.h2.text == "A step of the method goes wrong"
     assert "Made it: 1 of 1" in text_of(room.instructor.get(link["href"]))
+
+
+def test_a_person_has_one_search_at_a_time_and_only_of_their_own_latest_file(room, student, work_off, path):
+    other = room.upload(student, "hard-margin", RETURNS_ZEROS.replace("soft", "hard").replace(", C", "")).request.path
+    work_off()
+    db.session.execute(sa.delete(Job))
+    db.session.commit()
+    assert room.add().post(f"{path}/search").status_code == 404
+    assert room.instructor.post(f"{path}/search").status_code == 403
+    assert "Looking for the faulty line" in text_of(student.post(f"{path}/search"))
+    assert "Another of your files" in text_of(student.post(f"{other}/search"))
+
+    room.upload(student, "soft-margin", RETURNS_ZEROS + "# again\n")
+    assert work_off(Lane.DIAGNOSES) == 1
+    assert "none of them made" not in text_of(student.get(path))
+    assert "Only your latest file" in text_of(student.post(f"{path}/search"))

@@ -224,7 +224,7 @@ def test_a_precheck_says_whether_it_is_right_and_hands_in_the_same_code(room, st
 
 
 @pytest.mark.parametrize("is_searched", [True, False])
-def test_the_line_follows_the_verdict_unless_the_instructor_says_no(room, student, work_off, is_searched):
+def test_the_line_is_sought_on_request_unless_the_instructor_says_no(room, student, work_off, is_searched):
     item, cells = (
         room.item("code", "soft-margin"),
         ["import numpy", SOLVER.replace("(alpha * y) @ X", "(alpha + y) @ X")],
@@ -234,8 +234,14 @@ def test_the_line_follows_the_verdict_unless_the_instructor_says_no(room, studen
     path = send_file(room, student, "a.ipynb", notebook.encode()).request.path
     work_off()
     assert "Looking for the cause" in text_of(student.get(path))
-    assert work_off(Lane.DIAGNOSES) == 1 + is_searched
+    work_off(Lane.DIAGNOSES)
+    assert bool(soup(student.get(path)).select("#search form")) == is_searched
+    for _click in range(2):
+        answer = student.post(f"{path}/search")
+    assert ("Looking for the faulty line" if is_searched else "where your instructor allows") in text_of(answer)
+    assert work_off(Lane.DIAGNOSES) == is_searched
     page = student.get(path)
+    assert not soup(page).select("#search form")
     assert "A small instance that fails" in text_of(page) and not soup(page).select("[data-refresh]")
     assert ("Code cell 2, line 26" in text_of(page)) == is_searched and "(alpha * y) @ X" not in page.text
     download = student.get(soup(page).select_one("a[href$='.npz']")["href"])

@@ -1,0 +1,41 @@
+"""The search of a whole file for a one-line slip, which is slow, and so is made only when its author asks."""
+
+import sqlalchemy as sa
+from flask_babel import _
+
+from app.core.database import db, locked
+from app.core.jobs.models import Job
+from app.core.refusal import Refusal
+from app.domain.courses.items.access import grading_job
+from app.domain.courses.members.models import Membership
+from app.domain.work.submissions import tasks
+from app.domain.work.submissions.models import CodeSubmission
+from grading.reports import Report
+
+
+def can_be_searched(submission: CodeSubmission) -> bool:
+    """Whether the report could still gain a line, and the checks that made it are still the exercise's."""
+    result = submission.result
+    if result is None or result.snapshot_id != submission.item.snapshot_id or not tasks.allows_search(submission):
+        return False
+    report = Report.model_validate_json(result.report)
+    return report.is_worth_explaining and report.suspect_lines is None
+
+
+def ask_for_search(submission: CodeSubmission) -> None:
+    """Queue the search, unless it is queued or done. A person has one at a time."""
+    item = submission.item
+    db.session.execute(
+        locked(sa.select(Membership.role).filter_by(course_id=item.course_id, user_id=submission.user_id))
+    )
+    result = submission.result
+    if result is None or tasks.pending_diagnosis(result):
+        return
+    if not tasks.allows_search(submission):
+        raise Refusal(_("Only your latest file is searched, and only where your instructor allows it."))
+    if not can_be_searched(submission):
+        return
+    waiting = sa.select(Job.id).filter_by(task=tasks.locate.name, user_id=submission.user_id, failed=False)
+    if db.session.scalar(waiting.limit(1)):
+        raise Refusal(_("Another of your files is being searched. Ask again when that has finished."))
+    tasks.locate.enqueue(result.id, user_id=submission.user_id, behind=tasks.SEARCH_DELAY, **grading_job(item))
