@@ -60,6 +60,10 @@ class Dual:
         return u if u @ self.K @ u <= self.p @ u else np.zeros(len(u))  # the optimum has ‖w‖² ≤ Σα
 
     @property
+    def rows(self) -> int:
+        return len(self.p) // (1 if self.epsilon is None else 2)
+
+    @property
     def is_hard(self) -> bool:
         return bool(np.isinf(self.C))
 
@@ -103,6 +107,14 @@ class DualAnswer:
     @property
     def free(self) -> np.ndarray:
         return self.can_shrink & self.can_grow
+
+    @cached_property
+    def violation(self) -> float:
+        """By how much the KKT conditions' lower bound on b exceeds their upper bound. At the optimum it does not."""
+        is_positive = self.dual.signs > 0
+        at_least = self.residuals[np.where(is_positive, self.can_grow, self.can_shrink)].max(initial=-np.inf)
+        at_most = self.residuals[np.where(is_positive, self.can_shrink, self.can_grow)].min(initial=np.inf)
+        return float(at_least - at_most)
 
     @cached_property
     def optimum(self) -> float:

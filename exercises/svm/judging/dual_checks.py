@@ -12,6 +12,7 @@ from grading.api import Case, Failure, Picture, Skip, Submission, check
 
 from . import dual_mistakes
 from .dual import DualAnswer
+from .dual_audit import audit_dual
 from .dual_symptoms import symptoms
 
 WEIGHTS_TOLERANCE = 0.01
@@ -26,7 +27,7 @@ class DualChecks:
 
     def __init__(self, cases: Draw, small: Draw, solve: Callable[[Submission, Case], Returned]) -> None:
         self._solve = solve
-        self._check = partial(check, cases, small=small)
+        self._check = partial(check, cases, small=small, audit=partial(audit_dual, read=self._read_answer))
         self._read = lru_cache(maxsize=8)(self._read_answer)
 
     def feasible(self, weight: float) -> object:

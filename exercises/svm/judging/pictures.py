@@ -84,3 +84,19 @@ def _draw_plane(axes: Axes, grid: Matrix, scores: Matrix, label: Label) -> None:
         if scores.min() < level < scores.max():
             axes.contour(x, y, scores, [level], colors=PALETTE.black, linestyles=style, linewidths=1)
     axes.set(xlabel=label("label-radius"), ylabel=label("label-texture"))
+
+
+def pair_step(figure: Figure, values: Values, label: Label) -> None:
+    """Plot a step in the plane of its two multipliers. `points` are the start, the right end and the student's."""
+    axes = figure.subplots()
+    points = drawable(values["points"])
+    ceiling = min(float(values["ceiling"]), 3 * np.abs(points).max())
+    axes.fill_between([0, ceiling], 0, ceiling, color=PALETTE.sky, alpha=0.15, linewidth=0)
+    axes.plot(*values["ends"].T, color=PALETTE.sky, linewidth=4, label=label("label-allowed"), zorder=1)
+    marks = (("before", PALETTE.black, "o"), ("right", PALETTE.blue, "s"), ("your-step", PALETTE.vermilion, "X"))
+    for point, (name, colour, marker) in zip(points, marks, strict=False):
+        axes.scatter(*point, s=70, color=colour, marker=marker, label=label(f"label-{name}"))
+    arrow = {"arrowstyle": "->", "shrinkA": 6, "shrinkB": 6}
+    axes.annotate("", xy=points[-1], xytext=points[0], arrowprops=arrow)
+    axes.set(xlabel=str(values["first"]), ylabel=str(values["second"]))
+    figure.legend(loc="outside lower center", ncols=2, columnspacing=1)

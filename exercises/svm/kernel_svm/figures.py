@@ -1,5 +1,5 @@
-"""The picture in this exercise's reports."""
+"""The pictures in this exercise's reports."""
 
-from ..judging.pictures import boundary
+from ..judging.pictures import boundary, pair_step
 
-__all__ = ["boundary"]
+__all__ = ["boundary", "pair_step"]

@@ -6,7 +6,9 @@ from matplotlib.figure import Figure
 from grading.api import PALETTE
 from reference_impl import fit_svr
 
-from ..judging.pictures import Label, Values, circle_support_vectors, drawable, panels
+from ..judging.pictures import Label, Values, circle_support_vectors, drawable, pair_step, panels
+
+__all__ = ["pair_step", "tube"]
 
 
 @np.errstate(all="ignore")

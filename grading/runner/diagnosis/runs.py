@@ -34,6 +34,8 @@ class Variable(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     name: Annotated[StrictStr, Field(max_length=200)]
+    lines: Lines  # that write it, and then those that compute it inside the functions that they call
+    is_integer: bool  # an array that drops fractions
     changes: StrictInt  # of which the first few hundred, and the last, are in `states`
     distances: Annotated[list[StrictInt | None], Field(max_length=20)]  # to each result, in computations
     places: np.ndarray
@@ -83,7 +85,7 @@ class Loop(BaseModel):
     # A `for` ran out, a `while`'s condition failed, a test led to `break` or `return`, or it did not end.
     ended_by: Literal["count", "condition", "test", ""]
     end_line: Line  # of the `break`, `return` or `continue` in its last pass; else its own
-    rule: Lines  # the lines that decided on that
+    rule: Lines  # the lines that decided on that or, if it did not end, that could have ended it
     period: StrictInt  # after so many passes its whole state, counters aside, was the same again; else 0
     is_endless: bool  # it has a period, and no counter that could end it
 
@@ -91,6 +93,7 @@ class Loop(BaseModel):
 class _Recording(BaseModel):
     variables: Annotated[list[Variable], Field(max_length=200)] = []
     loops: Annotated[list[Loop], Field(max_length=200)] = []
+    blocking_tests: Annotated[list[Annotated[Lines, Field(min_length=1)]], Field(max_length=200)] = []
     result_lines: Annotated[list[Lines], Field(max_length=20)] = []
 
 
@@ -104,13 +107,15 @@ class Run:
     was_cut_short: bool
     variables: list[Variable]
     loops: dict[int, Loop]  # by line
+    # Each `if` in a loop that always jumped, or never let its statements run: its line, then those that it depends on.
+    blocking_tests: list[list[int]]
     _lines: dict[str, list[int]]
 
     @classmethod
     def of(cls, outcome: CaseOutcome) -> Self:
         """Read the recording of an outcome. One that is missing or malformed has no variables and no loops."""
         if not outcome.calls:
-            return cls(outcome.case, outcome.failure, {}, False, [], {}, {})
+            return cls(outcome.case, outcome.failure, {}, False, [], {}, [], {})
         call = outcome.calls[0]
         try:
             recording = _Recording.model_validate(call.facts.recording or {})
@@ -119,7 +124,8 @@ class Run:
         lines = dict(zip(call.result_names or list(call.results) or [""], recording.result_lines, strict=False))
         was_cut_short = bool(call.failure and call.failure.message.id in ("trial-stopped", "out-of-time"))
         loops = {loop.line: loop for loop in recording.loops}
-        return cls(outcome.case, outcome.failure, call.results, was_cut_short, recording.variables, loops, lines)
+        recorded = (recording.variables, loops, recording.blocking_tests, lines)
+        return cls(outcome.case, outcome.failure, call.results, was_cut_short, *recorded)
 
     def lines_of(self, result: str) -> list[int]:
         """Return the lines that compute a result, or something that no other result needs, nearest first."""

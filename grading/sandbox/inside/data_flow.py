@@ -37,6 +37,10 @@ class Write(NamedTuple):
     part: Part = None
     is_computed: bool = False  # the variable does not simply become the value
 
+    @property
+    def is_argument(self) -> bool:
+        return isinstance(self.statement.node, ast.Call | ast.FunctionDef)
+
 
 def holder_of(target: ast.expr) -> ast.expr | None:
     """Return the variable that a target such as `self.alpha[i]` changes, if reading it again has no effect."""
@@ -62,6 +66,9 @@ class DataFlow:
         for numbered in nodes:
             for slot, write in self._writes_by(numbered):
                 self.writes[slot].append(write)
+        for numbered in nodes:
+            if isinstance(numbered.node, ast.FunctionDef):
+                self._add_defaults(numbered)
 
     def slot_of(self, node: Any, function: Any) -> Slot | None:
         """Return the variable that an expression inside `function` names, if it names one."""
@@ -77,8 +84,33 @@ class DataFlow:
 
         Each has its distance, which counts computations and not copies, and the lines that compute it.
         """
+        returned = [Slot(number_of(found), RETURNED) for found in self._functions[function][-1:]]
+        return self._follow(returned, part)
+
+    def constant_lines(self, slot: Slot) -> list[int]:
+        """Return the lines of the constants of which a variable is a copy, as a limit is of a default argument."""
+        copied = [source for source, (distance, _) in self._follow([slot], None).items() if distance == 0]
+        values = [write.value for source in copied for write in self.writes.get(source, ())]
+        return [value.lineno for value in values if isinstance(value, ast.Constant)]
+
+    def computing_lines(self, slot: Slot) -> list[int]:
+        """Return the lines that write a variable, and then those that compute it inside the functions that they call."""
+        slots = [slot]
+        lines = []
+        for current in slots:  # which grows
+            for write in self.writes.get(current, ()):
+                if write.is_argument:
+                    continue
+                lines.append(write.statement.line)
+                for read in sorted(self.reads(write.value, write.statement.function)):
+                    is_in_callee = read.name == RETURNED or (current is not slot and read.scope == current.scope)
+                    if is_in_callee and read not in slots:
+                        slots.append(read)
+        return list(dict.fromkeys(lines))
+
+    def _follow(self, slots: list[Slot], part: Part) -> dict[Slot, tuple[int, set[int]]]:
         order = itertools.count()
-        queue = [(0, next(order), Slot(number_of(found), RETURNED), part) for found in self._functions[function][-1:]]
+        queue = [(0, next(order), slot, part) for slot in slots]
         seen = set()
         found: dict[Slot, tuple[int, set[int]]] = {}
         while queue:
@@ -90,7 +122,7 @@ class DataFlow:
             for write in self.writes.get(slot, ()):
                 origins = list(self._origins(write.value, write.part or part, write.statement.function))
                 is_copy = origins and not write.is_computed and not any(computed for _, _, computed in origins)
-                if not is_copy and isinstance(write.statement.node, ast.stmt):
+                if not is_copy and not write.is_argument:
                     lines.add(write.statement.line)
                 for origin, origin_part, computed in origins:
                     heapq.heappush(
@@ -147,6 +179,16 @@ class DataFlow:
             self._locals[numbered.number] |= {arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             self._locals[number_of(numbered.function)].add(node.id)
+
+    def _add_defaults(self, function: NumberedNode) -> None:
+        """Count a default as written to its parameter, unless a call gives that a value."""
+        parameters = function.node.args
+        pairs = [*zip(positional_names(parameters)[::-1], parameters.defaults[::-1], strict=False)]
+        pairs += zip([parameter.arg for parameter in parameters.kwonlyargs], parameters.kw_defaults, strict=True)
+        for name, default in pairs:
+            slot = Slot(function.number, name)
+            if default and not any(isinstance(write.statement.node, ast.Call) for write in self.writes.get(slot, ())):
+                self.writes[slot].append(Write(function, default))
 
     def _writes_by(self, numbered: NumberedNode) -> Iterator[tuple[Slot, Write]]:
         match numbered.node:

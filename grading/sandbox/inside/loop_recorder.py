@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from grading.sandbox.inside.ast_helpers import name_of
+from grading.sandbox.inside.control_flow import JUMPS, can_count_out, condition_lines, counters_of, exits_of, rule_lines
 from grading.sandbox.inside.data_flow import DataFlow, Slot
 from grading.sandbox.inside.editing import NumberedNode, number_of
 from grading.sandbox.inside.faults import OutOfTime
 from grading.sandbox.inside.randomness import random_state
 
 FIRST_CHECKPOINT = 8  # a loop's state is kept at this pass and at each double of it, as in Brent's cycle detection
-MAX_LINES = 8
+ENDINGS = {ast.For: "count", ast.While: "condition", ast.Break: "test", ast.Return: "test"}
 
 
 @dataclass(slots=True)
@@ -37,12 +37,14 @@ class LoopRecorder:
         self._flow = flow
         self._summarise = summarise
         self._counters: dict[int, set[Slot]] = {}
+        self._rules: dict[tuple[int, ...], list[int]] = {}
         self.reset()
 
     def reset(self) -> None:
         self.active: list[ActiveLoop] = []
         self._latest: dict[int, ActiveLoop] = {}
         self._passes = 0
+        self._outcomes: set[tuple[int, bool]] = set()  # of each `if` that ran inside a loop
 
     def enter(self, number: int) -> None:
         self._latest[number] = ActiveLoop(number)
@@ -55,6 +57,12 @@ class LoopRecorder:
         """Note the statement that is about to leave the innermost `loops` loops, or to go to the next pass."""
         for loop in self.active[-loops:]:
             loop.last_jump = number
+
+    def test(self, number: int, value: Any) -> bool:
+        outcome = bool(value)
+        if self.active:
+            self._outcomes.add((number, outcome))
+        return outcome
 
     def start_pass(self) -> None:
         loop = self.active[-1]
@@ -69,6 +77,17 @@ class LoopRecorder:
         """Describe the latest run of each loop."""
         return [self._describe(loop) for loop in self._latest.values()]
 
+    def blocking_tests(self) -> list[list[int]]:
+        """Return the lines of each `if` in a loop that always jumped, or never let its other statements run."""
+        blocking = []
+        for number, outcome in sorted(self._outcomes):
+            test = self._flow.nodes[number]
+            only_jumps = isinstance(test.node.body[-1], JUMPS) and not isinstance(test.node.body[0], ast.Assign)
+            blocks = only_jumps if outcome else not only_jumps and not test.node.orelse
+            if blocks and (number, not outcome) not in self._outcomes:
+                blocking.append(condition_lines(self._flow, test))
+        return blocking
+
     def _may_repeat(self, loop: ActiveLoop) -> bool:
         return loop is self.active[0] or isinstance(self._flow.nodes[loop.number].node, ast.While)
 
@@ -76,7 +95,7 @@ class LoopRecorder:
         """Set the loop's period if it is back at its checkpoint, and end the call if nothing can then end the loop."""
         numbered = self._flow.nodes[loop.number]
         if loop.number not in self._counters:
-            self._counters[loop.number] = self._find_counters(numbered)
+            self._counters[loop.number] = counters_of(self._flow, numbered)
         counters = self._counters[loop.number]
         summary = self._summarise(counters)
         if loop.checkpoint and summary == loop.checkpoint[1]:
@@ -90,83 +109,25 @@ class LoopRecorder:
             loop.checkpoint = (loop.passes, summary, _full_state(frame, counters))
 
     def _is_endless(self, loop: ActiveLoop) -> bool:
-        numbered = self._flow.nodes[loop.number]
-        if not loop.period or isinstance(numbered.node, ast.For):
-            return False
-        tests = [node.test for node in ast.walk(numbered.node) if isinstance(node, ast.If | ast.While | ast.Assert)]
-        tested = {slot for test in tests for slot in self._flow.reads(test, numbered.function)}
-        has_clock = any(name_of(node) in ("time", "perf_counter", "monotonic") for node in ast.walk(numbered.node))
-        return not has_clock and not tested & self._counters[loop.number]
-
-    def _find_counters(self, loop: NumberedNode) -> set[Slot]:
-        """Return the variables that the loop only counts or appends to, and only prints or compares with a limit."""
-        inside = set(ast.walk(loop.node))
-        counters = set()
-        for slot, writes in self._flow.writes.items():
-            statements = [write.statement.node for write in writes if write.statement.node in inside]
-            if statements and all(node is loop.node or _only_counts(node) for node in statements):
-                counters.add(slot)
-        for numbered in self._flow.nodes:
-            is_read = isinstance(getattr(numbered.node, "ctx", None), ast.Load)
-            if is_read and numbered.node in inside and not self._is_idle_read(numbered):
-                counters.discard(self._flow.slot_of(numbered.node, numbered.function))  # type: ignore[arg-type]
-        return counters
-
-    def _is_idle_read(self, read: NumberedNode) -> bool:
-        for outer in (read, *self._ancestors(read)):
-            if isinstance(outer.node, ast.stmt):
-                is_print = name_of(getattr(getattr(outer.node, "value", None), "func", None)) == "print"
-                return is_print or _only_counts(outer.node) or isinstance(read.parent, ast.Compare)
-        return False
+        return bool(loop.period) and not can_count_out(self._flow, self._flow.nodes[loop.number])
 
     def _describe(self, loop: ActiveLoop) -> dict[str, Any]:
         numbered = self._flow.nodes[loop.number]
-        jump = None if loop.last_jump is None else self._flow.nodes[loop.last_jump]
-        ended_by = {ast.For: "count", ast.While: "condition", ast.Break: "test", ast.Return: "test"}
+        jumps = [] if loop.last_jump is None else [self._flow.nodes[loop.last_jump]]
+        ended_by = ENDINGS.get(type(jumps[0].node), "") if jumps else ""
+        deciding = jumps if ended_by else jumps + exits_of(self._flow, numbered)
+        key = tuple(statement.number for statement in (numbered, *deciding))
+        if key not in self._rules:
+            self._rules[key] = [jump.line for jump in jumps] + rule_lines(self._flow, numbered, deciding)
         return {
             "line": numbered.line,
             "passes": loop.passes,
-            "ended_by": ended_by.get(type(jump.node), "") if jump else "",
-            "end_line": (jump or numbered).line,
-            "rule": self._rule_lines(numbered, jump or numbered),
+            "ended_by": ended_by,
+            "end_line": (jumps or [numbered])[0].line,
+            "rule": list(dict.fromkeys(self._rules[key])),
             "period": loop.period,
             "is_endless": self._is_endless(loop),
         }
-
-    def _rule_lines(self, loop: NumberedNode, jump: NumberedNode) -> list[int]:
-        """Return the lines of a jump and its tests, and those in the loop that set a flag or a count that they read."""
-        inside = set(ast.walk(loop.node))
-        deciding = [jump, *(outer for outer in self._ancestors(jump) if outer.node in inside and outer is not loop)]
-        lines = set()
-        for statement in deciding:
-            lines.add(statement.line)
-            test = getattr(statement.node, "test", None)
-            for slot in self._flow.reads(test, statement.function) if test else ():
-                writes = [write for write in self._flow.writes[slot] if write.statement.node in inside]
-                if all(_is_flag_or_count(write.value, slot) for write in writes):
-                    lines |= {write.statement.line for write in writes}
-        return sorted(lines)[:MAX_LINES]
-
-    def _ancestors(self, numbered: NumberedNode) -> Iterator[NumberedNode]:
-        """Yield the expressions and statements around a node, innermost first, up to a keyword or a handler."""
-        while number_of(numbered.parent) >= 0:
-            numbered = self._flow.nodes[numbered.parent.number]
-            yield numbered
-
-
-def _only_counts(statement: ast.AST) -> bool:
-    match statement:
-        case ast.AugAssign(_, ast.Add(), ast.Constant()) | ast.Expr(ast.Call(ast.Attribute(attr="append"))):
-            return True
-        case ast.Assign([target], ast.BinOp(left, ast.Add(), ast.Constant())):
-            return name_of(target) == name_of(left) != ""
-    return False
-
-
-def _is_flag_or_count(value: ast.expr, slot: Slot) -> bool:
-    if isinstance(value, ast.IfExp):
-        return _is_flag_or_count(value.body, slot) and _is_flag_or_count(value.orelse, slot)
-    return isinstance(value, ast.Constant) or name_of(getattr(value, "left", None)) == slot.name
 
 
 def _full_state(frame: FrameType, counters: set[Slot]) -> dict[str, Any]:

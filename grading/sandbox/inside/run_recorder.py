@@ -5,6 +5,7 @@ import builtins
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ MAX_STATES = 500  # kept for a variable, besides its last
 MAX_RESULT_STATES = 4000  # for one that is returned, or is one computation away from that
 MAX_NUMBERS = 1_000_000  # in all the states
 MAX_VARIABLES = 200
+MAX_LINES = 20
 
 
 @dataclass(slots=True)
@@ -38,6 +40,8 @@ class RunRecorder(ast.NodeTransformer):
 
     def __init__(self, nodes: list[NumberedNode]) -> None:
         self._flow = DataFlow(nodes)
+        self._sources_of = cache(self._flow.sources)
+        self._computing_lines = cache(self._flow.computing_lines)
         self._slots: dict[Slot, int] = {}
         self._loop_depth: int | None = None  # within the function being instrumented; None where loops are not followed
         self.loops = LoopRecorder(self._flow, self._summarise)
@@ -47,7 +51,7 @@ class RunRecorder(ast.NodeTransformer):
     def start(self, function: str, result_names: list[str], max_writes: int) -> None:
         """Forget the last call. The next is ended after `max_writes` statements that write a variable."""
         parts = enumerate(result_names)
-        self._sources = [self._flow.sources(function, part) for part in parts] or [self._flow.sources(function, None)]
+        self._sources = [self._sources_of(function, part) for part in parts] or [self._sources_of(function, None)]
         near = {slot for sources in self._sources for slot, (distance, _) in sources.items() if distance <= 1}
         self._variables = [_Variable(MAX_RESULT_STATES if slot in near else MAX_STATES) for slot in self._slots]
         self._time = 0
@@ -62,6 +66,8 @@ class RunRecorder(ast.NodeTransformer):
         variables = [
             {
                 "name": f".{slot.name}" if slot.scope == ATTRIBUTE else slot.name,
+                "lines": self._computing_lines(slot)[:MAX_LINES],
+                "is_integer": isinstance(variable.held, np.ndarray) and variable.held.dtype.kind == "i",
                 "changes": variable.changes,
                 "distances": [sources[slot][0] if slot in sources else None for sources in self._sources],
                 "places": np.array([state[1:] for state in variable.states]),
@@ -69,14 +75,18 @@ class RunRecorder(ast.NodeTransformer):
             }
             for slot, variable in recorded[:MAX_VARIABLES]
         ]
-        own_lines = [self._own_lines(sources) for sources in self._sources]
-        return {"variables": variables, "loops": self.loops.describe()[:MAX_VARIABLES], "result_lines": own_lines}
+        return {
+            "variables": variables,
+            "loops": self.loops.describe()[:MAX_VARIABLES],
+            "blocking_tests": self.loops.blocking_tests()[:MAX_VARIABLES],
+            "result_lines": [self._own_lines(sources) for sources in self._sources],
+        }
 
     def _own_lines(self, sources: dict[Slot, tuple[int, set[int]]]) -> list[int]:
         """Return the lines that compute a result, or something that only this result needs, nearest first."""
         shared = {slot for others in self._sources if others is not sources for slot in others}
         own = [lines for slot, (distance, lines) in sources.items() if distance == 0 or slot not in shared]
-        return list(dict.fromkeys(line for lines in own for line in sorted(lines)))[:20]
+        return list(dict.fromkeys(line for lines in own for line in sorted(lines)))[:MAX_LINES]
 
     def wrote(self, index: int, line: int, held: Any, in_place: bool, in_own_loop: bool) -> None:
         """Record a variable, and after a change in place every other that shares its memory."""
@@ -138,6 +148,14 @@ class RunRecorder(ast.NodeTransformer):
         return [_statement(f"__loops__.enter({number_of(node)})", node), guarded]
 
     visit_While = visit_For
+
+    def visit_If(self, node: ast.If) -> Any:
+        self.generic_visit(node)
+        if number_of(node) >= 0:
+            call: Any = _statement(f"__loops__.test({number_of(node)})", node)
+            call.value.args.append(node.test)
+            node.test = call.value
+        return node
 
     def visit_Return(self, node: ast.Return | ast.Break | ast.Continue) -> Any:
         if not self._loop_depth or number_of(node) < 0:

@@ -1,0 +1,169 @@
+"""Audit a dual solver's b, on small instances that tell the recipes for it apart."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from grading.api import Audit, Case, Failure, Finding, Message, Picture, Run, Submission, message
+
+from .bias_recipes import MATCH, Recipe, find_recipe
+from .dual import DualAnswer
+from .pair_audit import SEVERAL, multiplier_name
+
+CONVERGED = 0.03  # the largest KKT violation of multipliers by which b can be judged
+OFF = 0.06  # the least distance of a wrong b from a right one
+CASES_A_TRAP = 3
+MAX_TABLE_ROWS = 6
+SMALL_SECONDS = 0.5
+
+Reader = Callable[[Submission, Case], tuple[DualAnswer, Picture]]
+
+
+def _is_off(answer: DualAnswer, b: float, by: float = OFF) -> bool:
+    low, high = answer.best_biases
+    return not low - by <= b <= high + by
+
+
+def _trap(wrong_bias: Callable[[DualAnswer], float], *, has_free: bool = True) -> Callable[[DualAnswer], bool]:
+    return lambda best: best.free.any() == has_free and _is_off(best, wrong_bias(best), 2 * OFF)
+
+
+# Each accepts the optimum of an instance on which a common recipe goes wrong.
+TRAPS = (
+    _trap(lambda best: best.residuals[best.can_shrink].mean()),
+    _trap(lambda best: best.residuals[best.can_shrink][0]),
+    _trap(lambda best: best.residuals[best.can_shrink][-1]),
+    _trap(lambda best: 0),
+    _trap(lambda best: 0, has_free=False),
+    _trap(lambda best: best.residuals[best.can_shrink].mean(), has_free=False),
+)
+
+
+class BiasAudit:
+    def __init__(self, audit: Audit, read: Reader) -> None:
+        self._audit = audit
+        self._read = read
+        self._answers: dict[Case, DualAnswer] = {}  # those with converged multipliers
+        self._pictures: dict[Case, Picture] = {}
+        self._crashes: dict[Case, Failure] = {}
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield the fault in b, if it is wrong on several instances for which the multipliers are right."""
+        cases = self._audit.small_cases
+        trapping = [[case for case in cases if trap(case._dual.solution)][:CASES_A_TRAP] for trap in TRAPS]
+        self._run_on(sorted({case for some in trapping for case in some}, key=cases.index), SMALL_SECONDS)
+        if len(self._wrong) + len(self._crashes) < SEVERAL:
+            self._run_on(self._audit.failing_cases("bias")[:3], seconds=3)
+        least = 1 if set(self._wrong) & set(self._audit.failing_cases("bias")) else SEVERAL
+        if len(self._wrong) >= least and ("bias" in self._audit.failed or not self._crashes):
+            yield from self._wrong_value()
+        elif len(self._crashes) >= SEVERAL and self._fails_only_without_free(list(self._crashes)):
+            case, crash = next(iter(self._crashes.items()))
+            lines = [*crash.lines[-1:], *self._record(case).lines_of("b")]
+            yield Finding("bias", message("bias-no-free-fails"), lines, [message("bias-no-free-advice")], case=case)
+
+    def _run_on(self, cases: list[Case], seconds: float) -> None:
+        submission = self._audit.submission(seconds)
+        for case in cases:
+            try:
+                answer, self._pictures[case] = self._read(submission, case)
+            except Failure as failure:
+                if failure.message.id in ("trial-stopped", "out-of-time"):
+                    return
+                self._crashes[case] = failure
+                continue
+            answer = answer.with_convention_fixed or answer
+            if answer.is_feasible and answer.violation <= CONVERGED:
+                self._answers[case] = answer
+
+    @property
+    def _wrong(self) -> list[Case]:
+        return [case for case, answer in self._answers.items() if _is_off(answer, answer.b)]
+
+    def _record(self, case: Case) -> Run:
+        return self._audit.record(case)
+
+    def _fails_only_without_free(self, failing: list[Case]) -> bool:
+        others = [answer for case, answer in self._answers.items() if case not in failing and answer.free.any()]
+        answers = [self._answers.get(case, case._dual.solution) for case in failing]
+        return len(others) >= 3 and not any(answer.free.any() for answer in answers)
+
+    def _wrong_value(self) -> Iterator[Finding]:
+        wrong = [self._answers[case] for case in self._wrong]
+        finite = [answer for answer in self._answers.values() if np.isfinite(answer.b)]
+        case = self._wrong[0]
+        recipe = None
+        if all(answer.b == 0 for answer in self._answers.values()):
+            sentences = [message("bias-always-zero")]
+        elif recipe := find_recipe(finite, [answer for answer in wrong if answer in finite]):
+            case = next(case for case in self._wrong if recipe.used(self._answers[case]).size)
+            sentences = list(_recipe_faults(recipe, wrong)) or [message("bias-unexplained")]
+        elif self._is_running_bias:
+            is_only_stale = not any(answer.free.any() for answer in wrong)
+            sentences = [message("bias-running" if is_only_stale else "bias-running-wrong")]
+        elif self._fails_only_without_free(self._wrong):
+            kind = "zero" if all(answer.b == 0 for answer in wrong) else "wrong"
+            sentences = [message(f"bias-no-free-{kind}"), message("bias-no-free-advice")]
+        elif all(abs(_between_classes(answer) - answer.b) <= MATCH for answer in finite):
+            sentences = [message("bias-between-classes")]
+        else:
+            sentences = [message("bias-unexplained")]
+        yield self._finding(case, sentences, recipe)
+
+    @cached_property
+    def _is_running_bias(self) -> bool:
+        """Whether b was last written in the loop that moves the multipliers."""
+        runs = [self._record(case) for case in self._wrong[:SEVERAL]]
+        histories = [(run.history("b", 1), run.history("alpha", run.case._dual.rows)) for run in runs]
+        return all(b and alpha and b[-1].loop and b[-1].loop in {state.loop for state in alpha} for b, alpha in histories)
+
+    def _finding(self, case: Case, sentences: list[Message], recipe: Recipe | None) -> Finding:
+        answer = self._answers[case]
+        low, high = np.round(answer.best_biases, 3) + 0.0
+        needed = "bias-needed" if high - low < 0.01 else "bias-needed-between"
+        b = round(answer.b, 3)
+        shown = recipe.used(answer) if recipe and recipe.pick != "mean" else []
+        indices = [*shown, *np.flatnonzero(answer.free), *np.flatnonzero(answer.can_shrink)]
+        rows: list[list[Message | float]] = [
+            [
+                message("label-name", name=multiplier_name(answer.dual, k)),
+                round(answer.alpha[k], 4) + 0.0,
+                message("label-free" if answer.free[k] else "label-at-C" if answer.can_shrink[k] else "label-at-0"),
+                round(answer.residuals[k], 3) + 0.0,
+            ]
+            for k in sorted(list(dict.fromkeys(indices))[:MAX_TABLE_ROWS])
+        ]
+        return Finding(
+            "bias",
+            sentences[0],
+            self._record(case).lines_of("b"),
+            [*sentences[1:], message(needed, b=b, low=low, high=high)],
+            headings=[message(f"label-{name}") for name in ("multiplier", "value", "state", "bias-given")],
+            rows=rows,
+            case=case,
+            picture=self._pictures[case],
+        )
+
+
+def _recipe_faults(recipe: Recipe, wrong: list[DualAnswer]) -> Iterator[Message]:
+    if recipe.value:
+        yield message(recipe.value)
+    if recipe.pick == "sum":
+        yield message("bias-summed")
+    if all(answer.free[recipe.used(answer)].all() for answer in wrong):
+        return
+    uses_zeros = any(not answer.can_shrink[recipe.used(answer)].all() for answer in wrong)
+    if recipe.rows == "all":
+        yield message("bias-all-rows" if recipe.pick in ("mean", "median", "sum") else "bias-one-row")
+    elif recipe.rows == "free" or uses_zeros:
+        yield message("bias-no-tolerance")
+    else:
+        yield message(f"bias-{recipe.pick if recipe.pick in ('first', 'last', 'largest') else 'every'}-support")
+    yield message("bias-free-advice")
+
+
+def _between_classes(answer: DualAnswer) -> float:
+    """Return the b of a hard margin: halfway between the two classes' nearest rows."""
+    is_positive = answer.dual.signs > 0
+    return float(answer.residuals[is_positive].max() + answer.residuals[~is_positive].min()) / 2

@@ -1,0 +1,27 @@
+"""Prove why a dual solver fails: by its steps, by how its loop ends, or by its recipe for b."""
+
+from collections.abc import Iterator
+
+from grading.api import Audit, Finding
+
+from .bias_audit import BiasAudit, Reader
+from .pair_audit import PairAudit
+
+# A pair method that breaks a constraint does so in a step. Any other named mistake makes it solve another problem.
+STEP_MISTAKES = {"box-ignored", "equality-ignored"}
+CRASHES = {"exception", "not-numbers", "not-finite", "no-result"}
+
+
+def audit_dual(audit: Audit, read: Reader) -> Iterator[Finding]:
+    """Yield findings on the multipliers first if they fail, and else on b first."""
+    mistakes = {mistake for mistake in audit.mistakes if not mistake.startswith(("bias-", "decision-", "loss-"))}
+    is_alpha_wrong = bool({"feasible", "optimal"} & set(audit.failed))
+    if is_alpha_wrong and mistakes <= STEP_MISTAKES:
+        yield from PairAudit(audit).findings()
+    has_crashed = bool(CRASHES & set(audit.failed.values()))
+    if not mistakes and "weights" not in audit.failed and ("bias" in audit.failed or has_crashed):
+        for finding in BiasAudit(audit, read).findings():
+            if has_crashed or not (is_alpha_wrong and audit.limiting_lines):
+                yield finding
+        if not is_alpha_wrong:
+            yield from PairAudit(audit).findings()

@@ -1,0 +1,203 @@
+"""Audit a dual solver that moves pairs of multipliers: its start, its steps, and how its loop ends."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from grading.api import Audit, Case, Finding, Message, Picture, message
+
+from .dual import Dual, DualAnswer
+from .pair_steps import Pair, PairRun, Step, best_pair, follow
+from .step_faults import Fault, blocking_lines, find_fault, partner_of, value_lines
+
+SMALL_RUNS = 8
+SEVERAL = 2  # instances, since one proves nothing
+SMALL_WRITES = 12_000
+FULL_SIZE_WRITES = 400_000
+LEAST_IDLE_PASSES = 50
+
+
+class PairAudit:
+    def __init__(self, audit: Audit) -> None:
+        self._audit = audit
+        self._is_late = "out-of-time" in audit.failed.values()
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield what the runs prove, the most basic fault first. A method of another kind yields nothing."""
+        if len(self._small) < SEVERAL:
+            return
+        yield from self._never_moves()
+        if any(run.steps for run in self._small):
+            yield from self._bad_start()
+            yield from self._wrong_step(self._small, least=SEVERAL)
+            yield from self._idle_loop(self._small, least=SEVERAL)
+            yield from self._early_stop(self._small, least=SEVERAL)
+            yield from self._on_full_size()
+
+    @cached_property
+    def _small(self) -> list[PairRun]:
+        """The runs on small cases, or none if one of them takes a step that is not a pair's."""
+        cases = self._audit.small_cases
+        # Those whose optimum has free multipliers come first: a step that ends on a bound shows little.
+        spread = sorted(cases[:: max(len(cases) // (2 * SMALL_RUNS), 1)] + cases[1:6:2], key=_free_count, reverse=True)
+        chosen = sorted(dict.fromkeys(spread[: SMALL_RUNS - 2] + spread[-2:]), key=lambda case: case._dual.rows)
+        runs = []
+        for number, case in enumerate(chosen):
+            if run := self._follow(case, SMALL_WRITES):
+                runs.append(run)
+            if (run and not run.is_pairwise) or (number and not runs):
+                return []
+        return runs
+
+    def _follow(self, case: Case, max_writes: int) -> PairRun | None:
+        return follow(self._audit.record(case, max_writes), case._dual)
+
+    def _on_full_size(self) -> Iterator[Finding]:
+        """Audit a failing case, for a fault that small ones do not show, such as a limit on the passes."""
+        if any(run.wrong_steps for run in self._small):
+            return
+        failing = (case for check in ("optimal", "feasible", "bias") for case in self._audit.failing_cases(check))
+        for case in list(dict.fromkeys(failing))[:2]:
+            run = self._follow(case, FULL_SIZE_WRITES)
+            if run and run.steps and run.is_pairwise:
+                yield from self._wrong_step([run], least=1)
+                yield from self._idle_loop([run], least=1)
+                yield from self._early_stop([run], least=1)
+
+    def _never_moves(self) -> Iterator[Finding]:
+        runs = self._small
+        first = runs[0]
+        writing = [line for variable in first.variables for line in variable.lines if line != first.start.line]
+        is_still = all(not run.steps and np.allclose(run.end.alpha, run.start.value) for run in runs)
+        has_looped = all(run.run.loops and not run.ends_well for run in runs)
+        is_whole = any(variable.is_integer for variable in first.variables)
+        is_endless = any(loop.is_endless for loop in first.run.loops.values())
+        has_raised = not first.run.results and not first.run.was_cut_short
+        if has_raised and not all(loop.ended_by for loop in first.run.loops.values()):
+            return
+        if is_still and has_looped and writing and not (is_endless and self._is_late):
+            blocking = blocking_lines(runs)
+            details = [message("step-blocked", line=blocking[0])] if blocking else []
+            yield _shown_on(
+                first,
+                best_pair(first.end),
+                None,
+                kind="step",
+                text=message("step-none", count=len(runs)),
+                details=[message("step-whole-numbers")] if is_whole else details,
+                lines=[first.start.line] if is_whole else blocking + writing,
+            )
+
+    def _bad_start(self) -> Iterator[Finding]:
+        starts = [(run, DualAnswer(run.dual, run.start.value, 0)) for run in self._small]
+        bad = [(run, start) for run, start in starts if not start.is_balanced() and not run.end.is_balanced()]
+        if len(bad) >= SEVERAL and all(step.keeps_balance for run, _ in bad for step in run.steps):
+            run, start = bad[0]
+            text = message("step-bad-start", line=run.start.line, found=start.balance)
+            yield Finding("step", text, [run.start.line], case=run.run.case)
+
+    def _wrong_step(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
+        """Accuse the steps if they do harm, or if a known slip gives them and more of them would not help."""
+        wrong = [run for run in runs if run.wrong_steps]
+        failed = [run for run in wrong if not run.ends_well]
+        harmed = [run for run in wrong if any(step.is_harmful for step in run.wrong_steps)]
+        is_harmful = len([run for run in harmed if not run.ends_well]) >= least or len(harmed) > max(len(runs) / 2, 1)
+        if not is_harmful and len(failed) < least:
+            return
+        fault = find_fault(wrong)
+        moves_singly = all(len(step.changed) == 1 for run in wrong for step in run.steps)
+        if fault is None and (moves_singly or not is_harmful):
+            return
+        if is_harmful or not self._audit.limiting_lines:
+            evidence = [(run, step) for run in harmed for step in run.wrong_steps if step.is_harmful]
+            yield _step_finding(fault or Fault(message("step-unexplained"), evidence), len(wrong), len(runs))
+
+    def _idle_loop(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
+        """Find a loop that goes on long after its last step: for ever, or while there is still much to gain."""
+        idle = []
+        for run in runs:
+            last = run.steps[-1].writes[0].iteration if run.steps else 0
+            loop = run.loop
+            if loop is None or not all(variable.is_complete for variable in run.variables):
+                continue
+            is_long = loop.passes >= LEAST_IDLE_PASSES + 4 * last
+            is_stuck = loop.period and is_long and loop.ended_by in ("count", "") and not run.ends_well
+            is_unending = self._is_late and run.run.was_cut_short and (loop.is_endless or is_long)
+            if (is_stuck or is_unending) and not run.wrong_steps:
+                idle.append((run, loop, last))
+        if len(idle) >= least:
+            run, loop, last = idle[0]
+            name = "loop-finished" if run.ends_well else "loop-stuck"
+            details = [message("loop-repeats")] if loop.period else []
+            inner = [other for other in run.run.loops.values() if other.is_endless]
+            lines = [line for other in (*inner, loop) for line in (other.line, *other.rule)]
+            yield Finding("loop", message(name, loop=loop.line, number=last), lines, details, case=run.run.case)
+
+    def _early_stop(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
+        if any(step.is_harmful for run in self._small for step in run.steps) or any(run.wrong_steps for run in runs):
+            return
+        ended = [(run, run.loop) for run in runs if run.loop and run.loop.ended_by and run.end.is_feasible]
+        # On a failing case a smaller gap counts too: it can leave b too far off.
+        early = [(run, loop) for run, loop in ended if not run.ends_well or (least == 1 and run.end.violation > 0.1)]
+        if len(early) < least:
+            return
+        run, loop = early[0]
+        name = "stop-ran-out" if loop.ended_by == "count" else "stop-by-rule"
+        percent = 100 * (1 - run.end.objective / run.dual.solution.objective)
+        text = message(name, count=len(run.steps), line=loop.end_line, passes=loop.passes, percent=percent)
+        details = [message("stop-count-advice" if loop.ended_by == "count" else "stop-rule-advice")]
+        columns = [getattr(run.run.case, "X", np.empty((0, 0))).shape[1] for run in runs]
+        if all(not run.end.alpha[width:].any() for run, width in zip(runs, columns, strict=True)):
+            details = [message("stop-first-rows", columns=columns[0], rows=runs[0].dual.rows)]
+        lines = [line for _, other in early for line in other.rule]
+        yield _shown_on(run, best_pair(run.end), None, kind="stop", text=text, details=details, lines=lines)
+
+
+def _free_count(case: Case) -> int:
+    return min(int(case._dual.solution.free.sum()), 3)
+
+
+def _step_finding(fault: Fault, wrong: int, tried: int) -> Finding:
+    run, step = next(((run, step) for run, step in fault.evidence if step.pair), fault.evidence[0])
+    pair = step.pair or (partner_of(step) if len(step.changed) == 1 else None)
+    effect = "step-unbalanced" if not step.keeps_balance else "step-outside" if not step.keeps_box else ""
+    effect = effect or ("step-lowers" if step.gain < 0 else "step-misses")
+    write = step.writes[-1]
+    details = [message(effect, number=write.iteration, loop=write.loop, line=write.line)]
+    details += [message("step-how-often", wrong=wrong, tried=tried)] if tried > 1 else []
+    lines = fault.lines if fault.is_other_problem else fault.lines[:5] + step.lines + value_lines(run, step)
+    kind = "problem" if fault.is_other_problem else "step"
+    if pair is None:
+        return Finding(kind, fault.message, lines, details, case=run.run.case)
+    return _shown_on(run, pair, step, kind=kind, text=fault.message, details=details, lines=lines)
+
+
+def _shown_on(
+    run: PairRun, pair: Pair, step: Step | None, *, kind: str, text: Message, details: list[Message], lines: list[int]
+) -> Finding:
+    """Return a finding with the table and the picture of a step: the student's beside the right one, or one not taken."""
+    both = [pair.i, pair.j]
+    names = [multiplier_name(run.dual, k) for k in both]
+    columns = {"before": pair.alpha[both], "right": pair.moved(pair.best_move)}
+    if step:
+        columns["your-step"] = step.after[both]
+    else:
+        details = [message("step-left", first=names[0], second=names[1], gain=pair.gain), *details]
+    values = np.round(list(columns.values()), 6) + 0.0
+    reach = 1.3 * np.abs(values).max()  # a hard margin's segment has no end
+    ends = [pair.moved(np.sign(limit) * reach if np.isinf(limit) else limit) for limit in pair.limits]
+    return Finding(
+        kind,  # type: ignore[arg-type]
+        text,
+        lines,
+        details,
+        headings=[message("label-multiplier"), *(message(f"label-{column}") for column in columns)],
+        rows=[[message("label-name", name=name), *row] for name, row in zip(names, values.T.tolist(), strict=True)],
+        case=run.run.case,
+        picture=Picture("pair_step", first=names[0], second=names[1], points=values, ends=ends, ceiling=run.dual.C),
+    )
+
+
+def multiplier_name(dual: Dual, index: int) -> str:
+    return f"α{'*' if index >= dual.rows else ''}[{index % dual.rows}]"

@@ -1,0 +1,273 @@
+"""Read a recorded run as a series of steps that each move two multipliers, and say what a right step is."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from grading.api import Loop, Run, State, Variable
+from reference_impl.arrays import Vector
+
+from .dual import Dual, DualAnswer
+
+# These are shares of the multipliers' scale.
+SMALLEST_STEP = 2e-3  # solvers round to a bound, and drop the partner's move, below some such size
+TOLERANCE = 1e-4
+MAX_STEPS = 1500
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two multipliers. A move by t adds t to uᵢ and takes it from uⱼ, where u = s α, and so keeps Σ u."""
+
+    dual: Dual
+    alpha: Vector
+    i: int
+    j: int
+
+    @cached_property
+    def slope(self) -> float:
+        dual, rows = self.dual, [self.i, self.j]
+        first, second = dual.p[rows] - dual.K[rows] @ (dual.signs * self.alpha)
+        return float(first - second)
+
+    @cached_property
+    def curvature(self) -> float:
+        K, i, j = self.dual.K, self.i, self.j
+        return max(float(K[i, i] + K[j, j] - 2 * K[i, j]), 1e-12)
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest move that keep both multipliers in the box."""
+        signs = {self.i: self.dual.signs[self.i], self.j: -self.dual.signs[self.j]}
+        ends = [sorted((-self.alpha[k] * sign, (self.dual.C - self.alpha[k]) * sign)) for k, sign in signs.items()]
+        return max(ends[0][0], ends[1][0]), min(ends[0][1], ends[1][1])
+
+    def clipped(self, move: float) -> float:
+        return min(max(move, self.limits[0]), self.limits[1])
+
+    @property
+    def best_move(self) -> float:
+        return self.clipped(self.slope / self.curvature) if abs(self.slope) > 1e-6 else 0.0
+
+    @property
+    def gain(self) -> float:
+        return self.best_move * (self.slope - self.best_move * self.curvature / 2)
+
+    def moved(self, move: float) -> Vector:
+        """Return the two multipliers after a move."""
+        rows = [self.i, self.j]
+        return np.asarray(self.alpha[rows] + self.dual.signs[rows] * [move, -move])
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change of the multipliers, and the writes that made it."""
+
+    dual: Dual
+    before: Vector
+    after: Vector
+    writes: list[State]
+    scale: float
+
+    @cached_property
+    def changed(self) -> list[int]:
+        return [int(k) for k in np.flatnonzero(np.abs(self.after - self.before) > self.tolerance / 10)]
+
+    @property
+    def rows(self) -> set[int]:
+        return {k % self.dual.rows for k in self.changed}
+
+    @property
+    def tolerance(self) -> float:
+        return TOLERANCE * self.scale
+
+    @cached_property
+    def size(self) -> float:
+        return float(np.abs(self.after - self.before).max())
+
+    @property
+    def lines(self) -> list[int]:
+        return [*(write.line for write in self.writes), self.writes[0].caller]
+
+    @cached_property
+    def pair(self) -> Pair | None:
+        return Pair(self.dual, self.before, *self.changed) if len(self.changed) == 2 else None
+
+    @property
+    def moves(self) -> Vector:
+        """The move of the pair that each of its two multipliers made. They are equal if the step keeps Σ u."""
+        return np.asarray((self.dual.signs * (self.after - self.before))[self.changed] * [1, -1])
+
+    @cached_property
+    def keeps_balance(self) -> bool:
+        return bool(abs(self.dual.signs @ (self.after - self.before)) <= SMALLEST_STEP * self.scale / 2)
+
+    @cached_property
+    def keeps_box(self) -> bool:
+        return _in_box(self.after[self.changed], self.dual, self.tolerance)
+
+    @cached_property
+    def gain(self) -> float:
+        signs = self.dual.signs
+        change = (signs * (self.after - self.before))[self.changed]
+        middle = signs * (self.before + self.after) / 2
+        return float(change @ (self.dual.p[self.changed] - self.dual.K[self.changed] @ middle))
+
+    @cached_property
+    def is_harmful(self) -> bool:
+        """Whether it breaks a constraint or lowers the objective, which no inexact step of a right method does."""
+        return not (self.keeps_balance and self.keeps_box) or self.gain < -self.tolerance
+
+    @cached_property
+    def is_right(self) -> bool:
+        """Whether it keeps the constraints, and no pair of the multipliers that it changed could then do better."""
+        pairs = (Pair(self.dual, self.after, i, j) for i in self.changed for j in self.changed if i < j)
+        allowed = self.tolerance + 1e-3 * self.size
+        return not self.is_harmful and all(abs(pair.best_move) <= allowed for pair in pairs)
+
+
+@dataclass(frozen=True)
+class PairRun:
+    """A run's multipliers, from their start through each step of its main loop."""
+
+    run: Run
+    dual: Dual
+    variables: tuple[Variable, ...]  # that hold them
+    start: State
+    steps: list[Step]  # without the smallest
+    end: DualAnswer
+
+    @property
+    def wrong_steps(self) -> list[Step]:
+        """The wrong steps that began inside the box."""
+        return [step for step in self.steps if not step.is_right and _in_box(step.before, self.dual, step.tolerance)]
+
+    @property
+    def is_pairwise(self) -> bool:
+        return all(len(step.rows) <= 2 for step in self.steps)
+
+    @property
+    def ends_well(self) -> bool:
+        return self.end.is_feasible and self.end.is_optimal
+
+    @property
+    def loop(self) -> Loop | None:
+        return self.run.loops.get(self.steps[-1].writes[0].loop) if self.steps else None
+
+
+def follow(run: Run, dual: Dual) -> PairRun | None:
+    """Return the run's steps, or None if its multipliers were not found. Of several readings, the kindest counts."""
+    readings = [_read(run, dual, variables, view) for variables, view in _holders(run, dual)]
+    if "alpha" in run.results:
+        returned = np.abs(np.concatenate([run.results[name] for name in run.results if name.startswith("alpha")]))
+        readings = [one for one in readings if _is_returned(one, returned)]
+
+    def kindness(reading: PairRun) -> tuple[bool, bool, float]:
+        right = [step.is_right + step.keeps_balance + step.keeps_box for step in reading.steps[:10]]
+        return bool(right), reading.is_pairwise, sum(right) / max(len(right), 1)
+
+    return max(readings, key=kindness, default=None)
+
+
+View = Callable[[Vector], Vector]  # from the numbers in the variables to the multipliers
+
+
+def _holders(run: Run, dual: Dual) -> Iterator[tuple[tuple[Variable, ...], View]]:
+    """Yield the variables that may hold the multipliers: as α, times their signs, or for regression as α − α*."""
+    distance = 2 if run.results else 0 if run.sources("alpha") and dual.epsilon is None else 1
+
+    def of_size(result: str, size: int, distance: int) -> list[Variable]:
+        return [variable for variable in run.sources(result, distance) if variable.last.size == size][:4]
+
+    for variable in of_size("alpha", len(dual.p), distance):
+        yield (variable,), lambda alpha: alpha
+        yield (variable,), lambda u: u * dual.signs
+    if dual.epsilon is not None:
+        for both in product(of_size("alpha", dual.rows, 0), of_size("alpha_star", dual.rows, 0)):
+            if both[0] is not both[1]:
+                yield both, lambda alpha: alpha
+        for variable in of_size("alpha", dual.rows, distance):
+            if any(variable is other for other in run.sources("alpha_star", distance)):
+                yield (variable,), lambda beta: np.concatenate([beta, -beta]).clip(0)
+
+
+def _is_returned(reading: PairRun, returned: Vector) -> bool:
+    held = np.abs(reading.end.alpha)
+    if reading.dual.epsilon is not None:  # α and α* may be netted on return
+        held, returned = (np.abs(np.subtract(*np.split(alpha, 2))) for alpha in (held, returned))
+    allowed = 0.01 * max(returned.max(), 1e-6)
+    is_clipped = np.allclose(reading.end.alpha.clip(0, reading.dual.C)[: len(returned)], returned, atol=allowed)
+    return is_clipped or np.allclose(held, returned, atol=allowed, equal_nan=True)
+
+
+def _read(run: Run, dual: Dual, variables: tuple[Variable, ...], view: View) -> PairRun:
+    states = [state._replace(value=view(state.value)) for state in _merged_states(variables)]
+    first_in_loop = next((index for index, state in enumerate(states) if index and state.loop), len(states))
+    start = states[first_in_loop - 1]
+    scale = float(dual.solution.alpha.max()) if dual.is_hard else dual.C
+    steps: list[Step] = []
+    before = start.value
+    for writes in _by_step(states[first_in_loop:], dual, before, scale):
+        step = Step(dual, before, writes[-1].value, writes, scale)
+        before = step.after
+        if not np.isfinite(step.after).all() or len(steps) == MAX_STEPS or (steps and len(steps[-1].rows) > 2):
+            break
+        if steps and not steps[-1].is_right and not step.is_right:  # a step may be written by a loop of its own
+            joined = Step(dual, steps[-1].before, step.after, steps[-1].writes + writes, scale)
+            if len(joined.rows) <= 2 and not steps[-1].keeps_balance and joined.is_right:
+                step = joined
+                steps.pop()
+        if step.size >= SMALLEST_STEP * scale and writes[0].loop:
+            steps.append(step)
+    end = view(np.concatenate([variable.last for variable in variables]))
+    return PairRun(run, dual, variables, start, steps, DualAnswer(dual, end, 0))
+
+
+def _merged_states(variables: tuple[Variable, ...]) -> list[State]:
+    """Return the states of the variables side by side, up to the first that was not kept."""
+    values = [np.zeros(variable.last.size) for variable in variables]
+    kept_until = min((one.states[:-1][-1].time for one in variables if not one.is_complete), default=np.inf)
+    timeline = sorted((state.time, index, state) for index, one in enumerate(variables) for state in one.states)
+    merged = []
+    for time, index, state in timeline:
+        if time <= kept_until and state.value.size == values[index].size:
+            values[index] = state.value
+            merged.append(state._replace(value=np.concatenate(values)))
+    is_started = merged and (not merged[0].loop or np.count_nonzero(merged[0].value) > 2)
+    # A list that was built by appending is first seen in its first step.
+    return merged if is_started else [timeline[0][2]._replace(value=0 * np.concatenate(values)), *merged]
+
+
+def _by_step(states: list[State], dual: Dual, before: Vector, scale: float) -> Iterator[list[State]]:
+    """Group the writes: a step ends with its pass, or when a balanced pair is followed by a write to a third row."""
+    writes: list[State] = []
+    for state in states:
+        if writes:
+            is_over = state.pass_id != writes[0].pass_id
+            if not is_over and len(writes) > 1:
+                so_far, with_it = (Step(dual, before, last.value, writes, scale) for last in (writes[-1], state))
+                is_over = so_far.keeps_balance and len(so_far.rows) == 2 < len(with_it.rows)
+            if is_over:
+                yield writes
+                before, writes = writes[-1].value, []
+        writes.append(state)
+    if writes:
+        yield writes
+
+
+def _in_box(alpha: Vector, dual: Dual, tolerance: float) -> bool:
+    return bool((alpha >= -tolerance).all() and (alpha <= dual.C + tolerance).all())
+
+
+def best_pair(answer: DualAnswer) -> Pair:
+    """Return the pair whose step would gain most, among those that violate the KKT conditions most."""
+    is_positive = answer.dual.signs > 0
+    can_rise = np.where(is_positive, answer.can_grow, answer.can_shrink)
+    can_fall = np.where(is_positive, answer.can_shrink, answer.can_grow)
+    rising = np.argsort(np.where(can_rise, -answer.residuals, np.inf))[:3]
+    falling = np.argsort(np.where(can_fall, answer.residuals, np.inf))[:3]
+    pairs = [Pair(answer.dual, answer.alpha, *sorted((int(i), int(j)))) for i in rising for j in falling if i != j]
+    return max(pairs, key=lambda pair: pair.gain)
