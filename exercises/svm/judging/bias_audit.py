@@ -116,7 +116,9 @@ class BiasAudit:
         """Whether b was last written in the loop that moves the multipliers."""
         runs = [self._record(case) for case in self._wrong[:SEVERAL]]
         histories = [(run.history("b", 1), run.history("alpha", run.case._dual.rows)) for run in runs]
-        return all(b and alpha and b[-1].loop and b[-1].loop in {state.loop for state in alpha} for b, alpha in histories)
+        return all(
+            b and alpha and b[-1].loop and b[-1].loop in {state.loop for state in alpha} for b, alpha in histories
+        )
 
     def _finding(self, case: Case, sentences: list[Message], recipe: Recipe | None) -> Finding:
         answer = self._answers[case]

@@ -11,7 +11,8 @@ from .dual import Dual, DualAnswer
 from .pair_steps import Pair, PairRun, Step, best_pair, follow
 from .step_faults import Fault, blocking_lines, find_fault, partner_of, value_lines
 
-SMALL_RUNS = 8
+SMALLEST_RUNS = 5
+FREEST_RUNS = 6
 SEVERAL = 2  # instances, since one proves nothing
 SMALL_WRITES = 12_000
 FULL_SIZE_WRITES = 400_000
@@ -27,9 +28,9 @@ class PairAudit:
         """Yield what the runs prove, the most basic fault first. A method of another kind yields nothing."""
         if len(self._small) < SEVERAL:
             return
+        yield from self._bad_start()
         yield from self._never_moves()
         if any(run.steps for run in self._small):
-            yield from self._bad_start()
             yield from self._wrong_step(self._small, least=SEVERAL)
             yield from self._idle_loop(self._small, least=SEVERAL)
             yield from self._early_stop(self._small, least=SEVERAL)
@@ -39,9 +40,9 @@ class PairAudit:
     def _small(self) -> list[PairRun]:
         """The runs on small cases, or none if one of them takes a step that is not a pair's."""
         cases = self._audit.small_cases
-        # Those whose optimum has free multipliers come first: a step that ends on a bound shows little.
-        spread = sorted(cases[:: max(len(cases) // (2 * SMALL_RUNS), 1)] + cases[1:6:2], key=_free_count, reverse=True)
-        chosen = sorted(dict.fromkeys(spread[: SMALL_RUNS - 2] + spread[-2:]), key=lambda case: case._dual.rows)
+        # A step that ends on a bound shows little, so most cases are those with the most free multipliers.
+        freest = sorted(cases, key=lambda case: (case._dual.solution.free.sum(), case._dual.C), reverse=True)
+        chosen = sorted(dict.fromkeys(cases[:SMALLEST_RUNS] + freest[:FREEST_RUNS]), key=cases.index)
         runs = []
         for number, case in enumerate(chosen):
             if run := self._follow(case, SMALL_WRITES):
@@ -55,13 +56,11 @@ class PairAudit:
 
     def _on_full_size(self) -> Iterator[Finding]:
         """Audit a failing case, for a fault that small ones do not show, such as a limit on the passes."""
-        if any(run.wrong_steps for run in self._small):
-            return
         failing = (case for check in ("optimal", "feasible", "bias") for case in self._audit.failing_cases(check))
         for case in list(dict.fromkeys(failing))[:2]:
             run = self._follow(case, FULL_SIZE_WRITES)
             if run and run.steps and run.is_pairwise:
-                yield from self._wrong_step([run], least=1)
+                yield from self._wrong_step([*self._small, run], least=1) if run.wrong_steps else ()
                 yield from self._idle_loop([run], least=1)
                 yield from self._early_stop([run], least=1)
 
@@ -152,10 +151,6 @@ class PairAudit:
             details = [message("stop-first-rows", columns=columns[0], rows=runs[0].dual.rows)]
         lines = [line for _, other in early for line in other.rule]
         yield _shown_on(run, best_pair(run.end), None, kind="stop", text=text, details=details, lines=lines)
-
-
-def _free_count(case: Case) -> int:
-    return min(int(case._dual.solution.free.sum()), 3)
 
 
 def _step_finding(fault: Fault, wrong: int, tried: int) -> Finding:

@@ -13,6 +13,7 @@ from .pair_steps import Pair, PairRun, Step
 
 STEPS_A_RUN = 12
 LEAST_EVIDENCE = 3  # steps
+MAX_DISTANCE = 8  # of a variable that has a part in a step, in computations
 
 Evidence = list[tuple[PairRun, Step]]
 
@@ -30,7 +31,17 @@ class Fault:
 def find_fault(runs: list[PairRun]) -> Fault | None:
     """Return the first slip that explains the early wrong steps of every run."""
     wrong = [(run, step) for run in runs for step in run.wrong_steps[:STEPS_A_RUN]]
-    finders = (_whole_numbers, _other_matrix, _other_ceiling, _lone_move, _partner, _formula, _errors, _curvature, _bounds)
+    finders = (
+        _whole_numbers,
+        _other_matrix,
+        _other_ceiling,
+        _lone_move,
+        _partner,
+        _formula,
+        _errors,
+        _curvature,
+        _bounds,
+    )
     return next(filter(None, (find(wrong) for find in finders)), None) if len(wrong) >= LEAST_EVIDENCE else None
 
 
@@ -197,7 +208,9 @@ def _bounds(wrong: Evidence) -> Fault | None:
         return bool(is_at_end) or _made(step, step.pair.slope / step.pair.curvature)
 
     runs = {id(run): run for run, _ in wrong}.values()
-    unclipped = [step for run in runs for step in run.steps if step.pair and _made(step, step.pair.slope / step.pair.curvature)]
+    unclipped = [
+        step for run in runs for step in run.steps if step.pair and _made(step, step.pair.slope / step.pair.curvature)
+    ]
     if len(unclipped) < LEAST_EVIDENCE or not all(fits(step) for _, step in wrong):
         return None
     lines = [line for run, step in wrong for line in value_lines(run, step)]
@@ -205,13 +218,17 @@ def _bounds(wrong: Evidence) -> Fault | None:
 
 
 def _variable_that(fits: Callable[[PairRun, Step, Variable], bool], evidence: Evidence) -> Variable | None:
-    """Return a variable that fits every step, as it was in the first step's run."""
+    """Return a variable that α depends on and that fits every step. Of several, the one with most lines."""
 
     def always_fits(key: object) -> bool:
         return all(any(fits(run, step, v) for v in run.run.variables if _key(v) == key) for run, step in evidence)
 
-    variables = evidence[0][0].run.variables if len(evidence) >= LEAST_EVIDENCE else []
-    return next((variable for variable in variables if variable.lines and always_fits(_key(variable))), None)
+    if len(evidence) < LEAST_EVIDENCE:
+        return None
+    first = evidence[0][0]
+    holders = set(map(_key, first.variables))
+    others = [one for one in first.run.sources("alpha", MAX_DISTANCE) if one.lines and _key(one) not in holders]
+    return max((one for one in others if always_fits(_key(one))), key=lambda one: len(one.lines), default=None)
 
 
 def _key(variable: Variable) -> tuple[str, tuple[int, ...]]:

@@ -25,7 +25,9 @@ def rule_lines(flow: DataFlow, loop: NumberedNode, jumps: list[NumberedNode]) ->
             for write in writes:
                 guards = _guards(flow, write.statement, loop)
                 lines += [statement.line for statement in (write.statement, *guards)]
-                tested = flow.reads(write.value, write.statement.function).union(*(_tested(flow, g) for g in guards[:1]))
+                tested = flow.reads(write.value, write.statement.function).union(
+                    *(_tested(flow, g) for g in guards[:1])
+                )
                 slots += [other for other in sorted(tested) if other not in slots and _is_flag_or_count(flow, other)]
         elif not any(write.is_computed for write in writes):
             lines += [write.statement.line for write in writes]
@@ -92,7 +94,7 @@ def _tested(flow: DataFlow, statement: NumberedNode) -> set[Slot]:
 
 
 def _is_flag_or_count(flow: DataFlow, slot: Slot) -> bool:
-    return all(_sets_flag_or_count(write, slot) for write in flow.writes[slot])
+    return all(not write.is_argument and _sets_flag_or_count(write, slot) for write in flow.writes[slot])
 
 
 def _sets_flag_or_count(write: Write, slot: Slot) -> bool:
