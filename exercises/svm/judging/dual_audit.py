@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from grading.api import Audit, Finding
+from grading.api import Audit, Finding, message
 
 from .bias_audit import BiasAudit, Reader
 from .pair_audit import PairAudit
@@ -25,3 +25,6 @@ def audit_dual(audit: Audit, read: Reader) -> Iterator[Finding]:
                 yield finding
         if not is_alpha_wrong:
             yield from PairAudit(audit).findings()
+    if not is_alpha_wrong and not mistakes and "bias" in audit.failed:
+        for mistake in (mistake for mistake in audit.mistakes if mistake.startswith("bias-")):
+            yield Finding("bias", message(f"mistake:{mistake}"), audit.record(audit.small_cases[0]).lines_of("b"))

@@ -33,7 +33,7 @@ class DualChecks:
     def feasible(self, weight: float) -> object:
         diagnose = self._diagnosis(dual_mistakes.of_constraints)
 
-        @self._check(weight=weight, diagnose=diagnose, observe=self._observe, invariant=True)
+        @self._check(weight=weight, diagnose=diagnose, observe=self._observe)
         def feasible(submission: Submission, case: Case) -> None:
             answer, picture = self._read(submission, case)
             if not answer.in_box:

@@ -13,10 +13,13 @@ from .step_faults import Fault, blocking_lines, find_fault, partner_of, value_li
 
 SMALLEST_RUNS = 5
 FREEST_RUNS = 6
+OTHER_RUNS = 4
+LEAST_LOSS = 0.2  # of the optimum
 SEVERAL = 2  # instances, since one proves nothing
 SMALL_WRITES = 12_000
 FULL_SIZE_WRITES = 400_000
 LEAST_IDLE_PASSES = 50
+MAX_STATES = 1000
 
 
 class PairAudit:
@@ -25,8 +28,11 @@ class PairAudit:
         self._is_late = "out-of-time" in audit.failed.values()
 
     def findings(self) -> Iterator[Finding]:
-        """Yield what the runs prove, the most basic fault first. A method of another kind yields nothing."""
+        """Yield what the runs prove, the most basic fault first. A method that is not followed yields nothing."""
         if len(self._small) < SEVERAL:
+            return
+        if not all(run.is_pairwise for run in self._small):
+            yield from self._moves_away()
             return
         yield from self._bad_start()
         yield from self._never_moves()
@@ -38,7 +44,7 @@ class PairAudit:
 
     @cached_property
     def _small(self) -> list[PairRun]:
-        """The runs on small cases, or none if one of them takes a step that is not a pair's."""
+        """The runs on small cases. A method that does not move pairs is given only a few."""
         cases = self._audit.small_cases
         # A step that ends on a bound shows little, so most cases are those with the most free multipliers.
         freest = sorted(cases, key=lambda case: (case._dual.solution.free.sum(), case._dual.C), reverse=True)
@@ -47,8 +53,8 @@ class PairAudit:
         for number, case in enumerate(chosen):
             if run := self._follow(case, SMALL_WRITES):
                 runs.append(run)
-            if (run and not run.is_pairwise) or (number and not runs):
-                return []
+            if (number and not runs) or (len(runs) >= OTHER_RUNS and not all(run.is_pairwise for run in runs)):
+                break
         return runs
 
     def _follow(self, case: Case, max_writes: int) -> PairRun | None:
@@ -85,8 +91,28 @@ class PairAudit:
                 kind="step",
                 text=message("step-none", count=len(runs)),
                 details=[message("step-whole-numbers")] if is_whole else details,
-                lines=[first.start.line] if is_whole else blocking + writing,
+                lines=[first.start.line]
+                if is_whole
+                else blocking + writing + ([] if blocking else first.loop_lines(4, only_constant=True)),
             )
+
+    def _moves_away(self) -> Iterator[Finding]:
+        """Find that a method of any kind ends with feasible multipliers far worse than some that it had before."""
+        losses = []
+        for run in self._small:
+            last_of_pass = {state.iteration: state for state in run.states[:MAX_STATES]}.values()
+            answers = [(DualAnswer(run.dual, state.value, 0), state) for state in last_of_pass]
+            feasible = [(answer.objective, state) for answer, state in answers if answer.is_feasible]
+            latest = [answer for answer, _ in answers[-2:]] if run.run.was_cut_short else [run.end]
+            best, state = max(feasible, key=lambda entry: entry[0], default=(-np.inf, run.start))
+            margin = LEAST_LOSS * run.dual.solution.objective
+            if run.states[-1].loop and all(one.is_feasible and one.objective < best - margin for one in latest):
+                losses.append((run, best, state.iteration, latest[-1].objective))
+        if len(losses) > len(self._small) / 2:
+            run, best, number, last = losses[0]
+            loop, maximum = run.states[-1].loop, run.dual.solution.objective
+            text = message("step-moves-away", loop=loop, number=number, best=best, last=last, maximum=maximum)
+            yield Finding("step", text, [run.states[-1].line, *run.loop_lines(2)], case=run.run.case)
 
     def _bad_start(self) -> Iterator[Finding]:
         starts = [(run, DualAnswer(run.dual, run.start.value, 0)) for run in self._small]

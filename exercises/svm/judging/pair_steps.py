@@ -136,11 +136,15 @@ class PairRun:
     run: Run
     dual: Dual
     variables: tuple[Variable, ...]  # that hold them
-    start: State
+    states: list[State]  # from the start
     steps: list[Step]  # without the smallest
     end: DualAnswer
 
     @property
+    def start(self) -> State:
+        return self.states[0]
+
+    @cached_property
     def wrong_steps(self) -> list[Step]:
         """The wrong steps that began inside the box."""
         return [step for step in self.steps if not step.is_right and _in_box(step.before, self.dual, step.tolerance)]
@@ -153,6 +157,11 @@ class PairRun:
     def ends_well(self) -> bool:
         return self.end.is_feasible and self.end.is_optimal
 
+    def loop_lines(self, distance: int, *, only_constant: bool = False) -> list[int]:
+        """Return the lines of what the multipliers are computed from inside a loop, nearest first."""
+        inside = [variable for variable in self.run.sources("alpha", distance) if variable.states[0].loop]
+        return [line for variable in inside if variable.changes == 1 or not only_constant for line in variable.lines]
+
     @property
     def loop(self) -> Loop | None:
         return self.run.loops.get(self.steps[-1].writes[0].loop) if self.steps else None
@@ -162,12 +171,14 @@ def follow(run: Run, dual: Dual) -> PairRun | None:
     """Return the run's steps, or None if its multipliers were not found. Of several readings, the kindest counts."""
     readings = [_read(run, dual, variables, view) for variables, view in _holders(run, dual)]
     if "alpha" in run.results:
-        returned = np.abs(np.concatenate([run.results[name] for name in run.results if name.startswith("alpha")]))
+        returned = np.concatenate([run.results[name] for name in run.results if name.startswith("alpha")])
         readings = [one for one in readings if _is_returned(one, returned)]
 
-    def kindness(reading: PairRun) -> tuple[bool, bool, float]:
-        right = [step.is_right + step.keeps_balance + step.keeps_box for step in reading.steps[:10]]
-        return bool(right), reading.is_pairwise, sum(right) / max(len(right), 1)
+    def kindness(reading: PairRun) -> tuple[bool, bool, int, int]:
+        early = reading.steps[:3]
+        right = sum(step.is_right for step in early) - len(early)
+        feasible = sum(step.keeps_balance and step.keeps_box for step in early) - len(early)
+        return bool(early), reading.is_pairwise, right, feasible
 
     return max(readings, key=kindness, default=None)
 
@@ -195,21 +206,23 @@ def _holders(run: Run, dual: Dual) -> Iterator[tuple[tuple[Variable, ...], View]
 
 
 def _is_returned(reading: PairRun, returned: Vector) -> bool:
-    held = np.abs(reading.end.alpha)
-    if reading.dual.epsilon is not None:  # α and α* may be netted on return
-        held, returned = (np.abs(np.subtract(*np.split(alpha, 2))) for alpha in (held, returned))
-    allowed = 0.01 * max(returned.max(), 1e-6)
-    is_clipped = np.allclose(reading.end.alpha.clip(0, reading.dual.C)[: len(returned)], returned, atol=allowed)
-    return is_clipped or np.allclose(held, returned, atol=allowed, equal_nan=True)
+    """Whether the multipliers ended as those returned, which may since have been tidied, or α netted with α*."""
+    dual, held = reading.dual, reading.end.alpha
+    allowed = 0.01 * max(np.abs(returned).max(), 1e-6)
+
+    def net(alpha: Vector) -> Vector:
+        return np.asarray((dual.signs * alpha).reshape(-1, dual.rows).sum(axis=0))
+
+    tidied = (held, held.clip(0, dual.C), np.abs(held))
+    return any(np.allclose(net(alpha), net(returned), atol=allowed, equal_nan=True) for alpha in tidied)
 
 
 def _read(run: Run, dual: Dual, variables: tuple[Variable, ...], view: View) -> PairRun:
     states = [state._replace(value=view(state.value)) for state in _merged_states(variables)]
     first_in_loop = next((index for index, state in enumerate(states) if index and state.loop), len(states))
-    start = states[first_in_loop - 1]
     scale = float(dual.solution.alpha.max()) if dual.is_hard else dual.C
     steps: list[Step] = []
-    before = start.value
+    before = states[first_in_loop - 1].value
     for writes in _by_step(states[first_in_loop:], dual, before, scale):
         step = Step(dual, before, writes[-1].value, writes, scale)
         before = step.after
@@ -223,7 +236,7 @@ def _read(run: Run, dual: Dual, variables: tuple[Variable, ...], view: View) -> 
         if step.size >= SMALLEST_STEP * scale and writes[0].loop:
             steps.append(step)
     end = view(np.concatenate([variable.last for variable in variables]))
-    return PairRun(run, dual, variables, start, steps, DualAnswer(dual, end, 0))
+    return PairRun(run, dual, variables, states[first_in_loop - 1 :], steps, DualAnswer(dual, end, 0))
 
 
 def _merged_states(variables: tuple[Variable, ...]) -> list[State]:

@@ -31,17 +31,9 @@ class Fault:
 def find_fault(runs: list[PairRun]) -> Fault | None:
     """Return the first slip that explains the early wrong steps of every run."""
     wrong = [(run, step) for run in runs for step in run.wrong_steps[:STEPS_A_RUN]]
-    finders = (
-        _whole_numbers,
-        _other_matrix,
-        _other_ceiling,
-        _lone_move,
-        _partner,
-        _formula,
-        _errors,
-        _curvature,
-        _bounds,
-    )
+    other_problems = (_other_matrix, _other_ceiling, _other_tube)
+    slips = (_lone_move, _clipped_apart, _partner, _formula, _errors, _curvature, _bounds)
+    finders = (_whole_numbers, *other_problems, *slips)
     return next(filter(None, (find(wrong) for find in finders)), None) if len(wrong) >= LEAST_EVIDENCE else None
 
 
@@ -93,6 +85,31 @@ def _other_ceiling(wrong: Evidence) -> Fault | None:
     if found := _variable_that(holds_it, capped):
         text = message("step-other-ceiling", name=_name(found), ceiling=found.last[0])
         return Fault(text, capped, found.lines, is_other_problem=True)
+    return None
+
+
+def _other_tube(wrong: Evidence) -> Fault | None:
+    """Find that a regression's steps are right with ε left out, or with its sign wrong on one side or both."""
+
+    def fits(step: Step, upper: int, lower: int) -> bool:
+        dual = step.dual
+        shifts = np.where(dual.signs > 0, upper, lower) * (dual.epsilon or 0)
+        return replace(step, dual=replace(dual, p=dual.p + shifts)).is_right
+
+    if any(all(fits(step, *shifts) for _, step in wrong) for shifts in ((1, -1), (2, -2), (2, 0), (0, -2))):
+        errors = _errors(wrong)
+        return Fault(message("step-other-tube"), wrong, errors.lines if errors else [], is_other_problem=True)
+    return None
+
+
+def _clipped_apart(wrong: Evidence) -> Fault | None:
+    def fits(step: Step, pair: Pair) -> bool:
+        clipped = pair.moved(pair.slope / pair.curvature).clip(0, step.dual.C)
+        return bool(np.allclose(step.after[step.changed], clipped, rtol=0, atol=step.tolerance))
+
+    paired = [(run, step) for run, step in wrong if step.pair]
+    if len(paired) >= LEAST_EVIDENCE and all(step.pair and fits(step, step.pair) for _, step in paired):
+        return Fault(message("step-clipped-apart"), paired)
     return None
 
 

@@ -1,5 +1,6 @@
 """Test whether a solver stops early, by raising its iteration limits or tightening its tolerances."""
 
+import math
 from typing import Literal
 
 from grading.reports.messages import built_in_templates
@@ -10,6 +11,7 @@ from grading.runner.execution.session import Edit
 MISTAKE = "not-converged"  # named by this test, if the exercise defines it
 FACTORS = ((10, 1), (100, 1), (1, 1e-3), (30, 1e-2))  # for limits, and for tolerances
 MAX_REMAINING_SHORTFALL = 0.4  # as a share of the shortfall before the edit
+NO_CHANGE = 0.05  # after which still higher limits are not tried
 MAX_TRIED_SINGLY = 3
 CALL_SECONDS = 8
 
@@ -67,5 +69,5 @@ def _effect(context: DiagnosisContext, edits: LinesByEdit) -> Literal["helps", "
             continue
         if isinstance(failure, CallFailure):
             return "no-answer"
-        return "none" if before and failure.shortfall == before else "unclear"
+        return "none" if before and math.isclose(failure.shortfall or 0, before, rel_tol=NO_CHANGE) else "unclear"
     return "helps"

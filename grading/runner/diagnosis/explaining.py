@@ -28,7 +28,8 @@ def explain(harness: Harness, source: str, report: Report) -> Report:
         builder = ReportBuilder(harness.exercise, report.instances)
         if cause := report.cause or find_cause(context, builder):
             changes.update(cause=cause, instances=builder.instances, mistakes=mistakes_beside(cause, context))
-        outcomes = run_small_cases(context)
+        # A loop that never ends would only use up the time of each small case.
+        outcomes = [] if cause and cause.kind == "loop" else run_small_cases(context)
         all_passed = bool(outcomes) and not any(outcome.failure for outcome in outcomes)
         if example := choose_example(context, outcomes):
             failing, correct = example

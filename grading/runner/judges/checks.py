@@ -48,7 +48,6 @@ class Check(Generic[CaseT]):
     diagnose: Callable[[Submission, list[CaseT]], Iterable[str]] | None = None
     observe: Callable[[Submission, list[CaseT]], Iterable[Failure]] | None = None
     small: CaseGenerator[CaseT] | None = None
-    invariant: bool = False
     audit: Auditor | None = None
 
 
@@ -70,15 +69,13 @@ def check(
 
     Checks that name the same `cases` function meet the same cases. After a failure, `diagnose(submission, cases)`
     may name mistakes, likeliest first, and `observe` may yield the symptom that the report leads with. `small(rng)`
-    yields tiny cases to show a fault on. An `invariant` is something that could hold at every step of a solver.
+    yields tiny cases to show a fault on.
     After the verdict, `audit(Audit)` may yield a Finding: the cause that it proved from recorded runs.
-    `one_call` is part of the lesson format, and has no effect.
+    `invariant` and `one_call` are part of the lesson format, and have no effect.
     """
     if not weight > 0:
         raise ValueError("a check's weight must be positive")
-    return lambda judge: Check(
-        judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, invariant, audit
-    )
+    return lambda judge: Check(judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, audit)
 
 
 def generate_cases(generator: CaseGenerator[CaseT], seed: int) -> list[CaseT]:

@@ -98,9 +98,7 @@ def _is_flag_or_count(flow: DataFlow, slot: Slot) -> bool:
 
 
 def _sets_flag_or_count(write: Write, slot: Slot) -> bool:
-    value = write.value
-    if isinstance(value, ast.Tuple) and write.part and write.part[0] < len(value.elts):
-        value = value.elts[write.part[0]]
+    value = write.chosen
     choices = [value.body, value.orelse] if isinstance(value, ast.IfExp) else [value]
     is_sum = isinstance(write.statement.node, ast.AugAssign) and isinstance(write.statement.node.target, ast.Name)
     is_tally = is_sum and isinstance(value, ast.Call)  # changed += step(i)
@@ -110,7 +108,7 @@ def _sets_flag_or_count(write: Write, slot: Slot) -> bool:
 def _is_alias(flow: DataFlow, slot: Slot) -> bool:
     """Whether the variable is only ever another name for a variable, as after `old = alpha`."""
     writes = flow.writes[slot]
-    return all(isinstance(write.statement.node, ast.Assign) and name_of(write.value) for write in writes)
+    return all(isinstance(write.statement.node, ast.Assign) and name_of(write.chosen) for write in writes)
 
 
 def _is_idle(flow: DataFlow, read: NumberedNode) -> bool:

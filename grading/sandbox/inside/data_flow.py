@@ -36,6 +36,13 @@ class Write(NamedTuple):
     value: ast.expr
     part: Part = None
     is_computed: bool = False  # the variable does not simply become the value
+    is_in_place: bool = False
+
+    @property
+    def chosen(self) -> ast.expr:
+        """The value or, where that is a tuple written out, the part of it that is written."""
+        items = getattr(self.value, "elts", [])
+        return items[self.part[0]] if self.part and self.part[0] < len(items) else self.value
 
     @property
     def is_argument(self) -> bool:
@@ -69,6 +76,7 @@ class DataFlow:
         for numbered in nodes:
             if isinstance(numbered.node, ast.FunctionDef):
                 self._add_defaults(numbered)
+        self._share_writes_in_place()
 
     def slot_of(self, node: Any, function: Any) -> Slot | None:
         """Return the variable that an expression inside `function` names, if it names one."""
@@ -190,6 +198,16 @@ class DataFlow:
             if default and not any(isinstance(write.statement.node, ast.Call) for write in self.writes.get(slot, ())):
                 self.writes[slot].append(Write(function, default))
 
+    def _share_writes_in_place(self) -> None:
+        """Count a change in place as a write to each variable that was assigned or passed to the changed one."""
+        pending = [(slot, write) for slot, writes in self.writes.items() for write in writes if write.is_in_place]
+        for slot, change in pending:  # which grows
+            for write in [write for write in self.writes[slot] if not write.is_computed]:
+                owner = self.slot_of(write.chosen, write.statement.function)
+                if owner in self.writes and change not in self.writes[owner]:
+                    self.writes[owner].append(change)
+                    pending.append((owner, change))
+
     def _writes_by(self, numbered: NumberedNode) -> Iterator[tuple[Slot, Write]]:
         match numbered.node:
             case ast.Assign(targets, value):
@@ -214,7 +232,7 @@ class DataFlow:
             for position, item in enumerate(target.elts):
                 yield from self._writes_to(item, write._replace(part=write.part or (position, "")))
         elif (holder := holder_of(target)) and (slot := self.slot_of(holder, write.statement.function)):
-            yield slot, write._replace(is_computed=write.is_computed or holder is not target)
+            yield slot, write if holder is target else write._replace(is_computed=True, is_in_place=True)
 
 
 def _text_key(node: Any) -> str:

@@ -166,10 +166,10 @@ class RunRecorder(ast.NodeTransformer):
     visit_Break = visit_Continue = visit_Return
 
     def visit_Assign(self, node: ast.Assign) -> Any:
-        return [node, *self._record_targets(node.targets, node)]
+        return self._followed_by_records(node, node.targets)
 
     def visit_AugAssign(self, node: ast.AugAssign | ast.AnnAssign) -> Any:
-        return [node, *self._record_targets([node.target] if node.value else [], node)]
+        return self._followed_by_records(node, [node.target] if node.value else [])
 
     visit_AnnAssign = visit_AugAssign
 
@@ -180,8 +180,12 @@ class RunRecorder(ast.NodeTransformer):
                 targets = [keyword.value for keyword in keywords if keyword.arg == "out"]
                 if name_of(called) in ("fill", "put", "itemset", "at", "copyto", "putmask"):
                     targets += [getattr(called, "value", called), *arguments[:1]]
-                return [node, *self._record_targets(targets, node)]
+                return self._followed_by_records(node, targets)
         return node
+
+    def _followed_by_records(self, statement: ast.stmt, targets: list[ast.expr]) -> Any:
+        records = list(self._record_targets(targets, statement))
+        return [statement, *records] if records else statement  # one at the top level must stay a single node
 
     def _visit_block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         block = ast.Module(statements, [])

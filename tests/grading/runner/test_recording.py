@@ -42,9 +42,10 @@ def explained(shared_sandbox, tmp_path_factory):
 
 STYLES = {
     "rebound": """
+PASSES = 3
 def fit(x):
     w, b = np.zeros(2), 0
-    for _ in range(3):
+    for _ in range(PASSES):
         old = w.copy()
         w = w + x
         b -= 1
