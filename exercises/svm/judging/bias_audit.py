@@ -9,7 +9,7 @@ from grading.api import Audit, Case, Failure, Finding, Message, Picture, Run, Su
 
 from .bias_recipes import MATCH, Recipe, find_recipe
 from .dual import DualAnswer
-from .pair_audit import SEVERAL, multiplier_name
+from .pair_audit import SEVERAL
 
 CONVERGED = 0.03  # the largest KKT violation of multipliers by which b can be judged
 OFF = 0.06  # the least distance of a wrong b from a right one
@@ -125,11 +125,11 @@ class BiasAudit:
         low, high = np.round(answer.best_biases, 3) + 0.0
         needed = "bias-needed" if high - low < 0.01 else "bias-needed-between"
         b = round(answer.b, 3)
-        shown = recipe.used(answer) if recipe and recipe.pick != "mean" else []
+        shown = recipe.used(answer).tolist() if recipe and recipe.pick != "mean" else []
         indices = [*shown, *np.flatnonzero(answer.free), *np.flatnonzero(answer.can_shrink)]
         rows: list[list[Message | float]] = [
             [
-                message("label-name", name=multiplier_name(answer.dual, k)),
+                message("label-name", name=answer.dual.name_of(k)),
                 round(answer.alpha[k], 4) + 0.0,
                 message("label-free" if answer.free[k] else "label-at-C" if answer.can_shrink[k] else "label-at-0"),
                 round(answer.residuals[k], 3) + 0.0,

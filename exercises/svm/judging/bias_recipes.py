@@ -1,14 +1,17 @@
-"""Identify the recipe by which a solver gets b from its own multipliers: which rows, what each gives, and how joined."""
+"""Identify how a solver gets b from its own multipliers: from which rows, what each gives, and how they are joined."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reference_impl.arrays import Vector
 
 from .dual import DualAnswer
+
+Indices = NDArray[np.intp]
 
 MATCH = 1e-3
 LEAST_EVIDENCE = 3  # instances
@@ -24,7 +27,7 @@ def _tube(answer: DualAnswer) -> Vector:
 
 
 def _from_free_only(answer: DualAnswer) -> Vector:
-    return answer.dual.p - answer.dual.K @ (answer.dual.signs * answer.alpha * answer.free)
+    return DualAnswer(answer.dual, answer.alpha * answer.free, 0).residuals
 
 
 # What each row gives as b, by the id of the message that says what is wrong with that. The right one is first.
@@ -44,7 +47,7 @@ VALUES: dict[str, Callable[[DualAnswer], Vector]] = {
 }
 
 # Of the chosen multipliers, given in the order of their rows, those that count.
-PICKS: dict[str, Callable[[np.ndarray, DualAnswer], np.ndarray]] = {
+PICKS: dict[str, Callable[[Indices, DualAnswer], Indices]] = {
     "mean": lambda chosen, _: chosen,
     "first": lambda chosen, _: chosen[:1],
     "last": lambda chosen, _: chosen[-1:],
@@ -60,10 +63,10 @@ class Recipe:
     floor: float  # a multiplier counts if it is above this
     gap: float  # and, for "free", if it is this far below C
     is_relative: bool  # both are shares of C
-    pick: str
-    value: str
+    pick: str = "mean"
+    value: str = ""
 
-    def used(self, answer: DualAnswer) -> np.ndarray:
+    def used(self, answer: DualAnswer) -> Indices:
         """Return the indices of the multipliers whose rows give b."""
         unit = answer.scale if self.is_relative else 1
         is_chosen = (answer.alpha > self.floor * unit) | (self.rows == "all")
@@ -76,8 +79,10 @@ class Recipe:
     def gives(self, answer: DualAnswer) -> bool:
         """Whether the recipe gives the answer's b. Where it has no row to use, it says nothing, and so may."""
         values = VALUES[self.value](answer)[self.used(answer)]
-        join = {"median": np.median, "sum": np.sum}.get(self.pick, np.mean)
-        return not values.size or bool(abs(join(values) - answer.b) <= MATCH)
+        if not values.size:
+            return True
+        b = np.median(values) if self.pick == "median" else values.sum() / (1 if self.pick == "sum" else values.size)
+        return bool(abs(b - answer.b) <= MATCH)
 
 
 def find_recipe(answers: list[DualAnswer], wrong: list[DualAnswer]) -> Recipe | None:
@@ -85,21 +90,21 @@ def find_recipe(answers: list[DualAnswer], wrong: list[DualAnswer]) -> Recipe | 
     telling = sorted(wrong, key=lambda answer: not answer.free.any())
     seen = set()
     for rows, pick in product(_row_rules(), PICKS):
-        uses = [Recipe(*rows, pick, "").used(answer) for answer in answers]
+        uses = [replace(rows, pick=pick).used(answer) for answer in answers]
         key = (pick, tuple(used.tobytes() for used in uses))
         if key in seen or sum(used.size > 0 for used in uses) < LEAST_EVIDENCE:
             continue
         seen.add(key)
-        for recipe in (Recipe(*rows, pick, value) for value in VALUES):
+        for recipe in (replace(rows, pick=pick, value=value) for value in VALUES):
             if all(map(recipe.gives, telling + answers)) and sum(recipe.used(one).size > 0 for one in wrong) >= 2:
                 return recipe
     return None
 
 
-def _row_rules() -> Iterator[tuple[str, float, float, bool]]:
-    yield "all", 0, 0, False
+def _row_rules() -> Iterator[Recipe]:
+    yield Recipe("all", 0, 0, False)
     for threshold, is_relative in product(THRESHOLDS, (False, True)):
-        yield "support", threshold, 0, is_relative
+        yield Recipe("support", threshold, 0, is_relative)
     for threshold, is_relative in product(THRESHOLDS, (False, True)):
-        yield "free", threshold, threshold, is_relative
-        yield "free", threshold, 0, is_relative
+        yield Recipe("free", threshold, threshold, is_relative)
+        yield Recipe("free", threshold, 0, is_relative)

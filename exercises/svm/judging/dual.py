@@ -63,6 +63,9 @@ class Dual:
     def rows(self) -> int:
         return len(self.p) // (1 if self.epsilon is None else 2)
 
+    def name_of(self, multiplier: int) -> str:
+        return f"α{'*' if multiplier >= self.rows else ''}[{multiplier % self.rows}]"
+
     @property
     def is_hard(self) -> bool:
         return bool(np.isinf(self.C))

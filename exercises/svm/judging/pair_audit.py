@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from grading.api import Audit, Case, Finding, Message, Picture, message
+from grading.api import Audit, Case, Finding, message
 
-from .dual import Dual, DualAnswer
-from .pair_steps import Pair, PairRun, Step, best_pair, follow
-from .step_faults import Fault, blocking_lines, find_fault, partner_of, value_lines
+from .dual import DualAnswer
+from .pair_steps import PairRun, follow
+from .step_faults import Fault, blocking_lines, find_fault
+from .step_findings import with_step_left, wrong_step
 
 SMALLEST_RUNS = 5
 FREEST_RUNS = 6
@@ -74,7 +75,7 @@ class PairAudit:
         runs = self._small
         first = runs[0]
         writing = [line for variable in first.variables for line in variable.lines if line != first.start.line]
-        is_still = all(not run.steps and np.allclose(run.end.alpha, run.start.value) for run in runs)
+        is_still = all(not run.steps and np.ptp([run.start.value, run.end.alpha]) < 1e-8 for run in runs)
         has_looped = all(run.run.loops and not run.ends_well for run in runs)
         is_whole = any(variable.is_integer for variable in first.variables)
         is_endless = any(loop.is_endless for loop in first.run.loops.values())
@@ -83,18 +84,13 @@ class PairAudit:
             return
         if is_still and has_looped and writing and not (is_endless and self._is_late):
             blocking = blocking_lines(runs)
-            details = [message("step-blocked", line=blocking[0])] if blocking else []
-            yield _shown_on(
-                first,
-                best_pair(first.end),
-                None,
-                kind="step",
-                text=message("step-none", count=len(runs)),
-                details=[message("step-whole-numbers")] if is_whole else details,
-                lines=[first.start.line]
-                if is_whole
-                else blocking + writing + ([] if blocking else first.loop_lines(4, only_constant=True)),
-            )
+            if is_whole:
+                lines, details = [first.start.line], [message("step-whole-numbers")]
+            elif blocking:
+                lines, details = blocking + writing, [message("step-blocked", line=blocking[0])]
+            else:
+                lines, details = writing + first.loop_lines(4, only_constant=True), []
+            yield with_step_left(Finding("step", message("step-none", count=len(runs)), lines, details), first)
 
     def _moves_away(self) -> Iterator[Finding]:
         """Find that a method of any kind ends with feasible multipliers far worse than some that it had before."""
@@ -117,6 +113,8 @@ class PairAudit:
     def _bad_start(self) -> Iterator[Finding]:
         starts = [(run, DualAnswer(run.dual, run.start.value, 0)) for run in self._small]
         bad = [(run, start) for run, start in starts if not start.is_balanced() and not run.end.is_balanced()]
+        # Without steps, a start that is not a constant may be a library's answer.
+        bad = [(run, start) for run, start in bad if run.run.loops and (run.steps or np.ptp(start.alpha) == 0)]
         if len(bad) >= SEVERAL and all(step.keeps_balance for run, _ in bad for step in run.steps):
             run, start = bad[0]
             text = message("step-bad-start", line=run.start.line, found=start.balance)
@@ -131,12 +129,13 @@ class PairAudit:
         if not is_harmful and len(failed) < least:
             return
         fault = find_fault(wrong)
-        moves_singly = all(len(step.changed) == 1 for run in wrong for step in run.steps)
+        sizes = [len(step.changed) for run in wrong for step in run.steps]
+        moves_singly = sizes.count(1) > 0.75 * len(sizes)  # as coordinate ascent does
         if fault is None and (moves_singly or not is_harmful):
             return
         if is_harmful or not self._audit.limiting_lines:
             evidence = [(run, step) for run in harmed for step in run.wrong_steps if step.is_harmful]
-            yield _step_finding(fault or Fault(message("step-unexplained"), evidence), len(wrong), len(runs))
+            yield wrong_step(fault or Fault(message("step-unexplained"), evidence), len(wrong), len(runs))
 
     def _idle_loop(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
         """Find a loop that goes on long after its last step: for ever, or while there is still much to gain."""
@@ -176,49 +175,4 @@ class PairAudit:
         if all(not run.end.alpha[width:].any() for run, width in zip(runs, columns, strict=True)):
             details = [message("stop-first-rows", columns=columns[0], rows=runs[0].dual.rows)]
         lines = [line for _, other in early for line in other.rule]
-        yield _shown_on(run, best_pair(run.end), None, kind="stop", text=text, details=details, lines=lines)
-
-
-def _step_finding(fault: Fault, wrong: int, tried: int) -> Finding:
-    run, step = next(((run, step) for run, step in fault.evidence if step.pair), fault.evidence[0])
-    pair = step.pair or (partner_of(step) if len(step.changed) == 1 else None)
-    effect = "step-unbalanced" if not step.keeps_balance else "step-outside" if not step.keeps_box else ""
-    effect = effect or ("step-lowers" if step.gain < 0 else "step-misses")
-    write = step.writes[-1]
-    details = [message(effect, number=write.iteration, loop=write.loop, line=write.line)]
-    details += [message("step-how-often", wrong=wrong, tried=tried)] if tried > 1 else []
-    lines = fault.lines if fault.is_other_problem else fault.lines[:5] + step.lines + value_lines(run, step)
-    kind = "problem" if fault.is_other_problem else "step"
-    if pair is None:
-        return Finding(kind, fault.message, lines, details, case=run.run.case)
-    return _shown_on(run, pair, step, kind=kind, text=fault.message, details=details, lines=lines)
-
-
-def _shown_on(
-    run: PairRun, pair: Pair, step: Step | None, *, kind: str, text: Message, details: list[Message], lines: list[int]
-) -> Finding:
-    """Return a finding with the table and the picture of a step: the student's beside the right one, or one not taken."""
-    both = [pair.i, pair.j]
-    names = [multiplier_name(run.dual, k) for k in both]
-    columns = {"before": pair.alpha[both], "right": pair.moved(pair.best_move)}
-    if step:
-        columns["your-step"] = step.after[both]
-    else:
-        details = [message("step-left", first=names[0], second=names[1], gain=pair.gain), *details]
-    values = np.round(list(columns.values()), 6) + 0.0
-    reach = 1.3 * np.abs(values).max()  # a hard margin's segment has no end
-    ends = [pair.moved(np.sign(limit) * reach if np.isinf(limit) else limit) for limit in pair.limits]
-    return Finding(
-        kind,  # type: ignore[arg-type]
-        text,
-        lines,
-        details,
-        headings=[message("label-multiplier"), *(message(f"label-{column}") for column in columns)],
-        rows=[[message("label-name", name=name), *row] for name, row in zip(names, values.T.tolist(), strict=True)],
-        case=run.run.case,
-        picture=Picture("pair_step", first=names[0], second=names[1], points=values, ends=ends, ceiling=run.dual.C),
-    )
-
-
-def multiplier_name(dual: Dual, index: int) -> str:
-    return f"α{'*' if index >= dual.rows else ''}[{index % dual.rows}]"
+        yield with_step_left(Finding("stop", text, lines, details), run)

@@ -233,7 +233,8 @@ def _read(run: Run, dual: Dual, variables: tuple[Variable, ...], view: View) -> 
             if len(joined.rows) <= 2 and not steps[-1].keeps_balance and joined.is_right:
                 step = joined
                 steps.pop()
-        if step.size >= SMALLEST_STEP * scale and writes[0].loop:
+        smallest = step.tolerance if len(step.rows) > 2 else SMALLEST_STEP * scale
+        if step.size >= smallest and writes[0].loop:
             steps.append(step)
     end = view(np.concatenate([variable.last for variable in variables]))
     return PairRun(run, dual, variables, states[first_in_loop - 1 :], steps, DualAnswer(dual, end, 0))

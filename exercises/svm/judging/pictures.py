@@ -95,7 +95,7 @@ def pair_step(figure: Figure, values: Values, label: Label) -> None:
     axes.plot(*values["ends"].T, color=PALETTE.sky, linewidth=4, label=label("label-allowed"), zorder=1)
     marks = (("before", PALETTE.black, "o"), ("right", PALETTE.blue, "s"), ("your-step", PALETTE.vermilion, "X"))
     for point, (name, colour, marker) in zip(points, marks, strict=False):
-        axes.scatter(*point, s=70, color=colour, marker=marker, label=label(f"label-{name}"))
+        axes.scatter(point[0], point[1], s=70, color=colour, marker=marker, label=label(f"label-{name}"))
     arrow = {"arrowstyle": "->", "shrinkA": 6, "shrinkB": 6}
     axes.annotate("", xy=points[-1], xytext=points[0], arrowprops=arrow)
     axes.set(xlabel=str(values["first"]), ylabel=str(values["second"]))

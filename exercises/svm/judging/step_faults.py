@@ -68,7 +68,9 @@ def _other_matrix(wrong: Evidence) -> Fault | None:
 
     inside = [(run, step) for run, step in wrong if _is_unclipped(step)]
     found = _variable_that(fits, wrong) if len(inside) >= LEAST_EVIDENCE else None
-    return found and Fault(message("step-other-matrix", name=_name(found)), inside, found.lines, is_other_problem=True)
+    if found is None:
+        return None
+    return Fault(message("step-other-matrix", name=_name(found)), inside, found.lines, is_other_problem=True)
 
 
 def _other_ceiling(wrong: Evidence) -> Fault | None:
@@ -205,11 +207,13 @@ def _curvature(wrong: Evidence) -> Fault | None:
 
     def fits(_run: PairRun, step: Step, variable: Variable) -> bool:
         held = _before(step, variable)
-        divisors = held if held.size == 1 else held[step.changed] if held.size == len(step.before) else []
+        if held.size not in (1, len(step.before)):
+            return False
+        divisors = held if held.size == 1 else held[step.changed]
         return step.pair is not None and any(_made_either_way(step, step.pair.slope / one) for one in divisors)
 
-    found = _variable_that(fits, inside) if len(inside) >= LEAST_EVIDENCE else None
-    return found and Fault(message("step-wrong-curvature", name=_name(found)), inside, found.lines)
+    found = _variable_that(fits, inside)
+    return Fault(message("step-wrong-curvature", name=_name(found)), inside, found.lines) if found else None
 
 
 def _bounds(wrong: Evidence) -> Fault | None:

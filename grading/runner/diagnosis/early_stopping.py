@@ -9,7 +9,6 @@ from grading.runner.execution.failures import CallFailure
 from grading.runner.execution.session import Edit
 
 MISTAKE = "not-converged"  # named by this test, if the exercise defines it
-FACTORS = ((10, 1), (100, 1), (1, 1e-3), (30, 1e-2))  # for limits, and for tolerances
 MAX_REMAINING_SHORTFALL = 0.4  # as a share of the shortfall before the edit
 NO_CHANGE = 0.05  # after which still higher limits are not tried
 MAX_TRIED_SINGLY = 3
@@ -26,23 +25,24 @@ def may_stop_early(context: DiagnosisContext) -> bool:
 
 def find_early_stop(context: DiagnosisContext) -> list[int]:
     """Return the lines of the constants whose change brings the result much closer, if there are any."""
-    limits_matter = True
-    for limit_factor, tolerance_factor in FACTORS:
-        if limit_factor > 10 and not limits_matter:
-            continue
-        edits = scale_constants(context, limit_factor, tolerance_factor)
-        if not edits:
-            continue
+    limits = scale_constants(context, 10, 1)
+    # The limits of nested loops multiply and may run out of time, so a few are raised one at a time.
+    groups = [{edit: line} for edit, line in limits.items()] if len(limits) <= MAX_TRIED_SINGLY else [limits]
+    promising: LinesByEdit = {}
+    for edits in filter(None, [*groups, scale_constants(context, 1, 1e-3)]):
         effect = _effect(context, edits)
         if effect == "helps":
             return sorted(set(edits.values()))
-        if limit_factor > 1 and effect != "unclear":
-            limits_matter = False
-        # The limits of nested loops multiply and may run out of time, so each is then raised by itself.
-        if effect == "no-answer" and tolerance_factor == 1 and 1 < len(edits) <= MAX_TRIED_SINGLY:
-            for edit in sorted(edits, key=edits.__getitem__, reverse=True):
-                if _effect(context, {edit: edits[edit]}) == "helps":
-                    return [edits[edit]]
+        if effect == "unclear":
+            promising |= edits
+    nodes = {node for node, _ in promising}
+    higher = {edit: line for edit, line in scale_constants(context, 100, 1).items() if edit[0] in nodes}
+    for edits in filter(None, [higher, scale_constants(context, 30, 1e-2)] if promising else []):
+        effect = _effect(context, edits)
+        if effect == "helps":
+            return sorted(set(edits.values()))
+        if effect == "no-answer":
+            break
     return []
 
 

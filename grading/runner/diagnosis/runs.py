@@ -6,7 +6,16 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+    model_validator,
+)
 
 from grading.runner.execution.failures import Failure
 from grading.runner.execution.replies import Line, Lines
@@ -38,12 +47,14 @@ class Variable(BaseModel):
     is_integer: bool  # an array that drops fractions
     changes: StrictInt  # of which the first few hundred, and the last, are in `states`
     distances: Annotated[list[StrictInt | None], Field(max_length=20)]  # to each result, in computations
-    places: np.ndarray
-    numbers: np.ndarray
+    places: SkipValidation[NDArray[np.int64]]
+    numbers: SkipValidation[NDArray[np.float64]]
 
     @model_validator(mode="after")
     def _check_arrays(self) -> Self:
         places = self.places
+        if not isinstance(places, np.ndarray) or not isinstance(self.numbers, np.ndarray):
+            raise ValueError("not arrays")
         is_table = places.dtype.kind == "i" and places.ndim == 2 and places.shape[1] == PLACE_COLUMNS and len(places)
         if not is_table or places.min() < 0 or places.max() > 1e9 or places[:, [0, 2]].min() < 1:
             raise ValueError("not a table of places")

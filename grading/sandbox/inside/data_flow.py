@@ -102,7 +102,7 @@ class DataFlow:
         return [value.lineno for value in values if isinstance(value, ast.Constant)]
 
     def computing_lines(self, slot: Slot) -> list[int]:
-        """Return the lines that write a variable, and then those that compute it inside the functions that they call."""
+        """Return the lines that write a variable, and then those that compute it in the functions that they call."""
         slots = [slot]
         lines = []
         for current in slots:  # which grows

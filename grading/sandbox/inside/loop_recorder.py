@@ -3,14 +3,13 @@
 import ast
 import pickle
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
 from grading.sandbox.inside.control_flow import JUMPS, can_count_out, condition_lines, counters_of, exits_of, rule_lines
 from grading.sandbox.inside.data_flow import DataFlow, Slot
-from grading.sandbox.inside.editing import NumberedNode, number_of
 from grading.sandbox.inside.faults import OutOfTime
 from grading.sandbox.inside.randomness import random_state
 
