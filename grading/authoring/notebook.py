@@ -15,6 +15,7 @@ from grading.authoring.toml_text import array_table, as_file, fields, loadable_t
 from grading.lessons.exercise_tables import MAX_NAMES, MAX_TESTS
 from grading.lessons.plain_exercise import MAX_PYTHON_BYTES
 from grading.sandbox.libraries import SCIENTIFIC_PACKAGES
+from grading.source.isolated import TooComplex
 from grading.text import Bilingual, LessonError, Problem, maths_problems, plain_text
 from grading.text.translation import _, as_text
 
@@ -38,7 +39,10 @@ def read_notebook(name: str, data: bytes, lesson_id: str) -> Imported:
     cells = read_cells(file, data)
     # The added "the" makes English the language of a notebook with no words to tell by.
     language = guess_language([*(cell.text("") for cell in cells if cell.kind == "markdown"), "the"])
-    code = NotebookCode([cell for cell in cells if cell.kind == "code"], language)
+    try:
+        code = NotebookCode([cell for cell in cells if cell.kind == "code"], language)
+    except TooComplex:
+        raise import_error(file, _("its Python is too long or too deeply nested to be read")) from None
     text = _NotebookText(cells, language)
     if not (code.tests or text.questions):
         reasons = (Problem(file, remark.name, remark.reason) for remark in (*code.left_out, *text.left_out))

@@ -8,9 +8,9 @@ from grading.authoring.folders import slug
 from grading.authoring.imported import Remark
 from grading.authoring.notebook_cells import HIDDEN, SOLUTION, NotebookCell
 from grading.authoring.notebook_names import CellNames, names_of
-from grading.lessons.statements import statements_of
 from grading.lessons.tests_file import BEGIN_HIDDEN, END_HIDDEN
 from grading.sandbox.libraries import SCIENTIFIC_PACKAGES, STUBBED_PACKAGES, package_of
+from grading.source.isolated import parse_isolated
 from grading.text import Bilingual
 from grading.text.translation import _, as_text
 
@@ -20,7 +20,6 @@ _AUTOTEST = re.compile(r"^[ \t]*+#++[ \t]*+(?:HASHED )?AUTOTEST\b", re.MULTILINE
 _INTROSPECTION = re.compile(
     r"\b(?:getsource|redirect_stdout|sys\.stdout|patch)\b|\b(?:globals|locals|dir|vars)\(\)|\.__code__"
 )
-_ARITHMETIC = re.compile(r"(?!pass$)[\w.]++(?:\s*+[-+*/]\s*+[\w.]++)*+")
 _DATA_FILE = re.compile(
     r"""["']([\w ./:-]{1,200}\.(?:csv|tsv|txt|npy|npz|json|xlsx?|pkl|mat|parquet))["']""", re.IGNORECASE
 )
@@ -38,7 +37,8 @@ class NotebookCode:
     changed: list[Remark] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._names = {cell.number: names_of(_full_source(cell)) for cell in self.cells}
+        scanned = parse_isolated(*map(_full_source, self.cells))
+        self._names = {cell.number: names_of(source) for cell, source in zip(self.cells, scanned, strict=True)}
         self._answers_behind: dict[str, set[str]] = {}  # by name, the student's answers that its value comes from
         self._unavailable: dict[str, str] = {}  # by imported name, its module if grading lacks that
         self._student_names_used: dict[int, list[str]] = {}  # by cell number
@@ -112,7 +112,7 @@ class NotebookCode:
         self.tests[name] = cell
         if _AUTOTEST.search(_full_source(cell)):
             self._note(cell, _("its AUTOTEST lines are not run; the rest is"))
-        if _ARITHMETIC.fullmatch(statements_of(_full_source(cell))[-1].code):
+        if names.ends_in_arithmetic:
             self._note(cell, _("if it ends in a number to give partial credit, it now earns all of its points or none"))
 
     def _add_remarks(self, cell: NotebookCell, names: CellNames) -> None:

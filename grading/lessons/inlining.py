@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from grading.sandbox.inside.selection import TopLevelStatement, compile_statement, scan, select
+from grading.sandbox.inside.selection import TopLevelStatement, scan, select
 from grading.sandbox.libraries import DEFAULT_LIBRARIES, is_allowed_module
 from grading.text import LessonError
 from grading.text.problems import Problem
@@ -50,14 +50,12 @@ def _pieces(
 
 def _steps(file: Path) -> list[TopLevelStatement]:
     try:
-        steps = [compile_statement(node) for node in ast.parse(read_text(file)).body]
+        nodes = ast.parse(read_text(file)).body
+        # Unlike the sandbox, this compiles annotations: a student who pastes the solution does evaluate them.
+        steps = [TopLevelStatement(node, compile(ast.Module([node], []), file, "exec")) for node in nodes]
     except SyntaxError as error:
         raise LessonError([Problem(file, f"line {error.lineno}", error.msg)]) from error
     scan(steps)
-    for step in steps:  # `scan` skips annotations, which a student who pastes the solution does evaluate
-        for node in ast.walk(step.node):
-            if annotation := getattr(node, "annotation", None) or getattr(node, "returns", None):
-                step.reads |= {name.id for name in ast.walk(annotation) if isinstance(name, ast.Name)}
     return steps
 
 

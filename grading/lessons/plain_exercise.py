@@ -1,15 +1,16 @@
-"""Work out what an exercise with no checks.py asks for. Its Python is not trusted, and is only read as text."""
+"""Work out what an exercise with no checks.py asks for. Its Python is not trusted, and is parsed but never run."""
 
-import re
+import ast
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from grading.lessons.blanking import make_starter
 from grading.lessons.exercise_tables import PlainExerciseFile
-from grading.lessons.statements import SourceStatement, names_in, statements_of
 from grading.lessons.tests_file import read_cells
 from grading.lessons.versions import plain_exercise_version
+from grading.source.isolated import TooComplex, parse_isolated
+from grading.source.parsing import ParsedSource, names_in
 from grading.text import LessonError
 from grading.text.tables import read_text
 from grading.text.translation import _
@@ -68,14 +69,20 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def exercise_fields(folder: Path, settings: PlainExerciseFile, languages: Sequence[str]) -> dict[str, Any]:
     """Return the fields of the Exercise that follow from its Python files. Raises LessonError."""
-    solution = statements_of(read_text(folder / "solution.py"))
+    files = [folder / "solution.py", folder / ("tests.py" if settings.tests else "inputs.py")]
+    texts = [read_text(file) if file.name != "inputs.py" or file.is_file() else "" for file in files]
+    try:
+        solution, second, *examples = (scanned.parsed for scanned in parse_isolated(*texts, *settings.examples))
+    except TooComplex:
+        raise LessonError.at(folder, "", _("its Python is too long or too deeply nested to be read")) from None
     if settings.tests:
-        calling_code = read_text(folder / "tests.py")
-        fields = _fields_from_tests(folder, settings, calling_code)
+        fields = _fields_from_tests(folder, settings, texts[1])
     else:
-        calling_code = "\n".join(settings.examples)
-        fields = _fields_from_solution(folder, settings, solution)
-    members = set(re.findall(r"\.\s*+(\w++)", calling_code))
+        fields = _fields_from_solution(folder, settings, solution, second, examples)
+    calling_code = [
+        statement for source in ([second] if settings.tests else examples) for statement in source.statements
+    ]
+    members = {node.attr for node in ast.walk(ast.Module(calling_code, [])) if isinstance(node, ast.Attribute)}
     attachments = tuple(sorted(path.name for path in folder.glob("[!.]*.[cC][sS][vV]") if path.is_file()))
     if attachments:
         fields["messages"] |= _ATTACHMENT_MESSAGES
@@ -88,25 +95,40 @@ def exercise_fields(folder: Path, settings: PlainExerciseFile, languages: Sequen
     }
 
 
-def _fields_from_solution(folder: Path, settings: PlainExerciseFile, solution: list[SourceStatement]) -> dict[str, Any]:
+def _defined_names(source: ParsedSource) -> dict[str, None]:
+    """Return the names of the functions and classes, even those with a syntax error: checking the lesson reports it."""
+    broken = (name for statement in source.broken for name in statement.defines)
+    return dict.fromkeys([*(definition.name for definition in source.definitions), *broken])
+
+
+def _fields_from_solution(
+    folder: Path,
+    settings: PlainExerciseFile,
+    solution: ParsedSource,
+    inputs: ParsedSource,
+    examples: list[ParsedSource],
+) -> dict[str, Any]:
     """Return the fields of an exercise that is graded by comparing results with the solution's."""
     toml = folder / "exercise.toml"
-    defined = dict.fromkeys(statement.defines for statement in solution if statement.defines)
+    defined = _defined_names(solution)
     offered = dict.fromkeys(settings.functions) or defined
     for name in offered.keys() - defined.keys():
         raise LessonError.at(toml, "functions", _("solution.py does not define %(name)s", name=name))
     called: dict[str, None] = {}
     outermost = set()
-    for number, example in enumerate(settings.examples, 1):
-        calls = set(re.findall(r"(?<![\w.])(\w++)\s*+\(", example))
-        example_calls = [name for name in names_in(example) if name in offered and name in calls]
+    for number, example in enumerate(examples, 1):
+        tree = ast.Module(example.statements, [])
+        calls = {getattr(node.func, "id", "") for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        example_calls = [name for name in names_in(tree) if name in offered and name in calls]
+        if example.broken:
+            example_calls = [name for name in offered if name in settings.examples[number - 1]]
         if not example_calls:
             names = ", ".join(list(offered)[:10]) or "–"
             message = _("must call one of the solution's functions: %(names)s", names=names)
             raise LessonError.at(toml, f"examples {number}", message)
         called |= dict.fromkeys(example_calls)
         outermost.add(example_calls[0])
-    generators = _generators(folder / "inputs.py", list(offered), list(settings.functions or called), solution)
+    generators = _generators(folder / "inputs.py", inputs, list(offered), list(settings.functions or called), solution)
     if not (called or generators):
         message = _("give example calls, or a generator of inputs: without checks.py there is nothing else to grade by")
         raise LessonError.at(toml, "examples", message)
@@ -128,10 +150,11 @@ def _fields_from_solution(folder: Path, settings: PlainExerciseFile, solution: l
     }
 
 
-def _generators(file: Path, offered: list[str], asked: list[str], solution: list[SourceStatement]) -> dict[str, str]:
+def _generators(
+    file: Path, written: ParsedSource, offered: list[str], asked: list[str], solution: ParsedSource
+) -> dict[str, str]:
     """Return the names of the input generators in inputs.py, by the function that each one feeds."""
-    written = statements_of(read_text(file)) if file.is_file() else []
-    names = {statement.defines for statement in written}
+    names = _defined_names(written)
     generators = {function: name for function in offered if (name := f"{function}_inputs") in names}
     for name in {*_entry_points(written)} - {*generators.values()}:
         if name.endswith("_inputs"):
@@ -150,13 +173,10 @@ def _generators(file: Path, offered: list[str], asked: list[str], solution: list
     return generators
 
 
-def _entry_points(statements: list[SourceStatement]) -> list[str]:
+def _entry_points(source: ParsedSource) -> list[str]:
     """Return the public functions and classes that no other definition uses."""
-    definitions = [statement for statement in statements if statement.defines]
-    used: set[str] = set()
-    for definition in definitions:
-        used |= {name for inner in definition.walk() for name in names_in(inner.code)} - {definition.defines}
-    names = (definition.defines for definition in definitions)
+    used = {name for definition in source.definitions for name in names_in(definition) if name != definition.name}
+    names = (definition.name for definition in source.definitions)
     return [name for name in names if name not in used and not name.startswith("_")]
 
 

@@ -1,14 +1,32 @@
-"""Serve `client.py`, with its messages in the reader's language."""
+"""Serve the `client` package as one script, with its messages in the reader's language.
+
+Notebooks pass the download to `exec`, which a zipapp would not allow, so the script holds the modules as text.
+"""
 
 import json
 from functools import cache
 from pathlib import Path
 
-from babel.messages.extract import extract_from_file
+from babel.messages.extract import extract_from_dir
 from flask_babel import force_locale, gettext
 
+from grading.source import names
+
 FILE_NAME = "margem_client.py"
-SOURCE = Path(__file__).with_name("client.py")
+FOLDER = Path(__file__).with_name("client")
+# Each comes after those that it imports.
+MODULES = (
+    "messages",
+    "local_files",
+    "history",
+    "effects",
+    "notebook",
+    "screen",
+    "connection",
+    "failing",
+    "exercise",
+    "command",
+)
 
 
 def _language_lines(language: str, translations: dict[str, str]) -> str:
@@ -18,9 +36,13 @@ def _language_lines(language: str, translations: dict[str, str]) -> str:
 
 @cache
 def client_source(language: str) -> str:
-    """Return the client's source, with `LANGUAGE` and `TRANSLATIONS` filled in."""
-    messages = sorted({str(message) for _line, message, *_rest in extract_from_file("python", SOURCE)})
+    """Return the loader, with the modules and their translations filled in."""
+    messages = sorted({str(message) for _file, _line, message, *_rest in extract_from_dir(FOLDER)})
     with force_locale(language.replace("-", "_")):
         translations = {message: gettext(message) for message in messages if gettext(message) != message}
-    source = SOURCE.read_text(encoding="utf-8")
-    return source.replace(_language_lines("en", {}), _language_lines(language, translations))
+    entries = ""
+    for path in (Path(names.__file__), *(FOLDER / f"{module}.py" for module in MODULES)):
+        source = path.read_text(encoding="utf-8").replace("from grading.source import", "from .names import")
+        source = source.replace(_language_lines("en", {}), _language_lines(language, translations))
+        entries += f"\"{path.stem}\": r'''{source}''',\n"
+    return (FOLDER / "loader.py").read_text(encoding="utf-8").replace("= {}", f"= {{\n{entries}}}")

@@ -11,6 +11,7 @@ from grading.reports import message
 # Ids of the failures with which the student's function never ran.
 SYNTAX_ERRORS = {"syntax-error", "pasted-character", "newer-python", "mixed-tabs"}
 BEFORE_RUNNING = {
+    "definition-failed",
     "function-ambiguous",
     "function-missing",
     "function-misnamed",

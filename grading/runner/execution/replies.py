@@ -17,6 +17,7 @@ class ReportedError(BaseModel):
 
     id: Literal[
         "forbidden-call",
+        "definition-failed",
         "function-ambiguous",
         "global-failed",
         "global-in-main",

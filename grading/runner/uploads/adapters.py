@@ -1,22 +1,18 @@
 """Suggest an adapter: a few lines that define a required function in terms of the student's own class or function."""
 
-import re
+import ast
 from dataclasses import dataclass
 
 from grading.lessons import Exercise
 from grading.lessons.content import Adapter
-from grading.lessons.statements import SourceStatement, statements_of
+from grading.source.parsing import Definition
 
 MAX_DEFINITIONS = 200
-MAX_SIGNATURE_CHARACTERS = 2000
 
 # A function or method trains a model if its name contains one of these, or one of the lesson's synonyms of "fit".
 _TRAINING_WORDS = ("fit", "train", "trein", "ajust", "solve", "resolv", "optimi", "otimiz")
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^\]]*\]")
-_TARGETS = re.compile(r"([\w., ]{1,200})(?::[^=]{1,80})?[-+]?=(?!=)")
-_RETURN = re.compile(r"return ([\w, ]+)")
 
-Parameters = dict[str, str | None]  # with their defaults
+Parameters = dict[str, ast.expr | None]  # with their defaults
 
 
 @dataclass
@@ -28,16 +24,17 @@ class _Invocation:
     results: dict[str, str]  # the source of each result, by the exercise's name for it
 
 
-def suggest_adapter(statements: list[SourceStatement], exercise: Exercise, function: str) -> str:
-    """Return a definition of `function` that calls the likeliest of these statements, or "" if none will do."""
-    starter = statements_of(next(iter(exercise.starter.values())))
-    signatures = {statement.defines: _parameters(statement) for statement in starter if statement.defines}
-    writer = _AdapterWriter(exercise.adapters[function], list(signatures.get(function, ())))
-    definitions = [statement for statement in statements if statement.defines]
+def suggest_adapter(definitions: list[Definition], exercise: Exercise, function: str, parameters: list[str]) -> str:
+    """Return a definition of `function` that calls the likeliest of these definitions, or "" if none will do."""
+    writer = _AdapterWriter(exercise.adapters[function], parameters)
     invocations = []
     for definition in definitions[:MAX_DEFINITIONS]:
-        invocation = writer.invoke_class(definition) if definition.is_class else writer.invoke_function(definition)
-        if invocation and len(invocation.arguments) > 1 and definition.defines not in exercise.functions:
+        invocation = (
+            writer.invoke_class(definition)
+            if isinstance(definition, ast.ClassDef)
+            else writer.invoke_function(definition)
+        )
+        if invocation and len(invocation.arguments) > 1 and definition.name not in exercise.functions:
             invocations.append(invocation)
     if not invocations:
         return ""
@@ -50,9 +47,8 @@ class _AdapterWriter:
     adapter: Adapter
     parameters: list[str]  # of the required function
 
-    def invoke_class(self, definition: SourceStatement) -> _Invocation | None:
-        body = list(definition.walk())[1:]
-        methods = {statement.defines: _parameters(statement) for statement in body if statement.defines}
+    def invoke_class(self, definition: ast.ClassDef) -> _Invocation | None:
+        methods = {node.name: _parameters(node) for node in definition.body if isinstance(node, ast.FunctionDef)}
         trainers = [name for name in methods if self._is_trainer(name)]
         if not trainers:
             return None
@@ -60,21 +56,22 @@ class _AdapterWriter:
         init_arguments = self._arguments(methods.get("__init__", {}))
         trainer_arguments = self._arguments(methods[trainer])
         lines = [
-            f"model = {definition.defines}({', '.join(init_arguments)})",
+            f"model = {definition.name}({', '.join(init_arguments)})",
             f"model.{trainer}({', '.join(trainer_arguments)})",
         ]
-        targets = [match[1] for statement in body if (match := _TARGETS.match(statement.code))]
-        attributes = re.findall(r"self\.(\w+)", " ".join(targets))
+        stored = (
+            node for node in ast.walk(definition) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        )
+        attributes = [node.attr for node in stored if getattr(node.value, "id", "") == "self"]
         results = {self._exercise_name(name): f"model.{name}" for name in reversed(attributes)}
         return _Invocation(lines, init_arguments + trainer_arguments, results)
 
-    def invoke_function(self, definition: SourceStatement) -> _Invocation | None:
-        if not self._is_trainer(definition.defines):
+    def invoke_function(self, definition: ast.FunctionDef | ast.AsyncFunctionDef) -> _Invocation | None:
+        if not self._is_trainer(definition.name):
             return None
         arguments = self._arguments(_parameters(definition))
-        returns = [match[1] for statement in definition.walk() if (match := _RETURN.fullmatch(statement.code))]
-        returned = [name.strip() for name in returns[-1].split(",")] if returns else ["result"]
-        line = f"{', '.join(returned)} = {definition.defines}({', '.join(arguments)})"
+        returned = _returned_names(definition)
+        line = f"{', '.join(returned)} = {definition.name}({', '.join(arguments)})"
         return _Invocation([line], arguments, {self._exercise_name(name): name for name in returned})
 
     def completeness(self, invocation: _Invocation) -> int:
@@ -112,7 +109,7 @@ class _AdapterWriter:
         arguments = []
         for parameter, default in parameters.items():
             name = self._exercise_name(parameter)
-            if default and default.startswith('"') and f"{name} by name" in derived:
+            if isinstance(getattr(default, "value", None), str) and f"{name} by name" in derived:
                 arguments.append(f"{parameter}={derived[f'{name} by name']}")
             elif name in self.parameters or (name in derived and name not in self.adapter.returns):
                 arguments.append(f"{parameter}={name}")
@@ -121,13 +118,20 @@ class _AdapterWriter:
         return arguments
 
 
-def _parameters(definition: SourceStatement) -> Parameters:
-    signature = definition.code[: len(definition.head)][:MAX_SIGNATURE_CHARACTERS]
-    listed = signature.partition("(")[2].rpartition(")")[0]
-    parameters: Parameters = {}
-    for parameter in _BRACKETED.sub("", listed).split(","):
-        annotated, equals, default = parameter.partition("=")
-        name = annotated.partition(":")[0].strip()
-        if name.isidentifier() and name != "self":
-            parameters[name] = default.strip() if equals else None
-    return parameters
+def _parameters(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Parameters:
+    signature = function.args
+    positional = [*signature.posonlyargs, *signature.args]
+    defaults = [None] * (len(positional) - len(signature.defaults)) + signature.defaults + signature.kw_defaults
+    pairs = zip(positional + signature.kwonlyargs, defaults, strict=True)
+    return {parameter.arg: default for parameter, default in pairs if parameter.arg != "self"}
+
+
+def _returned_names(function: ast.AST) -> list[str]:
+    """Return the names in the function's last `return` of plain names."""
+    found = {0: ["result"]}  # by line
+    for node in ast.walk(function):
+        if isinstance(node, ast.Return):
+            parts = getattr(node.value, "elts", [node.value])
+            if parts and all(isinstance(part, ast.Name) for part in parts):
+                found[node.lineno] = [getattr(part, "id", "") for part in parts]
+    return found[max(found)]

@@ -1,18 +1,17 @@
-"""Decide whether a file is an attempt at an exercise. Where in doubt, it is one."""
+"""Decide whether a file is an attempt at an exercise. Where in doubt, it is one, and grading decides."""
 
+import ast
 import difflib
-import re
-from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 
 from grading.lessons.content import Exercise
-from grading.lessons.statements import SourceStatement, names_in, statements_of
 from grading.reports import Report
 from grading.runner.uploads.adapters import suggest_adapter
 from grading.runner.uploads.reading import IN_A_TEXT_CELL, UploadRefused
-
-_CELL_MARKER = re.compile(r"^# ?%%.*", re.MULTILINE)
-_R_FUNCTION = re.compile(r"=\s*+function\b")
-_STUB = re.compile(r"def\w+\([^)]*\)(?:->[^:]*)?:r?(?:pass|\.\.\.|raiseNotImplementedError(?:\(\))?)")
+from grading.source.isolated import TooComplex, parse_isolated
+from grading.source.names import DEFINITIONS, IMPORTS, root_name
+from grading.source.parsing import is_stub, walk_outside_definitions
 
 
 class UploadedCode:
@@ -20,24 +19,43 @@ class UploadedCode:
 
     def __init__(self, source: str) -> None:
         self._source = source
-        self._statements = _statements_of_cells(source)
-        self._definitions = _definitions(self._statements)
+        try:
+            [self._scanned] = parse_isolated(source)
+            self._is_readable = True
+        except TooComplex:
+            [self._scanned] = parse_isolated("")
+            self._is_readable = False
+        self._nodes = [node for top in self._scanned.names for node in walk_outside_definitions(top)]
+        self._definitions = [node for node in self._nodes if isinstance(node, DEFINITIONS)]
+
+    def written_functions(self, exercise: Exercise) -> list[str]:
+        """Return the exercise's functions that have a `def` or `class` here, other than a stub or the starter's."""
+        written = {name for broken in self._scanned.parsed.broken for name in broken.defines}
+        for node in self._definitions:
+            if node.name in exercise.functions and not is_stub(node):
+                provided, _signatures = _read_starters(*exercise.starter.values())
+                if self._scanned.dumps.get(node) not in provided:
+                    written.add(node.name)
+        return [name for name in exercise.functions if name in written]
 
     def attempted_functions(self, exercise: Exercise) -> list[str]:
-        """Return the exercise's functions that the file defines, other than as a stub or as the starter does."""
-        starters = [_definitions(_statements_of_cells(starter)) for starter in exercise.starter.values()]
-
-        def is_written(name: str) -> bool:
-            provided = {code for starter in starters for code in starter.get(name, ()) if code}
-            return any(code not in provided and not _STUB.fullmatch(code) for code in self._definitions.get(name, ()))
-
-        return [name for name in exercise.functions if is_written(name)]
+        """Return the exercise's functions that are written here, or that an import or assignment may supply."""
+        attempted = {*self.written_functions(exercise), *self._possible_functions()}
+        if exercise.judged_by == "tests":  # they may ask for plain values
+            attempted.update(name for broken in self._scanned.parsed.broken for name in broken.assigns)
+            for statement, names in self._scanned.names.items():
+                if not isinstance(statement, DEFINITIONS):
+                    attempted |= names.binds
+        return [name for name in exercise.functions if name in attempted]
 
     def adapter(self, exercise: Exercise) -> str:
         """Return code that defines the missing required functions in terms of the student's own, or ""."""
         attempted = self.attempted_functions(exercise)
-        missing = [name for name in exercise.adapters if name not in attempted]
-        adapters = [suggest_adapter(self._statements, exercise, name) for name in missing]
+        adapters = []
+        for name in exercise.adapters:
+            if name not in attempted:
+                _provided, signatures = _read_starters(*exercise.starter.values())
+                adapters.append(suggest_adapter(self._definitions, exercise, name, signatures.get(name, [])))
         return "\n\n".join(filter(None, adapters))
 
     def require_attempt_at(self, exercise: Exercise) -> None:
@@ -54,41 +72,53 @@ class UploadedCode:
         return report.model_copy(update=advice)
 
     def _refusal(self, exercise: Exercise) -> UploadRefused | None:
-        if self.attempted_functions(exercise):
+        if not self._is_readable or self.attempted_functions(exercise):
             return None
         functions = ", ".join(exercise.functions)
         for name in exercise.functions:
             if f"\n{IN_A_TEXT_CELL}{name}\n" in self._source:
                 return UploadRefused("upload-text-cell", function=name)
-        if self._definitions.keys() & exercise.functions:
+        defined = [node.name for node in self._definitions if len(node.name) < 80]
+        if {*defined} & {*exercise.functions}:
             return UploadRefused("upload-only-starter", functions=functions)
-        written = [name for name, codes in self._definitions.items() if any(codes) and len(name) < 80]
         for name in exercise.functions:
-            if similar := difflib.get_close_matches(name, written, n=1, cutoff=0.85):
+            if similar := difflib.get_close_matches(name, defined, n=1, cutoff=0.85):
                 return UploadRefused("upload-near-name", function=name, near=similar[0])
         return UploadRefused("upload-no-functions", functions=functions)
 
-
-def _statements_of_cells(source: str) -> list[SourceStatement]:
-    """Return the top-level statements. Cells are read separately, so that a broken one does not affect the next."""
-    return [statement for cell in _CELL_MARKER.split(source) for statement in statements_of(cell)]
-
-
-def _definitions(statements: list[SourceStatement]) -> dict[str, list[str]]:
-    """Map each global name to its definitions: the code without spaces or strings, or "" for any other binding."""
-    definitions = defaultdict(list)
-    for top_level in statements:
-        for statement in top_level.walk(into_definitions=False):
-            if statement.defines:
-                code = "".join(inner.code for inner in statement.walk())
-                definitions[statement.defines].append(re.sub(r'[\s"]+', "", code))
-            else:
-                for name in _bound_names(statement):
-                    definitions[name].append("")
-    return dict(definitions)
+    def _possible_functions(self) -> Iterator[str]:
+        """Yield the names that are imported, or assigned something that may be a function."""
+        imported = [
+            alias.asname or alias.name for node in self._nodes if isinstance(node, IMPORTS) for alias in node.names
+        ]
+        yield from imported
+        functions = {*imported, *(node.name for node in self._definitions)}
+        factories = {node.name for node in self._definitions if _may_make_functions(node)}
+        for node in self._nodes:
+            if isinstance(node, ast.Assign | ast.AnnAssign) and _may_be_function(node.value, functions, factories):
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                yield from (root_name(name) for target in targets for name in getattr(target, "elts", [target]))
 
 
-def _bound_names(statement: SourceStatement) -> list[str]:
-    if statement.is_import:
-        return names_in(statement.code.partition("import")[2])
-    return [] if _R_FUNCTION.search(statement.code) else statement.assigns
+def _may_be_function(value: ast.expr | None, functions: set[str], factories: set[str]) -> bool:
+    """Return False for what a demo computes from data, such as `np.maximum(0, 1 - y * f)`."""
+    match value:
+        case ast.Call(callee, arguments, keywords):
+            given = [*arguments, *(keyword.value for keyword in keywords)]
+            wraps = any(isinstance(part, ast.Lambda) or root_name(part) in functions for part in given)
+            return wraps or not given or root_name(callee) in factories
+        case ast.Tuple(parts):
+            return any(isinstance(part, ast.Lambda | ast.Name | ast.Attribute) for part in parts)
+    return isinstance(value, ast.Lambda | ast.Name | ast.Attribute | ast.IfExp | ast.Subscript)
+
+
+def _may_make_functions(definition: ast.AST) -> bool:
+    return any(isinstance(node, (*DEFINITIONS, ast.Lambda)) and node is not definition for node in ast.walk(definition))
+
+
+@cache
+def _read_starters(*starters: str) -> tuple[set[str], dict[str, list[str]]]:
+    """Return the dumps of the starters' statements, and the parameters of each function."""
+    dumps = {node: dump for scanned in parse_isolated(*starters) for node, dump in scanned.dumps.items()}
+    functions = (node for node in dumps if isinstance(node, ast.FunctionDef))
+    return set(dumps.values()), {node.name: [parameter.arg for parameter in node.args.args] for node in functions}

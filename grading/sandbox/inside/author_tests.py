@@ -19,11 +19,11 @@ import numpy as np
 from grading.sandbox import wire
 from grading.sandbox.inside.ast_helpers import assigned_names
 from grading.sandbox.inside.faults import error_summary
-from grading.sandbox.inside.parsing import parse
 from grading.sandbox.inside.randomness import random_state, set_random_state, set_seed
 from grading.sandbox.inside.remote_objects import box_scalar, is_data, map_leaves, unbox_scalar
 from grading.sandbox.inside.stubs import NOTEBOOK_BUILT_INS, STUBS
 from grading.sandbox.libraries import package_of
+from grading.source.parsing import parse
 
 TESTS = "tests.py"
 _PROXY_ONLY_OPERATIONS = ("eq", "lt", "le", "add", "sub", "matmul")

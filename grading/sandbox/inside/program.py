@@ -14,10 +14,11 @@ from typing import Any
 
 from grading.sandbox.inside.faults import Fault, OutOfTime, classify_error, error_summary, fault
 from grading.sandbox.inside.imports import ImportGuard
-from grading.sandbox.inside.parsing import parse
-from grading.sandbox.inside.selection import TopLevelStatement, compile_statement, is_main_guard, is_stub, scan, select
+from grading.sandbox.inside.selection import TopLevelStatement, compile_statement, scan, select
 from grading.sandbox.inside.stubs import NOTEBOOK_BUILT_INS
 from grading.sandbox.inside.syntax_errors import syntax_fault
+from grading.source.names import is_main_guard
+from grading.source.parsing import is_stub, parse
 
 _FILE_MARKER = re.compile(r"^# %% file: (.+)$", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from\s+numpy\s+import\s+\*")
@@ -100,7 +101,10 @@ class StudentProgram:
         found = getattr(self._module(self._file_by_name[name]), name, None)
         if callable(found):
             return found  # type: ignore[no-any-return]
-        return self._undefined.get(name) or self._missing_fault(name)
+        reason = self._undefined.get(name) or self._missing_fault(name)
+        if reason["id"] == "exception" and reason["lines"] and not self._has_variables:
+            return fault("definition-failed", reason["lines"], line=reason["lines"][0], **reason["values"])
+        return reason
 
     def globals_for(self, name: str) -> dict[str, Any]:
         """Return the globals of the module that should define a required name."""
@@ -129,7 +133,8 @@ class StudentProgram:
         for lines in parsed.magics:
             self._skip(lines, fault("skipped-magic"))
         for broken in parsed.broken:
-            self._record_syntax_error((broken.first_line, broken.last_line), broken.fault, broken.defines)
+            reason = syntax_fault(broken.error, broken.error_text, broken.error_line)
+            self._record_syntax_error((broken.first_line, broken.last_line), reason, broken.defines + broken.assigns)
         implemented = {_defined_name(statement) for statement in parsed.statements if not is_stub(statement)}
         implemented.update(self._unparsable)
         for statement in parsed.statements:

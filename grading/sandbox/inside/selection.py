@@ -7,42 +7,30 @@ import __future__
 
 import ast
 import builtins
-import dis
-import inspect
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import CodeType
 
 from grading.sandbox.inside import FILENAME
 from grading.sandbox.libraries import is_allowed_module
+from grading.source.names import DEFINITIONS, IMPORTS, SETTER_NAME, Names, first_line, root_name
 
-# Library calls that change how later code behaves, such as np.random.seed or sys.setrecursionlimit.
-_SETTING = re.compile(r"seed|set.*|update|filterwarnings|simplefilter")
-_COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_NAME_OPERATIONS = {"LOAD_NAME", "LOAD_GLOBAL", "STORE_NAME", "STORE_GLOBAL"}
 _BLOCKS = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.Match)
 
 
-@dataclass(eq=False)
-class TopLevelStatement:
-    """A top-level statement, and what it does with global names."""
+class TopLevelStatement(Names):
+    """A top-level statement, with its compiled code."""
 
-    node: ast.stmt
-    code: CodeType
-    binds: set[str] = field(default_factory=set)
-    reads: set[str] = field(default_factory=set)  # as it runs
-    reads_later: set[str] = field(default_factory=set)  # when a function that it defines is called
-    binds_later: set[str] = field(default_factory=set)  # likewise
+    def __init__(self, node: ast.stmt, code: CodeType) -> None:
+        super().__init__()
+        self.node = node
+        self.code = code
 
     @property
     def lines(self) -> tuple[int, int]:
         """Its first and last lines, with any decorators."""
-        first = min(node.lineno for node in (self.node, *getattr(self.node, "decorator_list", ())))
-        return first, self.node.end_lineno or first
+        return first_line(self.node), self.node.end_lineno or self.node.lineno
 
     @property
     def imported_module(self) -> str | None:
@@ -58,7 +46,7 @@ class TopLevelStatement:
     @property
     def replaces(self) -> bool:
         """Whether earlier bindings of its names are sure to be lost. `import a.b` adds to `a`."""
-        return not isinstance(self.node, (*_BLOCKS, *_IMPORTS))
+        return not isinstance(self.node, (*_BLOCKS, *IMPORTS))
 
 
 def compile_statement(node: ast.stmt) -> TopLevelStatement:
@@ -67,31 +55,10 @@ def compile_statement(node: ast.stmt) -> TopLevelStatement:
     return TopLevelStatement(node, code)
 
 
-def is_stub(node: ast.stmt) -> bool:
-    """Whether it is a function whose body is only a placeholder."""
-    return isinstance(node, ast.FunctionDef) and all(map(_is_placeholder, node.body))
-
-
-def _is_placeholder(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
-            return name == "NotImplementedError"
-        case ast.Pass() | ast.Expr(ast.Constant()):
-            return True
-    return False
-
-
-def is_main_guard(node: ast.stmt) -> bool:
-    match node:
-        case ast.If(ast.Compare(left, [ast.Eq()], [right]), orelse=[]):
-            return any(isinstance(side, ast.Name) and side.id == "__name__" for side in (left, right))
-    return False
-
-
 def scan(steps: list[TopLevelStatement]) -> None:
     """Fill in the names that each step binds and reads."""
     for step in steps:
-        _scan(step, step.code, deferred=False)
+        step.scan(step.node, step.code)
 
 
 def select(steps: list[TopLevelStatement], functions: Iterable[str]) -> list[TopLevelStatement]:
@@ -128,7 +95,7 @@ def select(steps: list[TopLevelStatement], functions: Iterable[str]) -> list[Top
                 break
         if name in ("globals", "eval"):  # any definition may be reached by its name
             for index, step in enumerate(steps):
-                if isinstance(step.node, (*_DEFINITIONS, *_IMPORTS)):
+                if isinstance(step.node, (*DEFINITIONS, *IMPORTS)):
                     choose(index)
     return [steps[index] for index in sorted(chosen)]
 
@@ -151,12 +118,12 @@ def _data_flow(steps: list[TopLevelStatement], required: set[str]) -> _DataFlow:
         names, called = _reachable(step.reads, latest)
         flow.reads.append(names)
         modules = {name for name in names if name in latest and latest[name].imported_module}
-        changed = _mutated_names(step.node) & step.reads
+        changed = _may_change(step) & step.reads
         for definition in called:
-            changed |= definition.binds_later | (_mutated_names(definition.node) & definition.reads_later)
+            changed |= definition.binds_later | (_may_change(definition) & definition.reads_later)
         if step.imports_for_demos:
             demo_names |= step.binds
-        elif names & (required | demo_names) and not isinstance(step.node, _DEFINITIONS):
+        elif names & (required | demo_names) and not isinstance(step.node, DEFINITIONS):
             flow.demos.add(index)
             demo_names |= {name for name in step.binds if not flow.writers[name]}
         else:
@@ -191,49 +158,12 @@ def _is_setting(step: TopLevelStatement, modules: set[str]) -> bool:
         case ast.ImportFrom(names=[ast.alias(name="*")]):
             return True
         case ast.Expr(ast.Call(ast.Attribute(attr=name) | ast.Name(id=name) as function)):
-            return _root_name(function) in modules and bool(_SETTING.fullmatch(name))
+            return root_name(function) in modules and bool(SETTER_NAME.fullmatch(name))
         case ast.Assign(targets):
-            return any(_root_name(target) in modules for target in targets if not isinstance(target, ast.Name))
+            return any(root_name(target) in modules for target in targets if not isinstance(target, ast.Name))
     return False
 
 
-def _mutated_names(statement: ast.stmt) -> set[str]:
+def _may_change(step: TopLevelStatement) -> set[str]:
     """Return the names whose objects may be changed in place: `a.b = …`, `a[0] = …`, `a.append(…)`, `fill(a)`."""
-
-    def objects() -> Iterator[ast.expr]:
-        for node in ast.walk(statement):
-            match node:
-                case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
-                    yield node
-                case ast.Expr(ast.Call(ast.Attribute() as method)):
-                    yield method
-                case ast.Expr(ast.Call(ast.Name(name), arguments)) if name == "setattr" or not hasattr(builtins, name):
-                    yield from arguments
-
-    return {_root_name(node) for node in objects()}
-
-
-def _root_name(node: ast.expr) -> str:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def _scan(step: TopLevelStatement, code: CodeType, *, deferred: bool) -> None:
-    """Record the global names in compiled code. The compiler has already told locals from globals."""
-    bound: set[str] = step.binds if code is step.code else set()  # a class body binds names of its own
-    for instruction in dis.get_instructions(code):
-        operation = instruction.opname
-        if operation not in _NAME_OPERATIONS:
-            continue
-        name = instruction.argval
-        if operation == "STORE_NAME":
-            bound.add(name)
-        elif operation == "STORE_GLOBAL":
-            (step.binds_later if deferred else step.binds).add(name)
-        elif name not in bound:
-            (step.reads_later if deferred else step.reads).add(name)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            is_function = bool(inner.co_flags & inspect.CO_NEWLOCALS) and inner.co_name not in _COMPREHENSIONS
-            _scan(step, inner, deferred=deferred or is_function)
+    return step.alters.union(*({call.root} if call.method else call.arguments for call in step.calls))

@@ -112,7 +112,10 @@ def test_any_text_loads_quickly(tmp_path, piece):
     text = piece * (190_000 // len(piece))
     started = time.process_time()
     files = {"solution.py": f"def score(x): 1\ndef f({text}" if piece == ",   " else f"def score(x): 1\n{text}"}
-    assert "score" in written_exercise(tmp_path, files, f"examples = ['score(f({'a ' * 9000}))']").functions
+    try:
+        assert "score" in written_exercise(tmp_path, files, f"examples = ['score(f({'a ' * 9000}))']").functions
+    except LessonError as refused:
+        assert "too long or too deeply nested" in str(refused)
     assert time.process_time() - started < 3
 
 

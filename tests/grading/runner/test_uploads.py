@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from grading.runner import UploadRefused, read_upload
 from grading.runner.uploads.reading import MAX_CODE_BYTES
-from grading.sandbox.inside.parsing import parse
+from grading.source.parsing import parse
 from grading.text import LANGUAGES
 from tests.support.solvers import SOLVER
 

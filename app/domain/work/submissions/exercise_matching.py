@@ -12,7 +12,7 @@ from grading.runner import UploadedCode
 def best_matching_exercise(member: Membership, contents: UploadedCode) -> Item | None:
     """Return the opened exercise that has the most of its functions written in the file, if any has one."""
     fits = {
-        item: len(contents.attempted_functions(exercise_of(item.snapshot_id)))
+        item: len(contents.written_functions(exercise_of(item.snapshot_id)))
         for item in items_of_kind(course_items(member.course), ExerciseKind)
         if not (item.withdrawn_at or rules_for(member, item).upcoming)
     }

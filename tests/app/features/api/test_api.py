@@ -15,7 +15,7 @@ from app.domain.courses.members.models import Membership, Role
 from app.domain.grades.formula.models import ColumnScore, OutsideColumn
 from app.domain.grades.formula.syllabus import Formula
 from app.features.api import device_codes, tokens, views
-from app.features.api.client import Failing
+from app.features.api.client.failing import Failing
 from app.features.api.models import AccessToken, Scope
 from app.features.api.sign_in_views import GRANT_TYPE
 from app.features.api.source_map import LINE_VALUES
@@ -247,15 +247,16 @@ def test_staff_read_the_gradebooks_own_figures_and_every_submission(room, studen
 
 def test_the_client_is_one_file_that_needs_only_an_old_python(app):
     source = Person(app).get("/api/v1/margem_client.py?language=pt-BR").text
-    tree = ast.parse(source, feature_version=(3, 9))
-    imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    assert {
-        getattr(node, "module", node.names[0].name).partition(".")[0] for node in imports
-    } <= sys.stdlib_module_names
-    defined = [node.name for node in tree.body if hasattr(node, "name")]
-    assert len(set(defined)) == len(defined)
     exec(source, client := {})
-    assert client["_"]("Nothing was sent.") == "Nada foi enviado."
+    for module in (source, *client["SOURCES"].values()):
+        nodes = ast.walk(ast.parse(module, feature_version=(3, 9)))
+        imports = [
+            node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
+        ]
+        packages = {getattr(node, "module", node.names[0].name).partition(".")[0] for node in imports}
+        assert packages <= sys.stdlib_module_names
+    with pytest.raises(client["MargemError"], match="endereço"):
+        client["connect"]("nowhere")
 
 
 def test_every_line_number_in_a_reports_sentences_is_one_that_gets_renumbered():

@@ -11,7 +11,9 @@ from tests.support.kernels import kernel_in
 ASK = f"""
 import json, sys
 sys.path.append({str(ROOT)!r})
-from app.features.api.client import Notebook, Path, appended_files
+from pathlib import Path
+from app.features.api.client.local_files import appended_files
+from app.features.api.client.notebook import Notebook
 sys.path.pop()
 notebook = Notebook(get_ipython(), ["fit"])
 code, cells = notebook.source()
@@ -45,6 +47,12 @@ HABITS = {
     "from an older function": ["def g(): return 1", "K = g()", "def g(): return 2", "def fit(): return K, g()"],
     "added to twice": ["N = 0", "N += 1", "N += 1", "def fit(): return N"],
     "filled in": ["T = {'OLD': 0}", "T = {}", "for i in range(3):\n    T[i] = i", "T.pop(0)", "def fit(): return T"],
+    "filled in by others": [
+        "import numpy as np\nK = np.zeros((2, 2))\nT = []",
+        "def grow(values):\n    same = values\n    same.append(1)",
+        "np.fill_diagonal(K, 1)\nnp.add(K, 1, out=K)\nK.sort()\ngrow(T)",
+        "def fit(): return K.tolist(), T",
+    ],
     "set by a function": ["def prepare():\n    global K\n    K = 5", "prepare()", "def fit(): return K"],
     "a cache": ["def fit():\n    global K\n    K = 5\n    return K", "print('OLD', fit())"],
     "a method added later": ["class A: pass", "def f(s): return 4\nA.f = f", "def fit(): return A().f()"],
@@ -83,6 +91,20 @@ def test_the_same_code_is_the_same_text_however_it_was_run(kernel):
     tidy = current(kernel, *cells)[0]
     assert tidy == f"import math\nEPS = math.ulp(1)\n\n\n{cells[2]}\n\n\n{FIT}\n"
     assert current(kernel, *reversed(cells), *cells, cells[0], "x = fit()", "math.sin(1)", cells[2])[0] == tidy
+
+
+def test_looking_at_a_global_does_not_change_the_code(kernel):
+    cells = ["import numpy as np", "GRID = np.arange(3.0)", "STEPS = [1, 2]", "def fit(): return np.sum(GRID), STEPS"]
+    looks = [
+        "import types; plt = types.ModuleType('plt'); plt.plot = plt.title = print",
+        "plt.plot(GRID, STEPS); plt.title(STEPS[0])",
+        "GRID.mean()",
+        "from pprint import pprint\npprint(STEPS)",
+        "def look(values):\n    plt.plot(values)\n    plt.title('x')\nlook(GRID)",
+        "for step in STEPS:\n    plt.plot(GRID, step)",
+        "np.set_printoptions(precision=8); np.histogram(GRID)",
+    ]
+    assert current(kernel, *cells, *looks)[0] == current(kernel, *cells)[0]
 
 
 def test_a_librarys_settings_go_with_it(kernel):

@@ -87,7 +87,9 @@ def test_from_the_starter_to_full_marks(app, settings, room, student, server, tm
         assert "O código roda, mas a resposta está errada" in ran[-1].html and attempts() == []
         assert not any(each.error for each in ran) and "?code=" not in str(ran[-1].outputs)
 
-        kernel.run("%xmode Verbose\nX = 'my own'\nmargem_client['DIAGNOSIS_SECONDS'] = 100  # on a busy machine")
+        kernel.run(
+            "%xmode Verbose\nX = 'my own'\nsubmit.__func__.__globals__['DIAGNOSIS_SECONDS'] = 100"
+        )  # on a busy machine
         network.to_drop = 1
         ran += [sent := kernel.run("submit()")]
         assert len(attempts()) == 1 and not network.to_drop and not sent.error

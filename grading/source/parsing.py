@@ -1,4 +1,4 @@
-"""Parse a submission as a notebook would run it: IPython magics and statements with syntax errors are skipped."""
+"""Parse source as a notebook would run it: IPython magics and statements with syntax errors are skipped."""
 
 import ast
 import itertools
@@ -7,9 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from grading.sandbox.inside import FILENAME
-from grading.sandbox.inside.faults import Fault
-from grading.sandbox.inside.syntax_errors import syntax_fault
+from grading.source.names import DEFINITIONS
 
 MAX_BROKEN_PARTS = 50
 
@@ -17,17 +15,24 @@ _CELL_MARKER = re.compile(r"# ?(%%( |$)|In ?\[[\d ]*\]:)")
 _MAGIC = re.compile(r"(\s*)(%[%A-Za-z]|!(?!=)|[\w, ]+= *[!%]|\?|[\w.]+\?\??\s*$|(pip3?|conda) install )")
 _TIMED_STATEMENT = re.compile(r"(\s*)%time +(?=\S)")
 _STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_DEFINITION = re.compile(r"^(?:[ \t]*(?:def|class) +|(?=\w+ *=[^=]))(\w+)", re.MULTILINE)
+# What a statement that does not parse was meant to bind.
+_DEFINITION = re.compile(r"^[ \t]*(?:def|class) +(\w+)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^(\w+) *=[^=]", re.MULTILINE)
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "writefile", "file")
 _COLAB_NOTICE = "# Commented out IPython magic"
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 @dataclass(frozen=True)
 class BrokenStatement:
     first_line: int
     last_line: int
-    fault: Fault
-    defines: list[str]  # the names of its functions, classes and top-level variables
+    error: BaseException
+    error_line: int
+    error_text: str  # of that line
+    defines: list[str]  # the names of its functions and classes
+    assigns: list[str]
 
 
 @dataclass
@@ -35,17 +40,31 @@ class ParsedSource:
     statements: list[ast.stmt] = field(default_factory=list)
     magics: list[tuple[int, int]] = field(default_factory=list)  # first and last lines
     broken: list[BrokenStatement] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)  # as they were parsed
+
+    @property
+    def definitions(self) -> list[Definition]:
+        return [statement for statement in self.statements if isinstance(statement, DEFINITIONS)]
+
+    def text_of(self, node: ast.stmt | ast.expr) -> str:
+        """Return a node's source. Unlike `ast.get_source_segment`, it does not split the whole source each time."""
+        lines = [line.encode() for line in self.lines[node.lineno - 1 : node.end_lineno]] or [b""]
+        lines[-1] = lines[-1][: node.end_col_offset]
+        return b"\n".join(lines)[node.col_offset :].decode(errors="replace")
 
 
 def parse(source: str) -> ParsedSource:
     parsed = ParsedSource()
     lines = _restore_colab_cells(source.split("\n"))
     try:
-        parsed.statements = ast.parse("\n".join(lines), FILENAME).body
+        parsed.statements = ast.parse("\n".join(lines)).body
+        parsed.lines = lines
     except (SyntaxError, RecursionError, MemoryError):
         starts = [number for number, line in enumerate(lines) if number and _CELL_MARKER.match(line)]
         for start, end in itertools.pairwise([0, *starts, len(lines)]):
-            _parse_cell(lines[start:end], start, parsed)
+            cell = lines[start:end]
+            _parse_cell(cell, start, parsed)
+            parsed.lines += cell
     parsed.statements = [part for statement in parsed.statements for part in _unpack(statement)]
     return parsed
 
@@ -61,10 +80,10 @@ def _parse_cell(lines: list[str], offset: int, parsed: ParsedSource) -> None:
         return
     if opening[0].isspace():
         lines[code_lines[0] :] = textwrap.dedent("\n".join(lines[code_lines[0] :])).split("\n")
-    while len(parsed.broken) < MAX_BROKEN_PARTS:
+    while True:
         try:
             # Leading blank lines give the file's numbering to the nodes and to the parser's own messages.
-            parsed.statements += ast.parse("\n" * offset + "\n".join(lines), FILENAME).body
+            parsed.statements += ast.parse("\n" * offset + "\n".join(lines)).body
             return
         except SyntaxError as error:
             index = min(max((error.lineno or 0) - offset - 1, 0), len(lines) - 1)
@@ -72,10 +91,11 @@ def _parse_cell(lines: list[str], offset: int, parsed: ParsedSource) -> None:
                 _skip_magic(lines, index, offset, parsed)
             else:
                 first, end = _statement_around(lines, index, error)
-                _skip_broken(lines, first, end, offset, syntax_fault(error, lines[index], offset + index + 1), parsed)
+                if len(parsed.broken) >= MAX_BROKEN_PARTS:  # give up on the rest of the cell
+                    end = len(lines)
+                _skip_broken(lines, first, end, offset, (error, index), parsed)
         except (RecursionError, MemoryError) as error:
-            fault = syntax_fault(error, "", offset + code_lines[0] + 1)
-            _skip_broken(lines, code_lines[0], len(lines), offset, fault, parsed)
+            _skip_broken(lines, code_lines[0], len(lines), offset, (error, code_lines[0]), parsed)
 
 
 def _skip_magic(lines: list[str], index: int, offset: int, parsed: ParsedSource) -> None:
@@ -98,10 +118,16 @@ def _statement_around(lines: list[str], index: int, error: SyntaxError) -> tuple
     return (first, end) if any(lines[first:end]) else (0, len(lines))
 
 
-def _skip_broken(lines: list[str], first: int, end: int, offset: int, fault: Fault, parsed: ParsedSource) -> None:
+def _skip_broken(
+    lines: list[str], first: int, end: int, offset: int, cause: tuple[BaseException, int], parsed: ParsedSource
+) -> None:
+    """Blank a statement and record it. `cause` is the error, with the index of its line."""
+    error, index = cause
     text = "\n".join(lines[first:end]).rstrip()
     first_line = offset + first + 1
-    parsed.broken.append(BrokenStatement(first_line, first_line + text.count("\n"), fault, _DEFINITION.findall(text)))
+    last_line = first_line + text.count("\n")
+    names = _DEFINITION.findall(text), _ASSIGNMENT.findall(text)
+    parsed.broken.append(BrokenStatement(first_line, last_line, error, offset + index + 1, lines[index], *names))
     lines[first:end] = [""] * (end - first)
 
 
@@ -135,3 +161,32 @@ def _unpack(statement: ast.stmt) -> Iterator[ast.stmt]:
                 yield inner
         case _:
             yield statement
+
+
+def is_stub(node: ast.stmt) -> bool:
+    """Whether it is a function whose body is only a placeholder."""
+    return isinstance(node, ast.FunctionDef) and all(map(_is_placeholder, node.body))
+
+
+def _is_placeholder(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
+            return name == "NotImplementedError"
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+    return False
+
+
+def walk_outside_definitions(statement: ast.stmt) -> Iterator[ast.AST]:
+    """Yield a statement and those in its blocks, in order, without entering functions or classes."""
+    waiting: list[ast.AST] = [statement]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, DEFINITIONS):
+            waiting += reversed([child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)])
+
+
+def names_in(tree: ast.AST, context: type[ast.expr_context] = ast.Load) -> list[str]:
+    """Return the names that are read in a tree, or with `ast.Store` assigned, in the order of the source."""
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, context)]
+    return [node.id for node in sorted(names, key=lambda node: (node.lineno, node.col_offset))]
