@@ -16,7 +16,7 @@ def load_data() -> tuple[Matrix, Vector]:
     (20 is radius, 27 is concave points).
     """
     X, target = _table()[:, :-1], _table()[:, -1]
-    return (X - X.mean(axis=0)) / X.std(axis=0), 2.0 * target - 1
+    return (X - X.mean(axis=0)) / X.std(axis=0), np.where(target == 1, 1.0, -1.0)
 
 
 @cache

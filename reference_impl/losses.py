@@ -17,4 +17,5 @@ def logistic_loss(y: Vector, f: Vector) -> Vector:
 
 def epsilon_loss(y: Vector, f: Vector, epsilon: float) -> Vector:
     """max(0, |y − f| − ε)"""
-    return np.maximum(0.0, np.abs(y - f) - epsilon, dtype=np.float64)
+    loss: Vector = np.maximum(0.0, np.abs(y - f) - epsilon)
+    return loss

@@ -10,10 +10,11 @@ from pathlib import Path
 from babel.messages.extract import extract_from_dir
 from flask_babel import force_locale, gettext
 
-from grading.source import names
+from grading import source as source_package
 
 FILE_NAME = "margem_client.py"
 FOLDER = Path(__file__).with_name("client")
+NAMES = Path(source_package.__file__).with_name("names.py")  # the one module that it shares with the server
 # Each comes after those that it imports.
 MODULES = (
     "messages",
@@ -41,7 +42,7 @@ def client_source(language: str) -> str:
     with force_locale(language.replace("-", "_")):
         translations = {message: gettext(message) for message in messages if gettext(message) != message}
     entries = ""
-    for path in (Path(names.__file__), *(FOLDER / f"{module}.py" for module in MODULES)):
+    for path in (NAMES, *(FOLDER / f"{module}.py" for module in MODULES)):
         source = path.read_text(encoding="utf-8").replace("from grading.source import", "from .names import")
         source = source.replace(_language_lines("en", {}), _language_lines(language, translations))
         entries += f"\"{path.stem}\": r'''{source}''',\n"

@@ -1,9 +1,11 @@
 """The kinds of instance that every classifier meets, each chosen for the mistakes that it exposes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from grading.api import Case
 from reference_impl.arrays import Matrix, Vector
@@ -38,7 +40,7 @@ def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float) -> 
     ]
 
 
-def misleading_order(best: DualAnswer) -> np.ndarray:
+def misleading_order(best: DualAnswer) -> NDArray[Any]:
     """Return a row order that fails code which takes b from the first or the last support vector."""
     rows = len(best.alpha) // (1 if best.dual.epsilon is None else 2)
     errors = (np.abs(best.residuals - best.b) * (best.alpha > 0)).reshape(-1, rows).max(axis=0)

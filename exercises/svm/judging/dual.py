@@ -6,7 +6,7 @@ A classifier has s = p = y. Regression stacks α on α*, with s = (1, −1) and 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +108,7 @@ class DualAnswer:
         return self.alpha < self.dual.C - 1e-3 * self.scale
 
     @property
-    def free(self) -> np.ndarray:
+    def free(self) -> NDArray[Any]:
         return self.can_shrink & self.can_grow
 
     @cached_property

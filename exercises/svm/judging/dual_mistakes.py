@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .dual import OBJECTIVE_TOLERANCE, Dual, DualAnswer
 
@@ -131,7 +133,7 @@ def _uses_rows_off_the_margin(answer: DualAnswer) -> bool:
     return _averages_support(answer, answer.residuals) or bool((np.abs(singles - answer.b) <= BIAS_MATCH).any())
 
 
-def _averages_support(answer: DualAnswer, values: np.ndarray) -> bool:
+def _averages_support(answer: DualAnswer, values: NDArray[Any]) -> bool:
     """Whether b is the mean or the median of the values whose α passes some small threshold."""
     ranked = values[np.argsort(-answer.alpha)]
     least = max(int((answer.alpha > 0.05 * answer.scale).sum()), 1)
@@ -156,7 +158,7 @@ def _ignores_epsilon(answer: DualAnswer) -> bool:
     return False
 
 
-def _targets(dual: Dual) -> np.ndarray:
+def _targets(dual: Dual) -> NDArray[Any]:
     return dual.p + (dual.epsilon or 0) * dual.signs
 
 

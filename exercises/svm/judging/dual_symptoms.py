@@ -1,8 +1,10 @@
 """Describe what is wrong with a dual solver's numbers, whatever its method."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grading.api import Failure
 
@@ -30,8 +32,8 @@ def symptoms(answers: list[DualAnswer], columns: list[int]) -> Iterator[Failure]
         yield from _kkt_violations(wrong)
 
 
-def _by_row(answer: DualAnswer) -> np.ndarray:
-    alpha: np.ndarray = np.abs(answer.alpha).reshape(1 if answer.dual.epsilon is None else 2, -1).sum(axis=0)
+def _by_row(answer: DualAnswer) -> NDArray[Any]:
+    alpha: NDArray[Any] = np.abs(answer.alpha).reshape(1 if answer.dual.epsilon is None else 2, -1).sum(axis=0)
     return alpha
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from reference_impl import linear_kernel, load_data, polynomial_kernel, rbf_kernel
 from reference_impl.arrays import Matrix, Vector
@@ -25,7 +26,7 @@ def data() -> tuple[Matrix, Vector]:
 
 
 @cache
-def _rows_of_class(label: int) -> np.ndarray:
+def _rows_of_class(label: int) -> NDArray[Any]:
     return np.flatnonzero(data()[1] == label)
 
 
