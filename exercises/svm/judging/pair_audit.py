@@ -175,4 +175,6 @@ class PairAudit:
         if all(not run.end.alpha[width:].any() for run, width in zip(runs, columns, strict=True)):
             details = [message("stop-first-rows", columns=columns[0], rows=runs[0].dual.rows)]
         lines = [line for _, other in early for line in other.rule]
+        if self._audit.is_limited_by(lines):
+            details = [message("mistake:not-converged")]
         yield with_step_left(Finding("stop", text, lines, details), run)

@@ -7,7 +7,7 @@ from typing import Any
 
 from grading.reports.report import CauseKind, Message
 from grading.runner.diagnosis.context import DiagnosisContext
-from grading.runner.diagnosis.early_stopping import find_early_stop
+from grading.runner.diagnosis.early_stopping import find_early_stop, is_limited_by
 from grading.runner.diagnosis.runs import Run
 from grading.runner.execution.failures import Picture
 from grading.runner.judges.checks import Case, Check
@@ -67,3 +67,7 @@ class Audit:
     def limiting_lines(self) -> list[int]:
         """The lines of the limits or tolerances whose loosening brings the failing cases much closer, if any do."""
         return find_early_stop(self._context)
+
+    def is_limited_by(self, lines: Sequence[int]) -> bool:
+        """Whether that holds for the limits and tolerances on these lines. It is much quicker to find out."""
+        return is_limited_by(self._context, lines)

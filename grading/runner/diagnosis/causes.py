@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from grading.reports import message
+from grading.reports.messages import built_in_templates
 from grading.reports.packing import pack
 from grading.reports.report import Cause, StoredPicture, Table
 from grading.runner.diagnosis import early_stopping
@@ -35,8 +36,12 @@ def find_cause(context: DiagnosisContext, builder: ReportBuilder) -> Cause | Non
 
 def mistakes_beside(cause: Cause, context: DiagnosisContext) -> list[str]:
     """Return the report's named mistakes, now that its cause is known."""
-    is_early = cause.kind == "stop" and early_stopping.MISTAKE in context.exercise.mistakes
-    return context.report.mistakes or ([early_stopping.MISTAKE] if is_early else [])
+    # A lesson's own finding names the mistake itself, where it has proved that more effort helps.
+    is_built_in = cause.message.id in built_in_templates()
+    is_early = cause.kind == "stop" and is_built_in and early_stopping.MISTAKE in context.exercise.mistakes
+    ids = [text.id.partition(":") for text in (cause.message, *cause.details)]
+    named = [*context.report.mistakes, *(name for prefix, _, name in ids if prefix == "mistake")]
+    return list(dict.fromkeys(named)) or ([early_stopping.MISTAKE] if is_early else [])
 
 
 def _audited(context: DiagnosisContext) -> Iterator[Finding]:

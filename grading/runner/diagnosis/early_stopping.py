@@ -1,6 +1,7 @@
 """Test whether a solver stops early, by raising its iteration limits or tightening its tolerances."""
 
 import math
+from collections.abc import Collection
 from typing import Literal
 
 from grading.reports.messages import built_in_templates
@@ -44,6 +45,12 @@ def find_early_stop(context: DiagnosisContext) -> list[int]:
         if effect == "no-answer":
             break
     return []
+
+
+def is_limited_by(context: DiagnosisContext, lines: Collection[int]) -> bool:
+    """Whether loosening the limits and tolerances on these lines, all at once, brings the result much closer."""
+    edits = {edit: line for edit, line in scale_constants(context, 10, 1e-2).items() if line in lines}
+    return bool(edits) and _effect(context, edits) == "helps"
 
 
 def scale_constants(

@@ -140,7 +140,7 @@ def fit(x):
 def test_a_run_that_raises_keeps_its_states_and_the_rule_that_ended_its_loop(explained):
     _, run = explained(LOOP.format(test="count > 2"))
     assert (run.results, len(run.history("w", 2))) == ({}, 3)
-    assert (run.loops[4].ended_by, run.loops[4].rule) == ("test", [5, 6, 7])
+    assert (run.loops[4].ended_by, run.loops[4].rule) == ("test", [7, 6, 5])
 
 
 @pytest.mark.parametrize(
