@@ -7,7 +7,8 @@ from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.runs import Loop, Run, State, Variable
 from grading.runner.execution.failures import Failure, Picture, Skip
 from grading.runner.judges.checks import Case, check, expect_close
-from grading.runner.judges.submission import Submission, as_numbers
+from grading.runner.judges.results import as_numbers
+from grading.runner.judges.submission import Submission
 
 __all__ = [
     "PALETTE",

@@ -49,7 +49,9 @@ def report_text(name: str, score: float, report: RenderedReport, source: str, la
         yield f"  {say('cli-example')} {report.example.result.message}".rstrip()
         yield textwrap.indent(report.example.result.code, INDENT)
     for check in report.checks:
-        yield f"  {MARKS[check.status]} {check.title} ({say('cli-worth', percent=round(100 * check.share))})"
+        wording = "cli-earns" if check.earned and check.status != "passed" else "cli-worth"
+        worth = say(wording, earned=round(100 * check.earned), percent=round(100 * check.share))
+        yield f"  {MARKS[check.status]} {check.title} ({worth})"
         yield from (INDENT + text for text in (check.message, check.instance) if text)
     yield from (f"  {note}" for note in report.notes)
     for skip in report.skipped:

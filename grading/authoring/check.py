@@ -9,9 +9,9 @@ from pathlib import Path
 from grading.authoring.missing_messages import missing_messages
 from grading.authoring.mistake_problems import mistake_problems, with_wrong_solutions
 from grading.authoring.text_checks import text_problems
-from grading.lessons import Exercise, Lesson, draw_figure, explore, solution_source
+from grading.lessons import Exercise, Lesson, draw_figure, explore
 from grading.lessons.content import Explorer
-from grading.lessons.exercise_files import starter_file
+from grading.lessons.exercise_files import source_with_imports_inlined, starter_file
 from grading.lessons.explorer import all_settings
 from grading.lessons.loading import read_lesson
 from grading.reports import render_report
@@ -69,10 +69,13 @@ def _exercise_problems(grader: Grader, folder: Path, exercise: Exercise) -> Iter
     files = folder / exercise.package
     seeds = SEEDS[:1] if exercise.judged_by == "tests" else SEEDS
     try:
+        if exercise.judges:
+            grader.verify_solution(folder, exercise, seeds[0])
         faults = list(_solution_problems(grader, folder, exercise, seeds))
         yield from faults
         yield from _starter_problems(grader, folder, exercise)
         if not faults:
+            yield from _other_solution_problems(grader, folder, exercise, seeds)
             yield from mistake_problems(grader, folder, exercise, seeds)
         if exercise.judged_by == "checks":
             yield from missing_messages(folder, exercise)
@@ -92,16 +95,30 @@ def _starter_problems(grader: Grader, folder: Path, exercise: Exercise) -> Itera
     starters = {starter_file(folder / exercise.package, tag): source for tag, source in exercise.starter.items()}
     for file, source in starters.items():
         for check in grader.grade(folder, with_wrong_solutions(exercise, ()), source, SEEDS[0]).checks:
-            if check.status == "passed":
+            if check.earned:
                 yield Problem(file, f"check {check.id}", _FREE_MARKS)
 
 
 def _solution_problems(grader: Grader, folder: Path, exercise: Exercise, seeds: Sequence[int]) -> Iterator[Problem]:
     file = folder / exercise.package / "solution.py"
-    source = solution_source(folder, exercise)
-    failure = _INCONSISTENT if exercise.judged_by == "solution" else _("the solution fails")
+    is_compared = exercise.judged_by == "solution" and not exercise.judges
+    return _rejections(grader, folder, exercise, file, seeds, _INCONSISTENT if is_compared else _("the solution fails"))
+
+
+def _other_solution_problems(
+    grader: Grader, folder: Path, exercise: Exercise, seeds: Sequence[int]
+) -> Iterator[Problem]:
+    for file in sorted((folder / exercise.package).glob("solutions/[!._]*.py")):
+        yield from _rejections(grader, folder, exercise, file, seeds, _("this right solution is rejected"))
+
+
+def _rejections(
+    grader: Grader, folder: Path, exercise: Exercise, file: Path, seeds: Sequence[int], failure: Bilingual
+) -> Iterator[Problem]:
+    """Yield what a file that should earn full marks is told, on the first seed on which it does not."""
+    source = source_with_imports_inlined(file, exercise)
     for seed in seeds:
-        report = grader.grade(folder, exercise, source, seed)
+        report = grader.grade(folder, with_wrong_solutions(exercise, ()), source, seed)
         english = render_report(report, exercise, source, "en")
         portuguese = render_report(report, exercise, source, "pt-BR")
         for check, translated_check in zip(english.checks, portuguese.checks, strict=True):

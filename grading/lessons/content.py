@@ -61,6 +61,18 @@ class Adapter(Content):
     synonyms: dict[str, tuple[str, ...]] = {}
 
 
+class Judging(Content):
+    """How one function of an exercise with no checks.py is judged."""
+
+    type: str = "equals"
+    tolerance: float = TOLERANCE
+    returns: tuple[str, ...] = ()  # the results' names
+    formula: str = ""  # the cost or the loss, in judge.py
+    of: tuple[str, ...] = ()  # the argument that each result is the gradient for, or "" for the loss itself
+    conditions: tuple[str, ...] = ()  # in judge.py
+    same_shape: bool = True  # the results must have the shapes of the solution's
+
+
 class Exercise(Content):
     """A coding exercise. Its JSON is stored as a snapshot."""
 
@@ -93,6 +105,12 @@ class Exercise(Content):
     generators: dict[str, str] = {}  # names in inputs.py, by function
     points: dict[str, float] = {}  # by test
     attachments: tuple[str, ...] = ()  # files in its folder, which students may download and read by name
+    judges: dict[str, Judging] = {}  # by function; any other must equal the solution's
+
+    @property
+    def judged_functions(self) -> list[str]:
+        """The functions whose results a built-in judge reads. The others are called only within examples."""
+        return [name for name in self.functions if name in self.judges or f"check:{name}" in self.messages]
 
     @property
     def shown_statement(self) -> Text:

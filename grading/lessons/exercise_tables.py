@@ -3,7 +3,7 @@
 import keyword
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -132,11 +132,21 @@ class TestTable(Table):
     points: Number = Field(default=1, gt=0, le=1e6)
 
 
+class JudgeTable(Table):
+    type: Literal["equals", "minimises", "gradient", "satisfies"] = "equals"
+    tolerance: Annotated[Number, Field(ge=0, allow_inf_nan=False)] | None = None
+    returns: tuple[PythonName, ...] = Field(default=(), max_length=20)
+    of: tuple[str, ...] = Field(default=(), max_length=20)
+    conditions: dict[PythonName, TextField] = Field(default_factory=dict, max_length=20)
+    same_shape: bool | None = None
+
+
 class PlainExerciseFile(_BaseExerciseFile):
     """The exercise.toml of an exercise with no checks.py."""
 
     functions: tuple[PythonName, ...] = Field(default=(), max_length=MAX_NAMES)
     examples: tuple[Annotated[str, AfterValidator(_as_example)], ...] = Field(default=(), max_length=MAX_EXAMPLES)
+    judge: dict[PythonName, JudgeTable] = Field(default_factory=dict, max_length=MAX_NAMES)
     tests: dict[IdField, TestTable] = Field(default_factory=dict, max_length=MAX_TESTS)
     limits: PlainLimitsTable = PlainLimitsTable()
     libraries: tuple[Annotated[str, AfterValidator(_as_scientific_library)], ...] = Field(

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from grading.lessons.blanking import make_starter
+from grading.lessons.content import Judging
 from grading.lessons.exercise_tables import PlainExerciseFile
+from grading.lessons.judged_functions import JudgedFunction, check_texts
 from grading.lessons.tests_file import read_cells
 from grading.lessons.versions import plain_exercise_version
 from grading.source.isolated import TooComplex, parse_isolated
 from grading.source.parsing import ParsedSource, names_in
-from grading.text import LessonError
+from grading.text import LessonError, Text
 from grading.text.tables import read_text
 from grading.text.translation import _
 
@@ -69,16 +71,18 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def exercise_fields(folder: Path, settings: PlainExerciseFile, languages: Sequence[str]) -> dict[str, Any]:
     """Return the fields of the Exercise that follow from its Python files. Raises LessonError."""
-    files = [folder / "solution.py", folder / ("tests.py" if settings.tests else "inputs.py")]
-    texts = [read_text(file) if file.name != "inputs.py" or file.is_file() else "" for file in files]
+    files = [folder / "solution.py", folder / ("tests.py" if settings.tests else "inputs.py"), folder / "judge.py"]
+    texts = [read_text(file) if file.name == "tests.py" or file.is_file() else "" for file in files]
     try:
-        solution, second, *examples = (scanned.parsed for scanned in parse_isolated(*texts, *settings.examples))
+        sources = [scanned.parsed for scanned in parse_isolated(*texts, *settings.examples)]
     except TooComplex:
         raise LessonError.at(folder, "", _("its Python is too long or too deeply nested to be read")) from None
+    solution, second, script, *examples = sources
     if settings.tests:
         fields = _fields_from_tests(folder, settings, texts[1])
     else:
         fields = _fields_from_solution(folder, settings, solution, second, examples)
+        _add_judges(fields, folder, settings, solution, script)
     calling_code = [
         statement for source in ([second] if settings.tests else examples) for statement in source.statements
     ]
@@ -136,11 +140,10 @@ def _fields_from_solution(
     for name in settings.functions:
         if name not in functions:
             raise LessonError.at(toml, "functions", _("no example or generator calls %(name)s", name=name))
-    titles = {
-        f"check:{name}": {"pt-BR": f"{name} dá os resultados esperados", "en": f"{name} gives the expected results"}
-        for name in functions
-        if name in outermost or name in generators
-    }
+    titles: dict[str, Text] = {}
+    for name in functions:
+        if name in outermost or name in generators:
+            titles |= check_texts(name, Judging(), {})
     return {
         "judged_by": "solution",
         "functions": functions,
@@ -148,6 +151,27 @@ def _fields_from_solution(
         "generators": generators,
         "messages": titles,
     }
+
+
+def _add_judges(
+    fields: dict[str, Any], folder: Path, settings: PlainExerciseFile, solution: ParsedSource, script: ParsedSource
+) -> None:
+    """Add the [judge.FUNCTION] tables to the fields. Their checks replace those that compare with the solution."""
+    for file, source in (("judge.py", script), ("solution.py", solution)) if settings.judge else ():
+        for broken in source.broken:
+            raise LessonError.at(folder / file, f"line {broken.error_line}", _("Python cannot read this line"))
+    definitions = {definition.name: definition for definition in solution.definitions}
+    fields["judges"] = {}
+    for name, table in settings.judge.items():
+        if not fields["messages"].pop(f"check:{name}", None):
+            message = _("no example or generator calls %(name)s", name=name)
+            raise LessonError.at(folder / "exercise.toml", f"judge {name}", message)
+        judging = JudgedFunction(folder, definitions[name], table, script, settings.tolerance).settings()
+        fields["judges"][name] = judging
+        fields["messages"] |= check_texts(name, judging, table.conditions)
+    if script.definitions and not any(judging.type != "equals" for judging in fields["judges"].values()):
+        message = _("is not used: choose a judge for a function in exercise.toml, under [judge.FUNCTION]")
+        raise LessonError.at(folder / "judge.py", "", message)
 
 
 def _generators(
@@ -183,7 +207,7 @@ def _entry_points(source: ParsedSource) -> list[str]:
 def _fields_from_tests(folder: Path, settings: PlainExerciseFile, source: str) -> dict[str, Any]:
     """Return the fields of an exercise that is graded by the tests in `source`."""
     toml = folder / "exercise.toml"
-    if settings.examples or (folder / "inputs.py").exists():
+    if settings.examples or settings.judge or (folder / "inputs.py").exists():
         raise LessonError.at(toml, "tests", _("an exercise has either tests, or examples and a generator"))
     if not settings.functions:
         raise LessonError.at(toml, "functions", _("list the names that the tests ask for"))

@@ -10,7 +10,9 @@ _CODE_SUFFIXES = (".py", ".pyc", ".pyo", ".pyw", ".pyd", ".so", ".pth")
 _CONTENT_FOLDERS = ("pauses", "images")
 # Python's caches are never read for a lesson: see code.py.
 _IGNORED = (".git", ".gitignore", ".gitattributes", ".DS_Store", "__pycache__")
-_SANDBOXED_CODE = re.compile(r"(solution|inputs|tests|starter(\.[\w-]+)?|mistakes/[A-Za-z0-9][\w.-]*)\.py", re.ASCII)
+_SANDBOXED_CODE = re.compile(
+    r"(solution|inputs|judge|tests|starter(\.[\w-]+)?|(mistakes|solutions)/[A-Za-z0-9][\w.-]*)\.py", re.ASCII
+)
 
 
 def has_checks(exercise_folder: Path) -> bool:

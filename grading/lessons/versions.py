@@ -54,7 +54,8 @@ def code_version(exercise: Path) -> str:
 
 def plain_exercise_version(exercise: Path) -> str:
     """Return a digest of an exercise with no checks.py, which can use nothing outside its folder."""
-    return _digest(exercise, (file for file in files_of_lesson(exercise) if _can_affect_grades(file.name)))[:16]
+    files = (file for file in files_of_lesson(exercise) if file.parent != exercise / "solutions")
+    return _digest(exercise, (file for file in files if _can_affect_grades(file.name)))[:16]
 
 
 def scripts_version(exercise: Path) -> str:

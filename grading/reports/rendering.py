@@ -27,6 +27,7 @@ class RenderedCheck:
     title: str
     status: Status
     share: float
+    earned: float
     message: str
     instance: str
     has_instance: bool
@@ -132,6 +133,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
             title=render(title),
             status=check.status,
             share=check.share,
+            earned=check.earned,
             message=render(check.message),
             instance=render(check.case),
             has_instance=check.instance is not None,

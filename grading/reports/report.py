@@ -85,6 +85,11 @@ class CheckResult(StoredModel):
     picture: StoredPicture | None = None
     code: str = ""  # makes the failing calls, once the instance is loaded
     failing: dict[int, float | None] = {}  # each failing case's shortfall, by its place in the shown draw
+    credit: float = 0  # the part of its share that it earns although it did not pass
+
+    @property
+    def earned(self) -> float:
+        return self.share * (1 if self.status == "passed" else self.credit)
 
 
 class ReportError(StoredModel):

@@ -83,6 +83,12 @@ class Grader:
             with _as_grader_fault(exercise):
                 draw_all(find_checks(lesson_folder, exercise)[:1], PUBLIC_SEED)
 
+    def verify_solution(self, lesson_folder: Path, exercise: Exercise, seed: int) -> None:
+        """Raise GraderFault, from a LessonError, if the model solution is not what a built-in judge asks for."""
+        with self._harness(lesson_folder, exercise, seed, lambda: False) as harness:
+            for judge, cases in {check.owner: cases for check, cases in harness.cases.items() if check.owner}.items():
+                judge.verify(cases)
+
     def grade(
         self,
         lesson_folder: Path,

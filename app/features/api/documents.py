@@ -105,6 +105,7 @@ def report(report: RenderedReport) -> Document:
                 "title": check.title,
                 "status": check.status,
                 "share": check.share,
+                "earned": check.earned,
                 "message": check.message,
             }
             for check in report.checks

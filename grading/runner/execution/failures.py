@@ -34,6 +34,7 @@ class Failure(Exception):
     """The check does not hold on this case. `message_id` names a template under [messages], which `values` fill.
 
     `shortfall` is how far the answer is from the optimum, as a share of the optimum, where the check can say.
+    `credit` is the share of the check's marks that the answer still deserves. A check earns the least of its cases'.
     """
 
     lines: Sequence[int] = ()  # of the student's traceback
@@ -46,9 +47,11 @@ class Failure(Exception):
         mistake: str | None = None,
         picture: Picture | None = None,
         shortfall: float | None = None,
+        credit: float = 0,
         **values: object,
     ) -> None:
         super().__init__(message_id)
+        self.credit = credit
         self.message = message(message_id, **values)
         self.mistake = mistake
         self.picture = picture

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from grading.runner.execution.failures import Failure
-from grading.runner.judges.submission import Submission, as_float_array
+from grading.runner.judges.results import as_float_array
+from grading.runner.judges.submission import Submission
 
 
 class Case:
@@ -35,6 +36,8 @@ class Case:
 CaseT = TypeVar("CaseT", bound=Case)
 CaseGenerator = Callable[[np.random.Generator], Iterable[CaseT]]
 Auditor = Callable[[Any], Iterable[Any]]  # from an Audit to Findings, which a higher layer defines
+# From a mistake, the student's outcomes and a function that judges the wrong solution on a case. Infinite if unlike.
+MistakeDistance = Callable[[str, list[Any], Callable[[Case], Any]], float]
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Check(Generic[CaseT]):
     observe: Callable[[Submission, list[CaseT]], Iterable[Failure]] | None = None
     small: CaseGenerator[CaseT] | None = None
     audit: Auditor | None = None
+    # Only a built-in judge sets these.
+    owner: Any = None  # the FunctionJudge
+    distance: MistakeDistance | None = None  # replaces the exact comparison with a wrong solution
 
 
 CasesByCheck = dict[Check[Any], list[Case]]

@@ -91,7 +91,7 @@ def open_harness(
             author_libraries = _author_libraries(folder, exercise)
             author = AuthorSandbox(folder, exercise, get_server(author_libraries, for_author=True), files, interrupt)
             if exercise.judged_by == "solution":
-                checks = SolutionJudge(author).checks()
+                checks = stack.enter_context(closing(SolutionJudge(author))).checks()
             else:
                 checks = stack.enter_context(closing(TestsJudge(author, only_visible=precheck))).checks()
         cases = draw_all(checks, PUBLIC_SEED if precheck else seed)
@@ -102,6 +102,6 @@ def open_harness(
 
 def _author_libraries(folder: Path, exercise: Exercise) -> tuple[str, ...]:
     """Return the libraries to preload for the author's code. Several map to pandas, so that few servers are needed."""
-    files = (folder / name for name in ("solution.py", "inputs.py", "tests.py"))
+    files = (folder / name for name in ("solution.py", "inputs.py", "tests.py", "judge.py"))
     text = "\n".join([*exercise.examples, *(read_text(file) for file in files if file.is_file())])
     return libraries_to_preload(SCIENTIFIC_PACKAGES, re.sub(r"\b(pd|scipy|cvxopt)\b", "pandas", text))

@@ -1,6 +1,6 @@
 """Build a report from the outcomes of the checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -59,10 +59,14 @@ class ReportBuilder:
                     )
         self.checks.append(CheckResult(id=check_id, status="failed", share=share, message=failure.message, **fields))
 
+    def give_credit(self, credits: Mapping[str, float]) -> None:
+        """Give these checks, which did not pass, a part of their shares."""
+        self.checks = [check.model_copy(update={"credit": credits.get(check.id, 0.0)}) for check in self.checks]
+
     def build(self, session: SandboxSession, notes: Sequence[Message] = (), **fields: Any) -> Report:
-        """Return the report. Unless `fields` has a score, it is the sum of the passed checks' shares."""
+        """Return the report. Unless `fields` has a score, it is the sum of what the checks earn."""
         passed = [check for check in self.checks if check.status == "passed"]
-        fields.setdefault("score", round(sum(check.share for check in passed), 6))
+        fields.setdefault("score", round(sum(check.earned for check in self.checks), 6))
         notes = list(notes)
         if session.stubbed_libraries:
             notes.append(message("stood-in", libraries=", ".join(sorted(session.stubbed_libraries))))

@@ -109,6 +109,8 @@ class _Rerun:
             else:
                 builder.add_check(check.id, share, None)
 
+        builder.give_credit(verdict.credits)
+
         lead = verdict.leading_check
         if lead in outcomes:
             listed = {check: list(by_index.values()) for check, by_index in outcomes.items()}

@@ -1,5 +1,6 @@
 """Run an exercise's checks on a submission, for a verdict or a pre-check."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -36,8 +37,17 @@ class Verdict:
 
     @cached_property
     def failures(self) -> OutcomesByCheck:
-        """The checks that earn nothing, each with the outcomes that say why."""
+        """The checks that did not pass, each with the outcomes that say why."""
         return {check: failed for check, results in self.outcomes.items() if (failed := failures_among(results))}
+
+    @property
+    def credits(self) -> dict[str, float]:
+        """The part of its share that each failed check earns, by its id, rounded down to a whole percentage."""
+        least = {
+            check.id: min(outcome.failure.credit for outcome in self.outcomes[check] if outcome.failure)
+            for check in self.failures
+        }
+        return {name: min(math.floor(100 * credit + 1e-9), 99) / 100 for name, credit in least.items() if credit > 0}
 
     @property
     def leading_check(self) -> Check[Any]:

@@ -1,7 +1,9 @@
 """Name a mistake by running the author's wrong solution on the same cases, and comparing what comes back."""
 
+import math
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,22 +49,23 @@ def matching_mistakes(
 ) -> list[str]:
     """Return, for each failed check, the mistake whose wrong solution fails the same cases with the same results.
 
-    Where several do, the one that explains most checks is named. In a tie, none is.
+    Where several do, the one that explains most checks is named, and of those the nearest. In a tie, none is.
     """
     failed = [check for check in outcomes if _has_comparable_failures(outcomes[check])]
-    explained: dict[str, list[Check[Any]]] = {}
+    explained: dict[str, dict[Check[Any], float]] = {}  # each mistake's distance, where it is finite
     for name, mistake in exercise.mistakes.items():
         if not (mistake.has_code and failed):
             continue
         with closing(open_session(wrong_solution_source(lesson_folder, exercise, name))) as session:
             runner = CheckRunner(session)
-            explained[name] = [check for check in failed if _fails_alike(runner, check, outcomes[check], exercise)]
+            distances = {check: _distance(name, runner, check, outcomes[check], exercise) for check in failed}
+        explained[name] = {check: round(distance, 3) for check, distance in distances.items() if distance < math.inf}
         if problem := syntax_problem(lesson_folder, exercise, name, session.skipped):
             raise LessonError([problem])
     named = []
     for check in failed:
-        counts = {name: len(checks) for name, checks in explained.items() if check in checks}
-        best = [name for name, count in counts.items() if count == max(counts.values())]
+        ranks = {name: (-len(checks), checks[check]) for name, checks in explained.items() if check in checks}
+        best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
         if len(best) == 1:
             named += best
     return named
@@ -74,6 +77,14 @@ def _has_comparable_failures(outcomes: list[CaseOutcome]) -> bool:
     if not wrong or not all(outcome.calls for outcome in wrong):
         return False
     return all(call.failure.message.id == "exception" for outcome in wrong for call in outcome.calls if call.failure)
+
+
+def _distance(
+    mistake: str, runner: CheckRunner, check: Check[Any], outcomes: list[CaseOutcome], exercise: Exercise
+) -> float:
+    if _fails_alike(runner, check, outcomes, exercise):
+        return 0
+    return check.distance(mistake, outcomes, partial(runner.judge, check)) if check.distance else math.inf
 
 
 def _fails_alike(runner: CheckRunner, check: Check[Any], outcomes: list[CaseOutcome], exercise: Exercise) -> bool:

@@ -23,6 +23,7 @@ from grading.sandbox.inside.calls import CallHandler
 from grading.sandbox.inside.case_generation import generate_cases
 from grading.sandbox.inside.colab import ignore_scratch_deletions
 from grading.sandbox.inside.faults import fault, stack_lines
+from grading.sandbox.inside.judge_script import ScriptRunner
 from grading.sandbox.inside.program import StudentProgram
 from grading.sandbox.inside.randomness import set_seed
 
@@ -50,6 +51,11 @@ def serve_calls() -> NoReturn:
     # A request with a role runs an author's code, in a process that no submission ever enters.
     if request.get("role") == "test":
         CellRunner(request["functions"], partial(_send, exact=True), _receive).serve()
+    if request.get("role") == "judge":
+        script = ScriptRunner()
+        _send(script.load(request["source"]))
+        while True:
+            _send(script.answer(_receive()))
     if request.get("role") == "draw":
         _send(generate_cases(request), exact=True)
         os._exit(0)

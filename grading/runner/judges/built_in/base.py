@@ -1,0 +1,129 @@
+"""What the built-in judges have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from grading.lessons.content import Judging
+from grading.runner.execution.author import AuthorSandbox
+from grading.runner.execution.failures import CallFailure, Failure
+from grading.runner.execution.session import Call
+from grading.runner.judges.built_in.cases import SolvedCases, run_plan
+from grading.runner.judges.built_in.nested import Results, label, leaves, like, with_arrays
+from grading.runner.judges.built_in.script import JudgeScript
+from grading.runner.judges.built_in.shrinking import shrunk_plans
+from grading.runner.judges.checks import Case, Check
+from grading.runner.judges.results import read_results, split_results
+from grading.runner.judges.submission import Submission, session_of
+from grading.text import LessonError
+from grading.text.translation import _
+
+MIN_SMALL_CASES = 2
+
+
+class FunctionJudge(ABC):
+    """Judges one function. A subclass is listed in `by_solution.JUDGES`, and its checks have it as their `owner`."""
+
+    shrinks_cases = True  # a part of a large input is fit to show a fault on
+
+    def __init__(
+        self, function: str, settings: Judging, author: AuthorSandbox, cases: SolvedCases, script: JudgeScript
+    ) -> None:
+        self.function = function
+        self.settings = settings
+        self.author = author
+        self.script = script
+        self._cases = cases
+        # A generator's name would be part of its seed, and a partial has none, so all functions share one draw.
+        self._graded = partial(self._graded_cases)
+        self._small = partial(self._small_cases)
+
+    @abstractmethod
+    def checks(self) -> list[Check[Any]]:
+        """Return the function's checks. Their weights add up to 1."""
+
+    def prepare(self, case: Case) -> None:
+        """Add to a new case what judging it needs, or raise LessonError."""
+        try:
+            case._right = with_arrays(self.split(case._expected))
+        except Failure as failure:
+            names = ", ".join(self.settings.returns)
+            reason = _("%(function)s does not return %(names)s", function=self.function, names=names)
+            raise self.author.error("exercise.toml", f"judge {self.function} returns", reason) from failure
+
+    def verify(self, cases: list[Case]) -> None:  # noqa: B027
+        """Raise LessonError if the solution is not what the judge asks for. This is too slow for every grading."""
+
+    def check(self, name: str, judge: Callable[[Submission, Case], None], weight: float = 1, **more: Any) -> Check[Any]:
+        return Check(name, judge, self._graded, weight, small=self._small, owner=self, **more)
+
+    def call(self, submission: Submission, case: Case) -> Call:
+        return run_plan(case._plan, session_of(submission), self.settings.returns)
+
+    def split(self, value: Any) -> Results:
+        """Return what the function returned, by name, or raise Failure."""
+        names = self.settings.returns
+        return split_results(value, self.function, names) if len(names) > 1 else {names[0]: value}
+
+    def read(self, value: Any, case: Case) -> Results:
+        """Return a submission's results in the form of the solution's, or raise Failure."""
+        readers = {name: partial(like, model=right, path=(name,)) for name, right in case._right.items()}
+        try:
+            if len(readers) > 1:
+                return read_results(value, self.function, readers)
+            return {name: read(value) for name, read in readers.items()}
+        except CallFailure:
+            if self.settings.same_shape or value is None:
+                raise
+            return dict(with_arrays(self.split(value)))
+
+    def results(self, submission: Submission, case: Case) -> Results:
+        """Call the function, and return its results as `read` does."""
+        call = self.call(submission, case)
+        try:
+            results = self.read(call.value, case)
+        except CallFailure as failure:
+            session_of(submission).call_failures.setdefault(self.function, failure)
+            raise
+        call.results = shown_results(results)
+        return results
+
+    def _graded_cases(self, rng: np.random.Generator) -> list[Case]:
+        self.script.close()
+        cases = self._cases.graded(self.function, rng)
+        for case in cases:
+            self.prepare(case)
+        return cases
+
+    def _small_cases(self, rng: np.random.Generator) -> list[Case]:
+        self.script.close()
+        cases = self._cases.small(self.function, rng)
+        for case in cases:
+            self.prepare(case)
+        if len(cases) < MIN_SMALL_CASES and self.shrinks_cases:
+            cases += self.shrink(self._graded_cases(rng), rng)
+        return cases
+
+    def shrink(self, cases: Sequence[Case], rng: np.random.Generator, **sizes: int) -> list[Case]:
+        """Return small parts of some of the cases, where the solution and the judge can work with them."""
+        self.script.close()
+        solved = []
+        for plan in shrunk_plans([case._plan for case in cases], rng, **sizes):
+            with suppress(LessonError):
+                solved.append(self._cases.solve_shrunk(plan))
+        prepared = []
+        for case in solved:
+            with suppress(LessonError):
+                self.prepare(case)
+                prepared.append(case)
+        return prepared
+
+
+def shown_results(results: Results) -> Results:
+    """Return the results as a report's table lists them: each leaf by itself, unless they are many."""
+    found = leaves(results)
+    return {label(path): leaf for path, leaf in found.items()} if len(found) <= 12 else results
