@@ -109,6 +109,8 @@ def split_formulas(text: str) -> Iterator[tuple[str, bool]]:
 
 def maths_problems(text: str) -> Iterator[tuple[int, str]]:
     """Yield the line, from 1, and a description of each formula that will not show as mathematics."""
+    if not re.search(r"[$\\&]", text):  # an entity may stand for either sign
+        return
     for block in _parser().parse(text):
         line = block.map[0] + 1 if block.map else 1
         for token in block.children or [block]:

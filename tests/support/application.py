@@ -19,7 +19,8 @@ from tests.support.databases import KEPT_CONNECTION, POSTGRES, postgres_database
 @contextmanager
 def fresh_installation(template, folder, reused_database=None):
     """Copy the installation that has the settings `template` into `folder`, and yield the copy's settings."""
-    shutil.copytree(template.data, folder / "data")
+    shutil.copytree(template.data, folder / "data", ignore=shutil.ignore_patterns("assets"))
+    (folder / "data/assets").symlink_to(template.data / "assets")
     with ExitStack() as stack:
         if reused_database:
             url = reused_database.reset()

@@ -20,6 +20,15 @@ FIND_VIOLATIONS = """async runOnly => {
     return results.violations;
 }"""
 
+# Playwright's own ways to wait first load a large script into the page.
+WAIT_FOR_THEME = """async theme => {
+    const deadline = performance.now() + 60000;
+    while (document.documentElement.dataset.bsTheme !== theme) {
+        if (performance.now() > deadline) throw new Error(`The page did not turn ${theme}`);
+        await new Promise(requestAnimationFrame);
+    }
+}"""
+
 
 def sign_in(page, login, password=PASSWORD):
     page.goto("/login")
@@ -61,17 +70,20 @@ def snap_at_both_widths(page, name):
         snap(page, f"{name}-{device}")
 
 
+def set_colour_scheme(page, scheme):
+    page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+    page.evaluate(WAIT_FOR_THEME, scheme)
+
+
 def accessibility_faults(page, *, also_dark=False):
     """List what axe-core finds on the page as it stands, and sideways scrolling."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
     violations = page.evaluate(FIND_VIOLATIONS, WCAG_21_AA)
     if also_dark:
-        page.emulate_media(color_scheme="dark", reduced_motion="reduce")
-        page.wait_for_selector("[data-bs-theme=dark]")
+        set_colour_scheme(page, "dark")
         violations += page.evaluate(FIND_VIOLATIONS, COLOUR_RULES)
-        page.emulate_media(color_scheme="light")
-        page.wait_for_selector("[data-bs-theme=light]")
+        set_colour_scheme(page, "light")
     faults = [f"{page.url}: {rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in violations]
     if page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth"):
         faults.append(f"{page.url}: scrolls sideways")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,8 +21,20 @@ def lessons() -> dict[str, Lesson]:
     return installed_lessons(current_settings())
 
 
+def _digest(json: str) -> str:
+    return hashlib.sha256(json.encode()).hexdigest()[:32]
+
+
 def digest_of(content: Content) -> str:
-    return hashlib.sha256(content.model_dump_json().encode()).hexdigest()[:32]
+    return _digest(content.model_dump_json())
+
+
+@cache
+def _upsert(_dialect: str) -> sa.Executable:
+    """Return the statement that stores a snapshot unless it exists, and returns the version that it then has."""
+    row = insert(Snapshot)
+    version = sa.func.coalesce(Snapshot.version, row.excluded.version)
+    return row.on_conflict_do_update(index_elements=["digest"], set_={"version": version}).returning(Snapshot.version)
 
 
 def store(content: Question | Exercise) -> str:
@@ -31,19 +43,14 @@ def store(content: Question | Exercise) -> str:
     An exercise has two possible ids. The one that ignores its data and reference solvers goes to the first version
     that is stored, so that an existing snapshot with no `version` is reused and its lesson does not look edited.
     """
-    version = preferred_id = digest_of(content)
+    json = content.model_dump_json()
+    version = preferred_id = _digest(json)
     if isinstance(content, Exercise):
         preferred_id = digest_of(content.model_copy(update={"code_version": content.scripts_version}))
+    db.session.flush()
     for digest in (preferred_id, version):
-        row = insert(Snapshot).values(
-            digest=digest, version=version, kind=content.kind, content=content.model_dump_json()
-        )
-        db.session.execute(
-            row.on_conflict_do_update(
-                index_elements=["digest"], set_={"version": version}, where=Snapshot.version.is_(None)
-            )
-        )
-        if db.session.scalar(sa.select(Snapshot.version).filter_by(digest=digest)) == version:
+        row = {"digest": digest, "version": version, "kind": content.kind, "content": json}
+        if db.session.connection().scalar(_upsert(db.engine.name), row) == version:
             break
     return digest
 
