@@ -20,6 +20,7 @@ from grading.text import LANGUAGES
 
 STUDENTS = ROOT / "tests/samples/students"
 LEAST_COVERAGE, MOST_ABOVE_CHANCE = 0.9, 0.1
+DUAL_EXERCISES = ("hard-margin", "soft-margin", "kernel-svm", "svr")
 Guess = Callable[[RenderedQuestion], list[int]]  # the options among which it tosses a coin
 
 
@@ -66,6 +67,7 @@ def main() -> None:
     covered: dict[str, list[bool]] = defaultdict(list)
     keys: Counter[bool | None] = Counter()
     seconds = []
+    on_method = []
     with Grader() as grader:
         for exercise_id, file in right_samples():
             if not any(text in str(file) for text in options.only):
@@ -77,10 +79,12 @@ def main() -> None:
                 seconds.append(laboratory.spent)
                 laboratory.budget = float("inf")
                 draws = [laboratory.baseline(seed + 1000 + number) for number in range(options.fresh)]
-                held = [[draft.holds(draw) for draw in draws] for draft in drafts]
+                held = [[draft.holds(draw) for draw in draws if draft.holds] for draft in drafts]
             keys.update(each for own in held for each in own)
             kinds = [draft.question.kind for draft in drafts]
             covered[exercise_id].append(len(kinds) >= 3 and len(set(kinds)) >= 2)
+            if exercise_id in DUAL_EXERCISES:
+                on_method.append(2 * sum(draft.holds is None for draft in drafts) >= len(drafts) > 0)
             defence = Defence(questions=[draft.question for draft in drafts])
             for language in LANGUAGES:
                 worded[language] += render_defence(defence, exercise, language)
@@ -94,6 +98,7 @@ def main() -> None:
     print(f"\nThree questions of two kinds: {sum(everyone)} of {len(everyone)}")
     print("  " + ", ".join(f"{name} {sum(own)}/{len(own)}" for name, own in covered.items()))
     print(f"Questions: {len(worded['en'])}, {dict(Counter(each.kind for each in worded['en']))}")
+    print(f"On the method: at least half of the questions for {sum(on_method)} of {len(on_method)} dual solvers")
     print(f"Keys on fresh seeds: {keys[True]} held, {keys[False]} did not, {keys[None]} could not be measured")
     print(f"Processor time: median {statistics.median(seconds):.1f} s, most {max(seconds):.1f} s")
     gains = []

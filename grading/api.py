@@ -3,6 +3,7 @@
 from grading.lessons.figures import PALETTE
 from grading.reports import message
 from grading.reports.report import Message
+from grading.runner.defence.method import MethodQuestion, Trials
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.runs import Loop, Run, State, Variable
 from grading.runner.execution.failures import Failure, Picture, Skip
@@ -18,11 +19,13 @@ __all__ = [
     "Finding",
     "Loop",
     "Message",
+    "MethodQuestion",
     "Picture",
     "Run",
     "Skip",
     "State",
     "Submission",
+    "Trials",
     "Variable",
     "as_numbers",
     "check",

@@ -13,6 +13,7 @@ from grading.api import Case, Failure, Picture, Skip, Submission, check
 from . import dual_mistakes
 from .dual import DualAnswer
 from .dual_audit import audit_dual
+from .dual_questions import DualQuestions
 from .dual_symptoms import symptoms
 
 WEIGHTS_TOLERANCE = 0.01
@@ -46,7 +47,10 @@ class DualChecks:
         return feasible
 
     def optimal(self, weight: float) -> object:
-        @self._check(weight=weight, diagnose=self._diagnosis(dual_mistakes.of_objective), observe=self._observe)
+        diagnose = self._diagnosis(dual_mistakes.of_objective)
+        questions = partial(DualQuestions, read=self._read_answer)
+
+        @self._check(weight=weight, diagnose=diagnose, observe=self._observe, questions=questions)
         def optimal(submission: Submission, case: Case) -> None:
             answer, picture = self._read(submission, case)
             if answer.dual.epsilon is None:

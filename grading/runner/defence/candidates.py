@@ -21,7 +21,8 @@ class CandidateQuestion:
     question: DefenceQuestion
     nodes: frozenset[int]  # that it is about; two questions on one node would give each other away
     # Whether the key holds on other cases. None if that cannot be measured, as when a run is too slow.
-    holds: Callable[[Baseline], bool | None]
+    # A question that states all its numbers needs no such test.
+    holds: Callable[[Baseline], bool | None] | None
 
     @property
     def answer(self) -> Message:

@@ -1,10 +1,17 @@
-"""Choose the questions: the kinds take turns, and a question is kept if its key holds on a second draw of cases."""
+"""Choose the questions. The lesson's, on the method, fill half of the places, and the general kinds take turns.
+
+One of those is kept if its lines have an effect, and its key holds on a second draw of cases.
+"""
 
 from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
 
 from grading.runner.defence import edits, inputs, shapes, values, verdicts
 from grading.runner.defence.candidates import END_OF_TURN, CandidateQuestion, Search
 from grading.runner.defence.context import DefenceContext
+from grading.runner.defence.dead_code import has_effect
+from grading.runner.defence.method import method_questions
 from grading.runner.judges.experiments import OutOfBudget
 
 WANTED_QUESTIONS = 4
@@ -21,6 +28,7 @@ def choose_questions(context: DefenceContext) -> list[CandidateQuestion]:
     picker = _Picker(context)
     searches = [search(context) for search in SEARCHES]
     with suppress(OutOfBudget):
+        picker.chosen += islice(method_questions(context), WANTED_QUESTIONS // 2)
         _ = context.outline, context.first, context.second  # computed now, so that no kind's turn pays for them
         while searches and not picker.is_complete:
             search = searches.pop(0)
@@ -34,6 +42,7 @@ class _Picker:
     def __init__(self, context: DefenceContext) -> None:
         self.chosen: list[CandidateQuestion] = []
         self._context = context
+        self._has_effect = cache(partial(has_effect, context))
         self._overlapping: list[CandidateQuestion] = []  # about the same code as a chosen one
 
     @property
@@ -65,10 +74,12 @@ class _Picker:
                 self._add(candidate)
 
     def _add(self, candidate: CandidateQuestion) -> bool:
-        """Add the question, unless another of its kind has the same answer or its key fails on the second draw."""
+        """Add the question, unless another of its kind has the same answer, or it is unfit."""
         if any(other.answer == candidate.answer for other in self._of_same_kind(candidate)):
             return False
-        if not candidate.holds(self._context.second):
+        if not all(map(self._has_effect, candidate.question.lines)):
+            return False
+        if candidate.holds and not candidate.holds(self._context.second):
             return False
         self.chosen.append(candidate)
         return True

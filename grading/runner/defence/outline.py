@@ -68,6 +68,7 @@ class CodeOutline(BaseModel):
     spots: Annotated[list[WatchedExpression], Field(max_length=1500)] = []
     changes: Annotated[list[CodeChange], Field(max_length=600)] = []
     parameters: dict[StrictStr, list[Quote]] = {}
+    statements: dict[int, StrictInt] = {}  # by line, the node of the innermost one there
 
     @classmethod
     def from_reply(cls, reply: Any, source: str) -> Self:
@@ -83,5 +84,6 @@ class CodeOutline(BaseModel):
                 ],
                 changes=[change for change in outline.changes if change.is_in(lines, change.old)],
                 parameters=outline.parameters,
+                statements=outline.statements,
             )
         return cls()

@@ -36,6 +36,7 @@ class Case:
 CaseT = TypeVar("CaseT", bound=Case)
 CaseGenerator = Callable[[np.random.Generator], Iterable[CaseT]]
 Auditor = Callable[[Any], Iterable[Any]]  # from an Audit to Findings, which a higher layer defines
+Questioner = Callable[[Any], Iterable[Any]]  # likewise, from Trials to MethodQuestions
 # From a mistake, the student's outcomes and a function that judges the wrong solution on a case. Infinite if unlike.
 MistakeDistance = Callable[[str, list[Any], Callable[[Case], Any]], float]
 
@@ -52,6 +53,7 @@ class Check(Generic[CaseT]):
     observe: Callable[[Submission, list[CaseT]], Iterable[Failure]] | None = None
     small: CaseGenerator[CaseT] | None = None
     audit: Auditor | None = None
+    questions: Questioner | None = None
     # Only a built-in judge sets these.
     owner: Any = None  # the FunctionJudge
     distance: MistakeDistance | None = None  # replaces the exact comparison with a wrong solution
@@ -69,6 +71,7 @@ def check(
     small: CaseGenerator[CaseT] | None = None,
     invariant: bool = False,
     audit: Auditor | None = None,
+    questions: Questioner | None = None,
     one_call: bool = False,
 ) -> Callable[[Callable[[Submission, CaseT], None]], Check[CaseT]]:
     """Make a check of a function `(submission, case)`. It passes if it raises Failure on none of `cases(rng)`.
@@ -77,11 +80,14 @@ def check(
     may name mistakes, likeliest first, and `observe` may yield the symptom that the report leads with. `small(rng)`
     yields tiny cases to show a fault on.
     After the verdict, `audit(Audit)` may yield a Finding: the cause that it proved from recorded runs.
+    For the defence of code that passes, `questions(Trials)` may yield MethodQuestions.
     `invariant` and `one_call` are part of the lesson format, and have no effect.
     """
     if not weight > 0:
         raise ValueError("a check's weight must be positive")
-    return lambda judge: Check(judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, audit)
+    return lambda judge: Check(
+        judge.__name__.replace("_", "-"), judge, cases, weight, diagnose, observe, small, audit, questions
+    )
 
 
 def generate_cases(generator: CaseGenerator[CaseT], seed: int) -> list[CaseT]:

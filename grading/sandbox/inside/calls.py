@@ -112,6 +112,7 @@ class CallHandler:
             "spots": self._outline.expressions(),
             "changes": defence_changes(self._outline),
             "parameters": self._outline.parameters(),
+            "statements": self._outline.statements(),
         }
 
     def _execute(self, request: dict[str, Any], facts: dict[str, Any]) -> Reply:

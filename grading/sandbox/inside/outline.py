@@ -86,6 +86,11 @@ class OutlineBuilder:
                     found[name] = positional_names(given)
         return found
 
+    def statements(self) -> dict[int, int]:
+        """Return, for each line in a function, the number of the innermost statement that covers it."""
+        statements = (numbered for numbered in self.in_functions if isinstance(numbered.node, ast.stmt))
+        return {line: each.number for each in statements for line in range(each.line, each.node.end_lineno + 1)}
+
     def _describe(self, numbered: NumberedNode) -> dict[str, Any]:
         node = numbered.node
         line = numbered.line
