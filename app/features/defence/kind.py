@@ -41,7 +41,7 @@ def defended_slug(defence: Item) -> str:
     return defence.slug.removesuffix(defence_slug(""))
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class SittingRow(WorkRow):
     asked: int
     correct: int
@@ -72,7 +72,11 @@ class DefenceKind(ItemKind):
     def work_query(self) -> WorkQuery:
         result = (Sitting.received_at, Sitting.asked, Sitting.correct, Sitting.is_required)
         query = sa.select(Sitting.item_id, AttemptMember.user_id, *result, Sitting.began_at, Sitting.ends_at)
-        return query.select_from(Sitting).join(Sitting.members).order_by(Sitting.id)
+        return (
+            query.select_from(Sitting)
+            .join(Sitting.members)
+            .order_by(Sitting.item_id, AttemptMember.user_id, Sitting.id)
+        )
 
     def score(self, rules: RulesInEffect, rows: Sequence[SittingRow]) -> ScoredWork:
         """Score the ended sittings, sent or not. Only a student whose questions were ready in time can miss it."""

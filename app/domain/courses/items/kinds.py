@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
@@ -43,14 +43,11 @@ class ItemGroup(StrEnum):
         return _("Pauses") if self is ItemGroup.PAUSES else _("Coding exercises")
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class WorkRow:
-    """What grading needs of one piece of work. A kind subclasses it, with hashable fields.
+    """What grading needs of one piece of work. A kind subclasses it, with fields whose values are hashable."""
 
-    Equality ignores the time, so that students who did the same work on time are graded once.
-    """
-
-    received_at: datetime = field(compare=False)
+    received_at: datetime
 
 
 class PartWeights(NamedTuple):
@@ -99,7 +96,7 @@ class ItemKind(ABC):
 
     @abstractmethod
     def work_query(self) -> WorkQuery:
-        """Select `item_id`, `user_id` and then the fields of `row_type`, each student's rows oldest first."""
+        """Select `item_id`, `user_id` and then the fields of `row_type`, ordered by item, student and age."""
 
     @abstractmethod
     def score(self, rules: RulesInEffect, rows: Sequence[Any]) -> ScoredWork:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 import sqlalchemy as sa
 from flask_babel import _
@@ -16,7 +17,7 @@ MAX_MEMBERS = 10_000
 
 def folded(text: str) -> str:
     """Return the text without case or accents, for sorting and searching."""
-    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+    return "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text.casefold())))
 
 
 def student_user_ids(course_id: int, section_id: int | None = None, *, with_dropped: bool = False) -> sa.Select[int]:

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import starmap
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
+
+import sqlalchemy as sa
 
 from app.core.database import db, utcnow
 from app.domain.courses.items.listing import stored_adjustments
@@ -18,8 +21,8 @@ from app.domain.courses.rules.in_effect import NEVER, RulesInEffect, rules_in_ef
 # For more students than this, reading the whole class is quicker than naming each.
 MAX_IDS_IN_QUERY = 500
 
-# One student's rows on one item, oldest first, each with the fields of its kind's `row_type`.
-StudentWork = list[Sequence[Any]]
+BATCH_ROWS = 500
+StoredRow = sa.Row[*tuple[Any, ...]]  # item id, user id, time of receipt, and the other fields of a `WorkRow`
 
 
 class Cohort(NamedTuple):
@@ -48,37 +51,38 @@ def _cohorts(course: Course, user_ids: Collection[int] | None) -> dict[int, Coho
     return cohorts if user_ids is None else {user_id: cohorts[user_id] for user_id in user_ids if user_id in cohorts}
 
 
-def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> dict[int, dict[int, StudentWork]]:
-    """Return the work by item id and user id. It takes one query for each kind."""
+def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
+    """Yield the rows of each kind's `work_query`, a batch at a time: a term has tens of thousands."""
     item_ids = defaultdict(list)
     for item in items:
         item_ids[item.type].append(item.id)
-    work: dict[int, dict[int, StudentWork]] = defaultdict(lambda: defaultdict(list))
     db.session.flush()
     for kind, ids in item_ids.items():
         query = kind.work_query()
         query = query.where(query.selected_columns.item_id.in_(ids))
         if user_ids is not None:
             query = query.where(query.selected_columns.user_id.in_(user_ids))
-        for row in db.session.connection().execute(query).all():
-            work[row[0]][row[1]].append(row[2:])
-    return work
+        for batch in db.session.connection().execute(query).partitions(BATCH_ROWS):
+            yield from batch
 
 
-def _grade(rules: RulesInEffect, work: StudentWork) -> Grade:
-    return grade_of(rules, list(starmap(rules.item.type.row_type, work)))
+class _ItemGrader:
+    """Grades one item for students who have the same rules. Those who did the same work on time share a `Grade`."""
 
+    def __init__(self, rules: RulesInEffect) -> None:
+        self.rules = rules
+        self.deadline = rules.closes_at or NEVER
+        self.without_work = grade_of(rules, ())
+        self.by_work: dict[object, Grade] = {}
 
-def _grade_cohort(rules: RulesInEffect, user_ids: list[int], work: dict[int, StudentWork]) -> Iterator[Grade]:
-    """Grade students who have the same rules. Those who did the same work on time share one `Grade`."""
-    by_work: dict[object, Grade] = {}
-    deadline = rules.closes_at or NEVER
-    for user_id in user_ids:
-        rows = work[user_id]
-        key = tuple([row if row[0] > deadline else row[1:] for row in rows])  # the time matters only if it is late
-        if (grade := by_work.get(key)) is None:
-            grade = by_work[key] = _grade(rules, rows)
-        yield grade
+    def grade(self, rows: list[StoredRow]) -> Grade:
+        key: tuple[Any, ...] = ()
+        for row in rows:
+            key += row[2:] if row[2] > self.deadline else row[3:]  # the time matters only if it is late
+        if (grade := self.by_work.get(key)) is None:
+            row_type = self.rules.item.type.row_type
+            grade = self.by_work[key] = grade_of(self.rules, [row_type(*row[2:]) for row in rows])
+        return grade
 
 
 def grade_items(
@@ -95,22 +99,23 @@ def grade_items(
     """
     now = now or utcnow()
     cohorts = _cohorts(course, user_ids)
-    work = _read_work(items, ids_to_query(user_ids))
-    members = defaultdict(list)
-    for user_id, cohort in cohorts.items():
-        members[cohort].append(user_id)
-
-    grades: dict[int, dict[int, Grade]] = {user_id: {} for user_id in cohorts}
     items_by_id = {item.id: item for item in items}
-    for item_id, item in items_by_id.items():
-        for cohort, ids in members.items():
-            for user_id, grade in zip(ids, _grade_cohort(cohort.rules(item, now), ids, work[item_id]), strict=True):
-                grades[user_id][item_id] = grade
-
+    of_cohort = {
+        cohort: {item.id: _ItemGrader(cohort.rules(item, now)) for item in items} for cohort in set(cohorts.values())
+    }
+    graders = {user_id: of_cohort[cohort].copy() for user_id, cohort in cohorts.items()}
     for (item_id, user_id), adjustment in stored_adjustments(items, ids_to_query(user_ids)).items():
         if user_id in cohorts:
             rules = cohorts[user_id].rules(items_by_id[item_id], now, adjustment)
             if ignore_already_seen:
                 rules = replace(rules, saw_key_at=None, saw_score=False)
-            grades[user_id][item_id] = _grade(rules, work[item_id][user_id])
+            graders[user_id][item_id] = _ItemGrader(rules)
+
+    grades = {
+        user_id: {item_id: grader.without_work for item_id, grader in by_item.items()}
+        for user_id, by_item in graders.items()
+    }
+    for (item_id, user_id), rows in groupby(_read_work(items, ids_to_query(user_ids)), itemgetter(0, 1)):
+        if user_id in grades:
+            grades[user_id][item_id] = graders[user_id][item_id].grade(list(rows))
     return grades

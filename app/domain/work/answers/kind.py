@@ -32,10 +32,10 @@ from app.domain.work.answers.rubric import course_rubric, rubric_score
 from app.domain.work.answers.scoring import answer_score, counted_answers, has_finished
 from grading.questions import QUESTION_TYPES, MarkedQuestion, ScoredQuestion
 
-IN_ORDER = (Answer.item_id, Answer.user_id, Answer.id)  # it follows an index, which spares sorting a whole term
+IN_ORDER = (Answer.item_id, Answer.user_id, Answer.id)
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class KeyedAnswerRow(WorkRow):
     live_round: int
     snapshot_id: str
@@ -46,7 +46,7 @@ class KeyedAnswerRow(WorkRow):
         return json.loads(self.response_json)
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class MarkedAnswerRow(WorkRow):
     rubric_id: str
     criteria_json: str | None  # the ids of the criteria that are met; None until it is marked

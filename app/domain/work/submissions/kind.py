@@ -26,7 +26,7 @@ from app.domain.work.submissions.submitting import submissions_of
 from grading.lessons import Exercise
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class SubmissionRow(WorkRow):
     set_aside: bool
     is_free: bool

@@ -53,7 +53,7 @@ def test_the_defence_is_named_only_in_its_package_the_audit_log_and_its_flag():
     assert lines_matching(re.compile("defence", re.IGNORECASE), outside=allowed) == []
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class TalkRow(WorkRow):
     is_heard: bool
 
@@ -69,7 +69,7 @@ class TalkKind(ItemKind):
 
     def work_query(self):
         columns = (Attempt.item_id, AttemptMember.user_id, Attempt.began_at, Attempt.ends_at.is_not(None))
-        return sa.select(*columns).join(Attempt.members).order_by(Attempt.id)
+        return sa.select(*columns).join(Attempt.members).order_by(*columns[:2], Attempt.id)
 
     def score(self, rules, rows):
         scores = [Score(row.received_at, automatic=1.0, marked=0.6 if row.is_heard else None) for row in rows]
