@@ -31,7 +31,7 @@ class UtcDateTime(sa.TypeDecorator[datetime]):
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
-        return value and datetime.combine(value, value.time(), UTC)  # several times quicker than `replace`
+        return value and value.replace(tzinfo=UTC)
 
 
 class PlainText(sa.TypeDecorator[str]):

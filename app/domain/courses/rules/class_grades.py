@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from app.domain.courses.rules.in_effect import NEVER, RulesInEffect, rules_in_ef
 MAX_IDS_IN_QUERY = 500
 
 BATCH_ROWS = 500
-StoredRow = sa.Row[*tuple[Any, ...]]  # item id, user id, time of receipt, and the other fields of a `WorkRow`
+StoredRow = sa.Row[*tuple[Any, ...]]  # item id, user id, naive time in UTC, and the other fields of a `WorkRow`
 
 
 class Cohort(NamedTuple):
@@ -59,9 +59,10 @@ def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> Itera
     db.session.flush()
     for kind, ids in item_ids.items():
         query = kind.work_query()
-        query = query.where(query.selected_columns.item_id.in_(ids))
-        if user_ids is not None:
-            query = query.where(query.selected_columns.user_id.in_(user_ids))
+        item_id, user_id, received_at, *fields = query.selected_columns
+        naive_time = sa.type_coerce(received_at, sa.DateTime)  # adding the zone to every row is slow
+        query = query.with_only_columns(item_id, user_id, naive_time, *fields, maintain_column_froms=True)
+        query = query.where(item_id.in_(ids), sa.true() if user_ids is None else user_id.in_(user_ids))
         for batch in db.session.connection().execute(query).partitions(BATCH_ROWS):
             yield from batch
 
@@ -71,7 +72,7 @@ class _ItemGrader:
 
     def __init__(self, rules: RulesInEffect) -> None:
         self.rules = rules
-        self.deadline = rules.closes_at or NEVER
+        self.deadline = (rules.closes_at or NEVER).astimezone(UTC).replace(tzinfo=None)
         self.without_work = grade_of(rules, ())
         self.by_work: dict[object, Grade] = {}
 
@@ -81,7 +82,8 @@ class _ItemGrader:
             key += row[2:] if row[2] > self.deadline else row[3:]  # the time matters only if it is late
         if (grade := self.by_work.get(key)) is None:
             row_type = self.rules.item.type.row_type
-            grade = self.by_work[key] = grade_of(self.rules, [row_type(*row[2:]) for row in rows])
+            work = [row_type(row[2].replace(tzinfo=UTC), *row[3:]) for row in rows]
+            grade = self.by_work[key] = grade_of(self.rules, work)
         return grade
 
 

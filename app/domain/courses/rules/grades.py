@@ -1,10 +1,9 @@
 """One student's grade on one item, derived from their work, the rules and any override. No query is made here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
-from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from app.domain.courses.items.kinds import ScoredWork, WorkRow
 from app.domain.courses.rules.in_effect import RulesInEffect
@@ -25,8 +24,7 @@ class Status(StrEnum):
 SETTLED = (Status.GRADED, Status.MISSING, Status.EXCUSED, Status.WITHDRAWN, Status.NOT_HELD)
 
 
-@dataclass(frozen=True)
-class Grade:
+class Grade(NamedTuple):
     """A student's grade on an item. Students with equal rules and work share one instance."""
 
     rules: RulesInEffect
@@ -44,11 +42,11 @@ class Grade:
     def can_answer(self) -> bool:
         return self.rules.accepting and not self.finished
 
-    @cached_property
+    @property
     def is_settled(self) -> bool:
         return self.status in SETTLED and not self.may_rise and not (self.is_hidden and self.score is None)
 
-    @cached_property
+    @property
     def is_hidden(self) -> bool:
         """Whether there is a score that the student may not see yet."""
         return not self.score_is_visible and self.status in (Status.GRADED, Status.MISSING, Status.WITHHELD)
@@ -57,7 +55,7 @@ class Grade:
         if not self.is_hidden:
             return self
         # A miss waits too, or the zeros would be all that the total is made of.
-        return replace(self, status=Status.WITHHELD if self.status is Status.GRADED else self.status, score=None)
+        return self._replace(status=Status.WITHHELD if self.status is Status.GRADED else self.status, score=None)
 
 
 def grade_of(rules: RulesInEffect, rows: Sequence[WorkRow]) -> Grade:

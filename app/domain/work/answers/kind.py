@@ -32,8 +32,6 @@ from app.domain.work.answers.rubric import course_rubric, rubric_score
 from app.domain.work.answers.scoring import answer_score, counted_answers, has_finished
 from grading.questions import QUESTION_TYPES, MarkedQuestion, ScoredQuestion
 
-IN_ORDER = (Answer.item_id, Answer.user_id, Answer.id)
-
 
 @dataclass(slots=True)
 class KeyedAnswerRow(WorkRow):
@@ -110,7 +108,7 @@ class KeyedKind(QuestionKind):
 
     def work_query(self) -> WorkQuery:
         fields = (Answer.received_at, Answer.live_round, Answer.snapshot_id, sa.cast(Answer.response, sa.Text))
-        return sa.select(Answer.item_id, Answer.user_id, *fields).order_by(*IN_ORDER)
+        return sa.select(Answer.item_id, Answer.user_id, *fields).order_by(Answer.item_id, Answer.user_id, Answer.id)
 
     def score(self, rules: RulesInEffect, rows: Sequence[Any]) -> ScoredWork:
         scores = [Score(row.received_at, automatic=answer_score(rules, row)) for row in counted_answers(rules, rows)]
@@ -152,7 +150,8 @@ class MarkedKind(QuestionKind):
 
     def work_query(self) -> WorkQuery:
         fields = (Answer.received_at, Answer.rubric_id, sa.cast(Mark.criteria, sa.Text))
-        return sa.select(Answer.item_id, Answer.user_id, *fields).outerjoin(Mark).order_by(*IN_ORDER)
+        by_index = (Answer.item_id, Answer.user_id, Answer.live_round, Answer.attempt)  # it spares a sort
+        return sa.select(Answer.item_id, Answer.user_id, *fields).outerjoin(Mark).order_by(*by_index)
 
     def score(self, rules: RulesInEffect, rows: Sequence[Any]) -> ScoredWork:
         if self.gives_credit_for_answering(rules.item):

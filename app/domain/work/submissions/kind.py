@@ -50,7 +50,7 @@ class ExerciseKind(ItemKind):
         fields = (CodeSubmission.received_at, CodeSubmission.set_aside, CodeSubmission.is_free, Result.score)
         query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, *fields).outerjoin(CodeSubmission.result)
         return query.where(CodeSubmission.use == Use.ATTEMPT).order_by(
-            CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.id
+            CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.received_at
         )
 
     def score(self, rules: RulesInEffect, rows: Sequence[SubmissionRow]) -> ScoredWork:
