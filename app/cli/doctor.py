@@ -61,9 +61,8 @@ def _data_folder(settings: Settings) -> str:
 def _database(settings: Settings) -> str:
     with database_app(settings).app_context():
         require_no_lost_data(settings)
-    if settings.is_new:
-        return "none yet; `margem serve` creates it"
-    with database_app(settings).app_context():
+        if settings.is_new:
+            return "none yet; `margem serve` creates it"
         revision = current_revision(db.session.connection())
         if revision is None:
             return f"{db.engine.name}, empty; `margem serve` fills it"

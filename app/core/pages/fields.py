@@ -1,7 +1,7 @@
 """Forms, and fields that accept what people really type."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,16 +29,27 @@ class Form(FlaskForm):
     def is_stale(self) -> bool:
         return False
 
+    def conflicts(self) -> Iterable[tuple[Field, str]]:
+        """Yield the errors among fields that are each valid. A field shows its first."""
+        return ()
+
     def validate(self, extra_validators: Any = None) -> bool:
-        return not is_going_back() and bool(super().validate(extra_validators))
+        if is_going_back() or not super().validate(extra_validators):
+            return False
+        for field, message in self.conflicts():
+            field.errors = field.errors or [message]
+        return not self.errors
+
+
+def page_status(*, is_stale: object, is_invalid: object = False) -> int:
+    """Return the status of a page with a form: 409 if that was stale, and 422 if it was invalid."""
+    if is_stale:
+        return 409
+    return 422 if is_invalid else 200
 
 
 def form_page(template: str, form: Form, **context: Any) -> tuple[str, int]:
-    """Render a form's page, with status 409 if the form is stale and 422 if it is invalid."""
-    page = render_template(template, form=form, **context)
-    if form.is_stale:
-        return page, 409
-    return page, 422 if form.errors else 200
+    return render_template(template, form=form, **context), page_status(is_stale=form.is_stale, is_invalid=form.errors)
 
 
 @contextmanager

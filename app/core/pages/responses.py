@@ -82,8 +82,13 @@ def is_only_local() -> bool:
 
 def commit_and_redirect(message: str, target: str) -> Response:
     """Commit, flash a success message, and redirect."""
-    db.session.commit()
+    response = redirect_after_commit(target)
     flash(message, "success")
+    return response
+
+
+def redirect_after_commit(target: str) -> Response:
+    db.session.commit()
     return redirect(target, 303)
 
 

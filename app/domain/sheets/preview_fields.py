@@ -80,5 +80,4 @@ def _table_label(table: SheetTable) -> str:
         ",": _("Text with commas"),
         "|": _("Text with vertical bars"),
     }
-    label: str = table.sheet or separators.get(table.separator or "") or _("A list of addresses")
-    return label
+    return table.sheet or separators.get(table.separator or "") or _("A list of addresses")

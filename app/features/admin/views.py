@@ -13,7 +13,7 @@ from app.core.pages.paging import requested_page
 from app.core.pages.responses import commit_and_redirect, saved
 from app.core.pages.versions import is_saving
 from app.core.refusal import Refusal
-from app.domain.courses.members.details_page import save_details
+from app.domain.courses.members.details import save_details
 from app.domain.courses.members.enrolment import folded, matches
 from app.domain.courses.members.invitations import open_invitations, password_link, staff_link, withdraw_invitation
 from app.domain.courses.members.models import Membership, Role

@@ -1,7 +1,7 @@
 """The pages on which people confirm a code, make a token and revoke one."""
 
 import sqlalchemy as sa
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
@@ -10,7 +10,7 @@ from app.core.audit import record
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, LineField, at_most, form_page, refusals_on, required
-from app.core.pages.responses import commit_and_redirect
+from app.core.pages.responses import commit_and_redirect, redirect_after_commit
 from app.domain.courses.members.access import COURSE, member
 from app.domain.courses.members.models import Membership
 from app.domain.identity.sessions import me
@@ -48,8 +48,7 @@ def connect() -> ResponseReturnValue:
         with refusals_on(form):
             agrees = "decline" not in request.form
             device_codes.answer(me(), form.code.data, agrees=agrees)
-            db.session.commit()
-            return redirect(url_for(".answered", answer="confirmed" if agrees else "declined"), 303)
+            return redirect_after_commit(url_for(".answered", answer="confirmed" if agrees else "declined"))
     return form_page("api/connect.html", form)
 
 

@@ -7,8 +7,8 @@ from flask_babel import _
 from flask_babel import lazy_gettext as _l
 
 from app.core.database import db
-from app.core.pages.languages import exact, exact_percent, percent, plain
-from app.domain.courses.items.access import item_name
+from app.core.pages.languages import exact, exact_percent, percent
+from app.domain.courses.items.access import full_item_name
 from app.domain.courses.items.models import ITEM_DATES, Item
 from app.domain.courses.members.access import points, role_name, when
 from app.domain.courses.setup.defaults import MODE_NAMES
@@ -192,7 +192,7 @@ SCORES = {"override", "score", "pass_mark", "make_up_from", "make_up_pass_mark"}
 def field_label(field: str) -> str:
     if field.startswith(ITEM_PREFIX):
         item = db.session.get(Item, int(field.removeprefix(ITEM_PREFIX)))
-        return f"{plain(item.lesson_title)} · {item_name(item)}" if item else _("A deleted item")
+        return full_item_name(item) if item else _("A deleted item")
     if field.startswith(COLUMN_PREFIX):
         return field.removeprefix(COLUMN_PREFIX)
     return str(FIELDS.get(field, field))

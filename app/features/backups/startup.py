@@ -1,5 +1,6 @@
 """What `margem serve` checks before it starts: that no data has gone missing, and that no scratch copy is left."""
 
+import os
 from pathlib import Path
 
 import click
@@ -40,14 +41,10 @@ def _evidence_of_earlier_data(settings: Settings) -> str | None:
     if default_file.exists() and default_file.resolve() != sqlite_file(settings):
         return f"the data folder has another one, {default_file}"
     if copies:
-        return f"there are backups of an installation. The newest is {max(copies, key=_modified_at)}"
+        return f"there are backups of an installation. The newest is {max(copies, key=os.path.getmtime)}"
     if (settings.data / MARKER).exists() or (settings.data / "margem.db-wal").exists():
         return f"{settings.data} has been used with one before"
     return None
-
-
-def _modified_at(path: Path) -> float:
-    return path.stat().st_mtime
 
 
 def require_no_lost_data(settings: Settings) -> None:

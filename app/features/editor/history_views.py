@@ -1,7 +1,6 @@
 """The pages on which a draft's earlier versions are seen and restored."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 import sqlalchemy as sa
 from flask import Blueprint, abort, render_template, request
@@ -9,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _
 
 from app.core.database import db
+from app.core.grouping import group_by
 from app.core.pages.access import Access, allow
 from app.core.pages.responses import commit_and_redirect
 from app.core.pages.versions import is_saving
@@ -68,10 +68,9 @@ def _is_text(value: object) -> bool:
 def versions(lesson_id: str) -> str:
     lesson, files = open_draft(lesson_id)
     present = [*documents_in(files), WHOLE_DRAFT]
-    by_document = sorted(history.versions_of(lesson_id), key=lambda version: version.document)
+    by_document = group_by(history.versions_of(lesson_id), lambda version: version.document)
     documents = []
-    for name, group in groupby(by_document, lambda version: version.document):
-        document_versions = list(group)
+    for name, document_versions in sorted(by_document.items()):
         is_removed = name not in present
         title = _title(name, _restored_files(document_versions[0], files) if is_removed else files)
         is_current = document_versions[0].digest == files_digest(snapshot_of(name, files))

@@ -8,7 +8,7 @@ from flask_babel import _
 from app.core.audit import OutsideCourses, record
 from app.core.database import db, insert, rows_changed
 from app.core.pages.access import Access, allow
-from app.core.pages.responses import commit_and_redirect, download, saved
+from app.core.pages.responses import commit_and_redirect, download, redirect_after_commit, saved
 from app.core.refusal import Refusal
 from app.domain.content.bundles import Files, files_of
 from app.domain.content.models import AuthoredLesson, Bundle, LessonAuthor
@@ -81,8 +81,7 @@ def create() -> ResponseReturnValue:
     except Refusal as refusal:
         db.session.rollback()
         return _list_page(str(refusal)), 422
-    db.session.commit()
-    return redirect(url_for(".front", lesson_id=lesson.id), 303)
+    return redirect_after_commit(url_for(".front", lesson_id=lesson.id))
 
 
 def _authors(lesson: AuthoredLesson) -> list[User]:

@@ -3,14 +3,14 @@
 import keyword
 from pathlib import PurePosixPath
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.languages import localised, plain
-from app.core.pages.responses import commit_and_redirect, is_fetch_request
+from app.core.pages.responses import commit_and_redirect, is_fetch_request, redirect_after_commit
 from app.core.refusal import Refusal
 from app.domain.content.bundles import Files
 from app.domain.content.models import AuthoredLesson
@@ -43,19 +43,13 @@ def _before_removing(lesson: AuthoredLesson, files: Files, document: Document) -
     save_before_replacing(lesson, files, document.name)
 
 
-def _commit_and_return(lesson_id: str, anchor: str) -> ResponseReturnValue:
-    db.session.commit()
-    return redirect(url_for("editor.front", lesson_id=lesson_id, _anchor=anchor), 303)
-
-
 @bp.post("/pauses")
 @allow(Access.SIGNED_IN)
 def add_pause(lesson_id: str) -> ResponseReturnValue:
     lesson, files = open_draft(lesson_id)
     slug = next_number(used_ids(lesson, files, "pause"))
     save_files(lesson, files, with_pause(files, as_toml({"id": slug, "title": _title() or None})))
-    db.session.commit()
-    return redirect(url_for("writing.pause", lesson_id=lesson_id, name=slug), 303)
+    return redirect_after_commit(url_for("writing.pause", lesson_id=lesson_id, name=slug))
 
 
 def _exercises_linking_to(files: dict[str, bytes], pause_id: str) -> list[str]:
@@ -83,7 +77,7 @@ def move_pause(lesson_id: str, name: str, move: str) -> ResponseReturnValue:
         if move == "remove":
             _before_removing(lesson, files, pause)
         save_files(lesson, files, renumbered(files, _moved(pause_paths(files), pause.path, move)))
-    return _commit_and_return(lesson_id, "pauses")
+    return redirect_after_commit(url_for("editor.front", lesson_id=lesson_id, _anchor="pauses"))
 
 
 @bp.post("/exercises")
@@ -99,8 +93,7 @@ def add_exercise(lesson_id: str) -> ResponseReturnValue:
     folder = next(name for name in numbered_names(stem, "_") if name not in taken)
     new = {f"{folder}/exercise.toml": as_toml({"title": _title() or None}), f"{folder}/solution.py": b""}
     save_files(lesson, files, with_exercises(files, [*exercise_folders(files), folder]) | new)
-    db.session.commit()
-    return redirect(url_for("writing.exercise", lesson_id=lesson_id, name=folder), 303)
+    return redirect_after_commit(url_for("writing.exercise", lesson_id=lesson_id, name=folder))
 
 
 @bp.post("/exercises/<name>/<any(up, down, remove):move>")
@@ -116,7 +109,7 @@ def move_exercise(lesson_id: str, name: str, move: str) -> ResponseReturnValue:
         is_deleted = move == "remove" and not exercise.has_own_checks(files)
         gone = dict.fromkeys(path for path in files if is_deleted and path.startswith(f"{name}/"))
         save_files(lesson, files, with_exercises(files, _moved(folders, name, move)) | gone)
-    return _commit_and_return(lesson_id, "exercises")
+    return redirect_after_commit(url_for("editor.front", lesson_id=lesson_id, _anchor="exercises"))
 
 
 @bp.post("/exercises/<name>/attachments")
@@ -137,8 +130,7 @@ def attach(lesson_id: str, name: str) -> ResponseReturnValue:
         if f"{sent.stem}.csv" in exercise.attachments(files):
             save_before_replacing(lesson, files, exercise.name)
         save_files(lesson, files, {f"{name}/{sent.stem}.csv": file.read()})
-    db.session.commit()
-    return redirect(url_for("writing.exercise", lesson_id=lesson_id, name=name, _anchor="attachments"), 303)
+    return redirect_after_commit(url_for("writing.exercise", lesson_id=lesson_id, name=name, _anchor="attachments"))
 
 
 @bp.post("/images")

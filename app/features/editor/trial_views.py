@@ -7,6 +7,7 @@ from flask_babel import _
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.languages import language
+from app.core.pages.responses import redirect_after_commit
 from app.core.pages.versions import is_saving
 from app.core.refusal import Refusal
 from app.domain.content.trials import PracticeQuestion
@@ -63,8 +64,7 @@ def exercise(lesson_id: str, name: str) -> ResponseReturnValue:
         except UploadRefused as refused:
             raise Refusal(refused.text(language())) from None
         start_run(lesson_id, purpose, files, folder=name, source=source)
-        db.session.commit()
-        return redirect(url_for(".exercise", lesson_id=lesson_id, name=name, _anchor="report"), 303)
+        return redirect_after_commit(url_for(".exercise", lesson_id=lesson_id, name=name, _anchor="report"))
     tried = content.exercises[0]
     run = db.session.get(DraftRun, (lesson_id, purpose))
     code = run.asked["source"] if run else starter_script(tried, language())

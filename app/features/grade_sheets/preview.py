@@ -10,6 +10,7 @@ from flask_babel import _
 
 from app.core.audit import logged
 from app.core.database import db
+from app.core.pages.fields import page_status
 from app.core.pages.versions import Version
 from app.domain.courses.members.access import course
 from app.domain.courses.members.enrolment import folded
@@ -99,6 +100,4 @@ class Preview:
             has_other_choices=has_other_choices,
             **context,
         )
-        if is_refused:
-            return page, 409
-        return page, 422 if was_confirmed or has_errors else 200
+        return page, page_status(is_stale=is_refused, is_invalid=was_confirmed or has_errors)

@@ -1,10 +1,10 @@
 """Find a course's student by the ID or e-mail address in a cell."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from app.core.grouping import group_by
 from app.domain.identity.models import User
 from app.domain.sheets.student_rows import BadRow, parse_email, parse_student_id
 
@@ -16,10 +16,7 @@ def _normalised_id(student_id: str) -> str:
 
 def _index_unique(students: Iterable[User], key: Callable[[User], str]) -> dict[str, User]:
     """Index the students by a key, leaving out those who share theirs."""
-    groups = defaultdict(list)
-    for student in students:
-        groups[key(student)].append(student)
-    return {name: group[0] for name, group in groups.items() if name and len(group) == 1}
+    return {name: group[0] for name, group in group_by(students, key).items() if name and len(group) == 1}
 
 
 class StudentIndex:

@@ -62,9 +62,9 @@ class UploadedSheet:
         logins = [self.layout.columns[field] for field in LOGINS if field in self.layout.columns]
         names = [self.layout.columns[field] for field in ("name", "first", "last") if field in self.layout.columns]
         if not logins:
-            return str(_("Choose the column with the student IDs or the e-mail addresses."))
+            return _("Choose the column with the student IDs or the e-mail addresses.")
         if len({*columns.values(), *logins, *names}) < len(columns) + len({*logins, *names}):
-            return str(_("One column is chosen for two things."))
+            return _("One column is chosen for two things.")
         return None
 
 

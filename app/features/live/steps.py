@@ -1,6 +1,5 @@
 """The steps of a live pause, for one section or for everyone. All of its state is in the database."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -13,6 +12,7 @@ from flask_babel import _
 
 from app.core.audit import Changes, record, set_and_diff
 from app.core.database import db, utcnow
+from app.core.grouping import group_by
 from app.core.refusal import Refusal
 from app.domain.content.snapshots import scored_question_of
 from app.domain.courses.items.listing import course_items, lock_items
@@ -187,10 +187,8 @@ class LivePause:
 
 def open_votes(course: Course, section: Section | None) -> list[LivePause]:
     """Return the pauses with an open vote, in one section or in all. A vote stays open when the projector moves on."""
-    pauses = defaultdict(list)
-    for item in course_items(course):
-        if item.live_session or item.by_section:
-            pauses[item.lesson_id, item.slug].append(item)
+    held = (item for item in course_items(course) if item.live_session or item.by_section)
+    pauses = group_by(held, lambda item: (item.lesson_id, item.slug))
     audiences = [section] if section else [None, *course.sections]
     lectures = (LivePause(items, audience) for audience in audiences for items in pauses.values())
     return [lecture for lecture in lectures if any(lecture.rules_of(item).voting for item in lecture.items)]

@@ -15,7 +15,7 @@ from app.core.audit import logged, record
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.paging import requested_page
-from app.core.pages.responses import commit_and_redirect, public_url
+from app.core.pages.responses import commit_and_redirect, public_url, redirect_after_commit
 from app.core.pages.versions import Version, is_saving
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.listing import items_of_kind, lesson_pauses, lock_course, lock_items, pause_items
@@ -134,8 +134,7 @@ def take_step(lesson_id: str, slug: str, step: str) -> ResponseReturnValue:
         lecture.open_round(member(), number)
     else:
         lecture.reveal(member(), number, without_waiting="without_waiting" in request.form)
-    db.session.commit()
-    return redirect(target, 303)
+    return redirect_after_commit(target)
 
 
 @bp.post(f"{COURSE}/live/end")
@@ -171,7 +170,6 @@ def choose_answers(lesson_id: str, slug: str) -> ResponseReturnValue:
             answer.projected = answer.id in chosen
         if (now_shown := chosen & {answer.id for answer in listed}) != shown:
             record(member(), "answers-projected", {"shown": (len(shown), len(now_shown))}, item_id=item.id)
-        db.session.commit()
-        return redirect(url_for(".projector", lesson_id=lesson_id, slug=slug), 303)
+        return redirect_after_commit(url_for(".projector", lesson_id=lesson_id, slug=slug))
     context = {"answers": listed, "ticked": shown | chosen, "page": page, "version": version}
     return render_template("live/answers.html", item=item, **context), 409 if version.is_stale else 200

@@ -14,7 +14,7 @@ from werkzeug import Response
 from app.core.database import db
 from app.core.pages.access import Access, allow, csrf
 from app.core.pages.headers import CONTENT_SECURITY_POLICY
-from app.core.pages.responses import commit_and_redirect, public_url
+from app.core.pages.responses import commit_and_redirect, public_url, redirect_after_commit
 from app.core.refusal import Refusal
 from app.domain.courses.members.access import front_page
 from app.domain.courses.members.models import Membership, Role
@@ -24,7 +24,7 @@ from app.domain.identity.sessions import sign_out
 from app.features.lti import handshakes, identities, registration, scope
 from app.features.lti.launches import Launch, LaunchRejected
 from app.features.lti.models import Handshake, LmsConnection
-from app.features.lti.tasks import send_soon
+from app.features.lti.tasks import send_grades
 
 BROWSER_COOKIE = "margem-lti"
 LOGIN_PARAMETERS = ("iss", "client_id", "login_hint", "lti_message_hint")
@@ -99,8 +99,7 @@ def launch() -> Response:
     if "error" in request.form:
         raise LaunchRejected("declined")
     ticket = handshakes.accept(request.form.get("state", ""), request.form.get("id_token", ""))
-    db.session.commit()
-    return redirect(url_for(".arrive", token=ticket), 303)
+    return redirect_after_commit(url_for(".arrive", token=ticket))
 
 
 @bp.route("/arrival/<token>", methods=["GET", "POST"])
@@ -128,7 +127,7 @@ def _enter(handshake: Handshake, connection: LmsConnection, message: Launch, use
     member = identities.admit(connection, message, user, has_password_session=scope.password_user() is user)
     if member.is_instructor and message.role == Role.INSTRUCTOR:
         registration.adopt_activity(connection, message)
-    send_soon(connection)
+    send_grades.enqueue(connection.id)
     db.session.commit()
     scope.sign_in_to(connection.course_id, user)
     return redirect(front_page(member), 303)
@@ -185,6 +184,6 @@ def _link_course(handshake: Handshake, message: Launch, unlinked: sa.Select[LmsC
     registration.adopt_activity(connection, message)
     with suppress(Refusal):  # the LMS may know them by another account, which does not stop the link
         identities.attach(connection, message.subject, user)
-    send_soon(connection)
+    send_grades.enqueue(connection.id)
     target = url_for("lti.course_link", course_id=connection.course_id)
     return commit_and_redirect(_("The courses are linked. Students can now open the activity."), target)

@@ -137,14 +137,9 @@ def send_grades(job: Job) -> Save | None:
     return save
 
 
-def send_soon(connection: LmsConnection) -> None:
-    """Make sure that the job that sends grades is queued."""
-    send_grades.enqueue(connection.id)
-
-
 def send_now(connection: LmsConnection) -> None:
     """Send every total again, whatever was sent or failed before."""
     holding = sa.update(Delivery).where(Delivery.tried_at.is_not(None) | Delivery.retry_at.is_not(None))
     db.session.execute(holding.filter_by(connection_id=connection.id).values(retry_at=utcnow()))
-    send_soon(connection)
+    send_grades.enqueue(connection.id)
     send_grades.reschedule(connection.id, utcnow())

@@ -3,16 +3,16 @@
 import hmac
 import secrets
 
-from flask import current_app, redirect, render_template, request, url_for
+from flask import current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.database import db
 from app.core.pages.access import Access, allow
-from app.core.pages.fields import form_page
+from app.core.pages.fields import Form, form_page
 from app.core.pages.languages import language
+from app.core.pages.responses import redirect_after_commit
+from app.domain.identity.forms import SignInForm
 from app.domain.identity.passwords import find_user, record_try
-from app.features.mail.forms import ForgotForm
 from app.features.mail.pages import mail_blueprint
 from app.features.mail.tasks import queue_password_reset
 
@@ -21,6 +21,10 @@ MAX_FOR_A_LOGIN = 3
 MAX_FROM_A_NETWORK = 100
 
 bp = mail_blueprint("forgot", __name__)
+
+
+class ForgotForm(Form):
+    login = SignInForm.login
 
 
 def _count_request(key: str) -> int:
@@ -48,6 +52,5 @@ def ask() -> ResponseReturnValue:
             return render_template("mail/forgot.html", form=form), 429, {"Retry-After": "300"}
         user = find_user(form.login.data)
         queue_password_reset.enqueue(secrets.token_hex(8), {"user": user.id if user else 0, "language": language()})
-        db.session.commit()
-        return redirect(url_for(".ask", asked=1), 303)
+        return redirect_after_commit(url_for(".ask", asked=1))
     return form_page("mail/forgot.html", form)

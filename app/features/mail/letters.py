@@ -12,9 +12,8 @@ from flask_babel import _, force_locale, get_locale, ngettext
 
 from app.core.database import db, locked
 from app.core.installation import current_settings
-from app.core.pages.languages import plain
 from app.core.pages.responses import public_url
-from app.domain.courses.items.access import item_name, item_url
+from app.domain.courses.items.access import full_item_name, item_url
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.directory import ACTIVATED
 from app.domain.courses.members.enrolment import student_user_ids
@@ -91,7 +90,7 @@ def _invitation(mail: Mail) -> Letter | None:
 
 
 def _link_terms() -> str:
-    return str(_("The link works once, within 14 days. It is yours alone, so do not pass it on."))
+    return _("The link works once, within 14 days. It is yours alone, so do not pass it on.")
 
 
 def _class_list(mail: Mail) -> Letter | None:
@@ -148,7 +147,7 @@ def _password_advice(user: User, address: str) -> list[str]:
 
 def _deadline_paragraph(course: Course, deadline: datetime, items: list[Item]) -> str:
     time = format_datetime(deadline, "EEEE, d MMM, HH:mm", tzinfo=course.zone, locale=get_locale())
-    lines = (f"- {plain(item.lesson_title)} · {item_name(item)}\n  {public_url(item_url(item))}" for item in items)
+    lines = (f"- {full_item_name(item)}\n  {public_url(item_url(item))}" for item in items)
     return "\n".join([_("Due %(time)s", time=time) + f" ({course.timezone})", *lines])
 
 

@@ -4,19 +4,30 @@ import sqlalchemy as sa
 from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
+from flask_babel import lazy_gettext as _l
 from sqlalchemy.orm import joinedload
+from wtforms import RadioField, SelectChoice
 
 from app.core.audit import Actor
 from app.core.database import db
 from app.core.installation import current_settings
 from app.core.pages.access import MAX_ID
-from app.core.pages.fields import form_page
+from app.core.pages.fields import Form, LineField, form_page, required
 from app.core.pages.paging import requested_page
 from app.core.pages.responses import commit_and_redirect
 from app.domain.courses.members.models import Role
+from app.domain.identity.forms import EMAIL_RULES, UNASSISTED
 from app.features.mail import outbox
-from app.features.mail.forms import InvitationForm
 from app.features.mail.models import Mail, MailState
+
+
+class InvitationForm(Form):
+    email = LineField(_l("E-mail"), [required(), *EMAIL_RULES], render_kw={"inputmode": "email", **UNASSISTED})
+    role = RadioField(
+        _l("Role"),
+        choices=[SelectChoice(Role.ASSISTANT, _l("Assistant")), SelectChoice(Role.INSTRUCTOR, _l("Instructor"))],
+        default=Role.ASSISTANT,
+    )
 
 
 def mail_blueprint(name: str, module: str, url_prefix: str | None = None) -> Blueprint:

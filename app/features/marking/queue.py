@@ -11,6 +11,7 @@ from statistics import fmean
 import sqlalchemy as sa
 
 from app.core.database import db, insert, utcnow
+from app.core.grouping import group_by
 from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
@@ -73,10 +74,7 @@ class QueueEntry:
 
 def group_identical(entries: Iterable[QueueEntry]) -> list[list[QueueEntry]]:
     """Group the identical answers, so that each text is read once."""
-    stacked = defaultdict(list)
-    for entry in entries:
-        stacked[entry.words, entry.criterion_ids].append(entry)
-    return list(stacked.values())
+    return list(group_by(entries, lambda entry: (entry.words, entry.criterion_ids)).values())
 
 
 class Queue:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app.core.database import db, insert
+from app.core.grouping import group_by
 from app.core.installation import current_settings
 from app.core.jobs.models import Job, Lane
 from app.core.jobs.queue import Save, TaskFailed, task
@@ -98,9 +99,7 @@ def learn_marks(job: Job) -> Save | None:
         groups = queue.sorting.groups
     else:
         groups = [[entries[index].id for index in group] for group in alike([entry.answer.text for entry in entries])]
-    by_criteria = defaultdict(list)
-    for entry in entries:
-        by_criteria[entry.criterion_ids].append(entry)
+    by_criteria = group_by(entries, lambda entry: entry.criterion_ids)
     rows = [row for same in by_criteria.values() for row in _learner_suggestions(item, same)]
 
     def save() -> None:

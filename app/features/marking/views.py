@@ -9,7 +9,7 @@ from app.core.database import db
 from app.core.installation import current_settings
 from app.core.pages.access import Access, allow
 from app.core.pages.paging import requested_page
-from app.core.pages.responses import commit_and_redirect
+from app.core.pages.responses import commit_and_redirect, redirect_after_commit
 from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.access import item_or_404
 from app.domain.courses.items.listing import items_of_kind
@@ -137,5 +137,4 @@ def consult(item_id: int) -> ResponseReturnValue:
     else:
         tasks.stop_reading(item)
     record(member(), "model-consulted", {"running": (bool(job and not job.failed), wanted)}, item_id=item.id)
-    db.session.commit()
-    return redirect(url_for(".question", item_id=item.id, show=SuggestionSource.LANGUAGE_MODEL), 303)
+    return redirect_after_commit(url_for(".question", item_id=item.id, show=SuggestionSource.LANGUAGE_MODEL))

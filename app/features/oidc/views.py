@@ -7,16 +7,17 @@ from urllib.parse import parse_qs
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
+from flask_babel import lazy_gettext as _l
 
 from app.core.database import db, utcnow
 from app.core.installation import current_settings
 from app.core.pages.access import Access, allow
-from app.core.pages.fields import form_page, refusals_on
+from app.core.pages.fields import Form, LineField, at_most, form_page, refusals_on, required
 from app.core.pages.responses import commit_and_redirect, local_path, public_url
 from app.core.refusal import Refusal
 from app.domain.courses.members.enrolment import course_by_code, enrol, require_open_to_joining
 from app.domain.courses.members.invitations import usable_link
-from app.domain.identity.forms import SignInForm
+from app.domain.identity.forms import UNASSISTED, SignInForm, StudentAccountForm
 from app.domain.identity.models import Purpose, User
 from app.domain.identity.passwords import disconnect_provider, find_user, password_matches
 from app.domain.identity.revocation import lock_unless_revoked
@@ -24,7 +25,6 @@ from app.domain.identity.sessions import me, sign_in, signed_in_user
 from app.features.oidc import accounts
 from app.features.oidc.accounts import AddressStatus
 from app.features.oidc.claims import CALLBACK, SignInRejected, Visitor, brand
-from app.features.oidc.forms import NewcomerForm
 
 PENDING_VISITOR = "visitor"  # in the session: whom the provider has vouched for, while they say which account is theirs
 CHOICE_TIMEOUT = timedelta(minutes=10)
@@ -32,6 +32,13 @@ MAX_TARGET = 300  # five sign-ins at once must fit in a cookie
 
 log = logging.getLogger(__name__)
 bp = Blueprint("oidc", __name__)
+
+
+class NewcomerForm(Form):
+    code = LineField(
+        _l("Course code"), [required(), at_most(20)], render_kw=UNASSISTED | {"autocapitalize": "characters"}
+    )
+    student_id = StudentAccountForm.student_id
 
 
 @bp.before_request

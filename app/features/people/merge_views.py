@@ -8,6 +8,7 @@ from flask_babel import _
 
 from app.core.audit import logged
 from app.core.pages.access import MAX_ID, Access, allow
+from app.core.pages.fields import page_status
 from app.core.pages.responses import commit_and_redirect, is_going_back
 from app.core.pages.versions import Version, is_saving
 from app.domain.courses.members.access import COURSE, course, member, student_or_404
@@ -85,6 +86,4 @@ def merge(user_id: int) -> ResponseReturnValue:
         controlled=can_manage_account(me().id, kept.id),
         version=version,
     )
-    if version.is_stale:
-        return page, 409
-    return page, 422 if is_undecided else 200
+    return page, page_status(is_stale=version.is_stale, is_invalid=is_undecided)

@@ -14,8 +14,7 @@ from app.core.pages.versions import is_saving
 from app.core.refusal import Refusal
 from app.domain.courses.members.access import COURSE, course, member, student_or_404
 from app.domain.courses.members.access_reset import last_reset
-from app.domain.courses.members.details import require_control
-from app.domain.courses.members.details_page import save_details
+from app.domain.courses.members.details import require_control, save_details
 from app.domain.courses.members.directory import directory
 from app.domain.courses.members.enrolment import can_manage_account, matches
 from app.domain.courses.members.invitations import (

@@ -1,6 +1,5 @@
 """Decide which scores a student may ask about, and save or withdraw a request. The caller locks the course."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +8,7 @@ import sqlalchemy as sa
 from flask_babel import _
 
 from app.core.database import db, utcnow
+from app.core.grouping import group_by
 from app.core.pages.responses import received_at
 from app.core.refusal import Refusal
 from app.domain.courses.items.models import Item
@@ -16,9 +16,8 @@ from app.domain.courses.members.access import when
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.grades import Grade
 from app.domain.courses.rules.in_effect import is_past
-from app.domain.grades.gradebook.grades import OutsideGrade
+from app.domain.grades.gradebook.grades import OutsideGrade, subject_of
 from app.features.reviews.models import ReviewRequest, Subject, is_same_score
-from app.features.reviews.subjects import subject_of
 from app.features.reviews.windows import review_deadlines, window_of
 
 
@@ -45,15 +44,15 @@ class ReviewCase:
         course = self.student.course
         last = next(iter(self.not_withdrawn), None)
         if last and last.is_open:
-            return str(_("Your request is waiting for an answer."))
+            return _("Your request is waiting for an answer.")
         if last and is_same_score(last.score_when_answered, self.grade.score):
-            return str(_("This score has been reviewed."))
+            return _("This score has been reviewed.")
         if self.deadline is None or course.closed_at or course.archived or self.student.dropped_at:
-            return str(_("This course is not taking requests for review."))
+            return _("This course is not taking requests for review.")
         if self.grade.score is None:
-            return str(_("There is no score to review yet."))
+            return _("There is no score to review yet.")
         if is_past(received_at(), self.deadline):
-            return str(_("The time to ask for a review ended on %(time)s.", time=when(self.deadline)))
+            return _("The time to ask for a review ended on %(time)s.", time=when(self.deadline))
         return None
 
 
@@ -65,9 +64,7 @@ def requests_of(student: Membership) -> list[ReviewRequest]:
 def cases_of(student: Membership, grades: Sequence[Grade | OutsideGrade]) -> list[ReviewCase]:
     seen = [grade.as_student_sees_it() for grade in grades]
     window = window_of(student.course)
-    asked = defaultdict(list)
-    for request in requests_of(student):
-        asked[request.subject].append(request)
+    asked = group_by(requests_of(student), lambda request: request.subject)
     moments = review_deadlines(student, window, seen) if window else {}
     return [ReviewCase(student, grade, asked[subject_of(grade)], moments.get(subject_of(grade))) for grade in seen]
 

@@ -9,7 +9,7 @@ from flask_babel import _
 
 from app.core.database import db
 from app.core.pages.access import Access, allow
-from app.core.pages.fields import form_page
+from app.core.pages.fields import form_page, page_status
 from app.core.pages.paging import requested_page
 from app.core.pages.responses import commit_and_redirect, saved
 from app.core.pages.versions import is_saving
@@ -114,6 +114,4 @@ def review(request_id: int) -> ResponseReturnValue:
     is_too_late = is_saving() and not asked.is_open
     context = {"form": form, "asked": asked, "earlier": earlier, "grade": grade, "is_too_late": is_too_late}
     page = render_template("reviews/review.html", **context, **_work_context(grade, asked.user_id))
-    if is_too_late or form.is_stale:
-        return page, 409
-    return page, 422 if form.errors else 200
+    return page, page_status(is_stale=is_too_late or form.is_stale, is_invalid=form.errors)

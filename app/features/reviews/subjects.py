@@ -2,8 +2,7 @@
 
 from flask import url_for
 
-from app.core.pages.languages import plain
-from app.domain.courses.items.access import item_name
+from app.domain.courses.items.access import full_item_name
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course
 from app.domain.courses.rules.grades import Grade
@@ -13,10 +12,6 @@ from app.domain.grades.gradebook.grades import OutsideGrade
 from app.features.reviews.models import Subject
 
 
-def subject_of(grade: Grade | OutsideGrade) -> Subject:
-    return grade.rules.item if isinstance(grade, Grade) else grade.column
-
-
 def grade_on(subject: Subject, course: Course, user_id: int) -> Grade | OutsideGrade:
     if isinstance(subject, Item):
         return gradebook(course, [subject], user_id=user_id)[user_id].grades[subject.id]
@@ -24,7 +19,7 @@ def grade_on(subject: Subject, course: Course, user_id: int) -> Grade | OutsideG
 
 
 def subject_name(subject: Subject) -> str:
-    return f"{plain(subject.lesson_title)} · {item_name(subject)}" if isinstance(subject, Item) else subject.name
+    return full_item_name(subject) if isinstance(subject, Item) else subject.name
 
 
 def maximum_of(subject: Subject, course: Course) -> float:

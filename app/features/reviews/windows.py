@@ -15,11 +15,10 @@ from app.domain.courses.rules.in_effect import days_later
 from app.domain.courses.setup.copying import course_copied
 from app.domain.grades.formula.outside import SCORE_ENTERED
 from app.domain.grades.gradebook.confirmation import COLUMN_PREFIX, GRADES_CHANGED, ITEM_PREFIX
-from app.domain.grades.gradebook.grades import OutsideGrade
+from app.domain.grades.gradebook.grades import OutsideGrade, subject_of
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.features.reviews.models import ReviewWindow, Subject
-from app.features.reviews.subjects import subject_of
 
 WINDOW_CHANGED = "review-window-changed"
 CHANGES_OF_SCORE = ("student-adjusted", "grade-corrected", SCORE_ENTERED)

@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
+from app.core.pages.responses import redirect_after_commit
 from app.domain.courses.members.enrolment import require_term_open
 from app.domain.courses.members.models import PendingEnrolment
 from app.domain.courses.members.pending_enrolments import accept_pending_enrolment
@@ -33,8 +34,7 @@ def take(token: str) -> ResponseReturnValue:
     if request.method == "POST" and pending.user is me():
         require_term_open(pending.course)
         accept_pending_enrolment(pending.course, me())
-        db.session.commit()
-        return redirect(url_for("progress.overview", course_id=pending.course_id), 303)
+        return redirect_after_commit(url_for("progress.overview", course_id=pending.course_id))
     page = render_template("roster/place.html", pending=pending, is_mine=is_mine)
     return page, 403 if visitor and not is_mine else 200
 

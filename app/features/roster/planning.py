@@ -1,7 +1,6 @@
 """Compare a class list with the course: what an import would do to whom. Nothing is written here."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import permutations
@@ -10,6 +9,7 @@ import sqlalchemy as sa
 from flask_babel import _
 
 from app.core.database import db
+from app.core.grouping import group_by
 from app.domain.courses.members.details import may_change_owner, replaced_logins
 from app.domain.courses.members.directory import ACTIVATED, directory
 from app.domain.courses.members.enrolment import controlled_by, folded
@@ -133,7 +133,7 @@ class _AccountIndex:
         self.by_email = {user.email: user for user in users if user.email}
         self.by_id = {user.student_id_key: user for user in users if user.student_id_key}
         self.students = [user for user in users if user.id in self.members and not self.members[user.id].is_staff]
-        self.by_number = _grouped(((user.student_id_key or "").lstrip("0"), user) for user in self.students)
+        self.by_number = group_by(self.students, lambda user: (user.student_id_key or "").lstrip("0"))
         self.listed_ids = set(ids)
 
     def visible(self, user: User) -> bool:
@@ -166,13 +166,6 @@ class _AccountIndex:
             unclaimed = (user for user in alike if user.student_id_key not in self.listed_ids)
             by_id = next((user for user in unclaimed if folded(user.name) == folded(row.name)), None)
         return list(dict.fromkeys(filter(None, (self.by_email.get(row.email or ""), by_id))))
-
-
-def _grouped(pairs: Iterable[tuple[str, User]]) -> dict[str, list[User]]:
-    groups = defaultdict(list)
-    for key, user in pairs:
-        groups[key].append(user)
-    return groups
 
 
 def plan_import(by: Membership, rows: Sequence[ListedStudent]) -> ImportPlan:
@@ -230,17 +223,16 @@ def _assign_sections(steps: list[PlannedRow], course: Course) -> list[str]:
 
 def _two_accounts_message(users: list[User], accounts: _AccountIndex) -> str:
     first, second = (user.name if accounts.visible(user) else _("someone outside your courses") for user in users)
-    message: str = _(
+    return _(
         "The e-mail address belongs to %(first)s and the student ID to %(second)s. Correct this line, or under "
         "People merge the two accounts or correct the one that is wrong.",
         first=first,
         second=second,
     )
-    return message
 
 
 def _same_account_message(earlier_line: int, user: User, accounts: _AccountIndex) -> str:
-    message: str = _("It leads to the same account as line %(line)d.", line=earlier_line)
+    message = _("It leads to the same account as line %(line)d.", line=earlier_line)
     if user.id not in accounts.controlled:
         message += " " + _("An administrator of Margem can correct that account.")
     return message
@@ -292,7 +284,7 @@ def _flag_namesakes(steps: list[PlannedRow], unmatched: list[User], accounts: _A
 
     One list may know a student by ID and another by e-mail, which would give them two rows of grades.
     """
-    by_name = _grouped((folded(user.name), user) for user in unmatched)
+    by_name = group_by(unmatched, lambda user: folded(user.name))
     for step in steps:
         namesakes = by_name.get(folded(step.row.name), []) if step.outcome is RowOutcome.NEW else []
         for user in namesakes:

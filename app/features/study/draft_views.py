@@ -12,11 +12,10 @@ from flask_babel import _, ngettext
 from app.core.audit import logged, record
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow
-from app.core.pages.languages import plain
 from app.core.pages.paging import requested_page
 from app.core.pages.responses import commit_and_redirect
 from app.core.pages.versions import Version, is_saving
-from app.domain.courses.items.access import item_name, item_or_404
+from app.domain.courses.items.access import full_item_name, item_or_404
 from app.domain.courses.items.listing import lock_items, stored_adjustments
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
@@ -105,7 +104,7 @@ def _held_sends(closing: Course) -> Obstacle:
     return Obstacle(
         "held-sends",
         _("Answers that were sent and wait for the student to confirm a version"),
-        Counter(f"{plain(item.lesson_title)} · {item_name(item)}" for item in items),
+        Counter(full_item_name(item) for item in items),
         {"accept": Remedy(_("Accept the texts on which Send was pressed"), accept_all)},
         (url_for("drafts.unsent", item_id=items[0].id), _("Read and accept")) if items else None,
         [draft.id for draft, _item, _student in held],

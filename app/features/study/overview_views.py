@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from flask import Blueprint, render_template, request
 
+from app.core.grouping import group_by
 from app.core.pages.access import Access, allow
 from app.domain.courses.items.access import lesson_of
 from app.domain.courses.members.access import COURSE, course, member
@@ -23,9 +24,7 @@ bp = Blueprint("progress", __name__, url_prefix=COURSE)
 def overview() -> str:
     transcript = visible_transcript(course(), me().id)
     grades = list(transcript.grades.values())
-    lessons: dict[str, list[Grade]] = {}
-    for grade in grades:
-        lessons.setdefault(grade.rules.item.lesson_id, []).append(grade)
+    lessons = group_by(grades, lambda grade: grade.rules.item.lesson_id)
     due = agenda.due(grades)
     live = transcript.grades.get(member().live_item_id or 0)
     chosen = lessons.get(request.args.get("lesson", "")) or _current_lesson(lessons, due, live)

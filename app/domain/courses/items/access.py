@@ -5,7 +5,7 @@ from typing import Any
 from flask import abort
 
 from app.core.database import db
-from app.core.pages.languages import localised
+from app.core.pages.languages import localised, plain
 from app.domain.content.bundles import find_lesson
 from app.domain.content.snapshots import lessons
 from app.domain.courses.items.kinds import ItemKind
@@ -46,6 +46,11 @@ def is_installed(item: Item) -> bool:
 
 def item_name(item: Item) -> str:
     return item.type.name(item)
+
+
+def full_item_name(item: Item) -> str:
+    """Return the item's name after its lesson's title, for a list that spans lessons."""
+    return f"{plain(item.lesson_title)} · {item_name(item)}"
 
 
 def type_title(item: Item) -> str:

@@ -1,12 +1,12 @@
 """Find a course's items."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm.attributes import set_committed_value
 
 from app.core.database import db, locked
+from app.core.grouping import group_by
 from app.domain.courses.items.kinds import ITEM_KINDS, ItemGroup
 from app.domain.courses.items.models import Adjustment, Item, SectionRules
 from app.domain.courses.members.models import Course
@@ -26,10 +26,8 @@ def load_section_rules(items: list[Item]) -> list[Item]:
     """Load the items' section rules in one query, and return the items."""
     differing = [item for item in items if item.rules.differs_by_section]
     if unread := {item.id: item for item in differing if "section_rules" in sa.inspect(item).unloaded}:
-        rows = defaultdict(list)
         query = sa.select(SectionRules).where(SectionRules.item_id.in_(unread))
-        for row in db.session.scalars(query.execution_options(populate_existing=True)):
-            rows[row.item_id].append(row)
+        rows = group_by(db.session.scalars(query.execution_options(populate_existing=True)), lambda row: row.item_id)
         for item_id, item in unread.items():
             set_committed_value(item, "section_rules", rows[item_id])
     return items
@@ -51,10 +49,7 @@ def lock_course(course: Course, *, with_items: bool = False) -> None:
 
 
 def by_lesson(items: list[Item]) -> dict[str, list[Item]]:
-    grouped = defaultdict(list)
-    for item in items:
-        grouped[item.lesson_id].append(item)
-    return dict(grouped)
+    return dict(group_by(items, lambda item: item.lesson_id))
 
 
 def items_of_kind(items: Iterable[Item], kind: type) -> list[Item]:

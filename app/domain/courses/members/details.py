@@ -3,16 +3,21 @@
 from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
+from flask import flash
 from flask_babel import _
+from werkzeug import Response
 
 from app.core.audit import Actor, Changes, record, set_and_diff
 from app.core.database import db, locked
+from app.core.pages.responses import saved
 from app.core.refusal import Refusal
 from app.domain.courses.members.access_reset import reset_access
 from app.domain.courses.members.enrolment import can_manage_account
 from app.domain.courses.members.models import Membership
+from app.domain.identity.forms import DetailsForm
 from app.domain.identity.links import void_links
 from app.domain.identity.models import User
+from app.domain.identity.revocation import can_sign_in
 
 
 def require_control(by: Membership, user_id: int) -> User:
@@ -79,3 +84,12 @@ def release_logins(user: User, names: Collection[str]) -> Changes:
             user.sign_out_everywhere()
     db.session.flush()
     return changes
+
+
+def save_details(by: Actor, user: User, form: DetailsForm, target: str) -> Response:
+    was_in_use = can_sign_in(user)
+    changed = change_details(by, user, form.details(), keep_access=form.keeps_access)
+    response = saved(changed, _("Saved."), target)
+    if was_in_use and not can_sign_in(user):
+        flash(_("The account's password, sessions and tokens have ended. Give its owner a link."), "warning")
+    return response

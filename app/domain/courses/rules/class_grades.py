@@ -1,6 +1,5 @@
 """Grade many students on many items, with a fixed number of queries."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.core.database import db, utcnow
+from app.core.grouping import group_by
 from app.domain.courses.items.listing import stored_adjustments
 from app.domain.courses.items.models import Adjustment, Item
 from app.domain.courses.members.enrolment import student_user_ids
@@ -53,11 +53,9 @@ def _cohorts(course: Course, user_ids: Collection[int] | None) -> dict[int, Coho
 
 def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
     """Yield the rows of each kind's `work_query`, a batch at a time: a term has tens of thousands."""
-    item_ids = defaultdict(list)
-    for item in items:
-        item_ids[item.type].append(item.id)
     db.session.flush()
-    for kind, ids in item_ids.items():
+    for kind, of_kind in group_by(items, lambda item: item.type).items():
+        ids = [item.id for item in of_kind]
         query = kind.work_query()
         item_id, user_id, received_at, *fields = query.selected_columns
         naive_time = sa.type_coerce(received_at, sa.DateTime)  # adding the zone to every row is slow

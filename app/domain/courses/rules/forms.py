@@ -156,7 +156,7 @@ class RulesForm(EditForm):
             changes.setdefault("weight", 0.0 if changes["practice"] else 1.0)
         return changes
 
-    def _conflicts(self, item: Item, changes: dict[str, Any]) -> Iterator[tuple[Field, str]]:
+    def _conflicts_in(self, item: Item, changes: dict[str, Any]) -> Iterator[tuple[Field, str]]:
         opens, closes, late, released = ((item.settings | changes)[name] for name in ITEM_DATES)
         if changes.get("practice", item.rules.practice) and changes.get("weight"):
             yield self.weight, _("Practice does not count. To give it a weight, choose another time for the key.")
@@ -181,14 +181,10 @@ class RulesForm(EditForm):
         if is_release_planned and changes.keys() & ITEM_DATES and last_deadline and released < last_deadline:
             yield self.released_at, _("The release would come before students' time is up, extensions included.")
 
-    def validate(self, extra_validators: Any = None) -> bool:
-        if not super().validate(extra_validators):
-            return False
+    def conflicts(self) -> Iterator[tuple[Field, str]]:
         for item in self.items:
-            for field, message in self._conflicts(item, self.changes_to(item)):
-                if not field.errors:
-                    field.errors = [f"{message} ({item_name(item)})" if self.differing else message]
-        return not self.errors
+            for field, message in self._conflicts_in(item, self.changes_to(item)):
+                yield field, f"{message} ({item_name(item)})" if self.differing else message
 
 
 class LessonRulesForm(RulesForm):

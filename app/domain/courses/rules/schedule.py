@@ -1,6 +1,7 @@
 """The form that edits the term's dates in one table, for the whole class or for one section."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,6 +9,7 @@ from flask_babel import _
 
 from app.core.audit import logged
 from app.core.database import utcnow
+from app.core.grouping import group_by
 from app.core.pages.versions import EditForm
 from app.domain.courses.items.kinds import ItemGroup
 from app.domain.courses.items.models import SECTION_DATES, Item
@@ -15,7 +17,42 @@ from app.domain.courses.members.access import course
 from app.domain.courses.members.models import Section
 from app.domain.courses.rules.forms import CourseDateTimeField
 from app.domain.courses.rules.in_effect import days_later, rules_in_effect
-from app.domain.courses.rules.schedule_lines import ScheduleLine
+
+
+@dataclass(frozen=True)
+class ScheduleLine:
+    """Items that share their dates: a lesson's pauses or its exercises or, within one lesson, a single one."""
+
+    label: str
+    items: list[Item]
+    section: Section | None
+
+    @property
+    def lesson_id(self) -> str:
+        return self.items[0].lesson_id
+
+    @property
+    def name(self) -> str:
+        """The suffix of its form fields' names."""
+        return str(self.items[0].id)
+
+    @property
+    def dates(self) -> dict[str, list[datetime | None]]:
+        """Each item's date, by the setting's name: the section's own, or else the whole class's."""
+        rows = [item.by_section.get(self.section.id) if self.section else item.rules for item in self.items]
+        return {name: [getattr(row, name, None) for row in rows] for name in SECTION_DATES}
+
+
+def lines_of(items: Sequence[Item], section: Section | None, *, by_lesson: bool) -> list[ScheduleLine]:
+    """Return a line for each group of each lesson or, without `by_lesson`, for each pause and each other item."""
+    listed = (item for item in items if not item.withdrawn_at and (item.type.is_in_lesson or not by_lesson))
+    grouped = group_by(listed, lambda item: (item.lesson_id, item.type.group, None if by_lesson else item.slug))
+    lines = []
+    for line_items in grouped.values():
+        first = line_items[0]
+        label = first.type.group.label if by_lesson else first.type.short_name(first)
+        lines.append(ScheduleLine(label, line_items, section))
+    return lines
 
 
 class ScheduleForm(EditForm):
@@ -89,15 +126,12 @@ class ScheduleForm(EditForm):
             settings.update(changes)
         return _date_conflict(item, settings, sections.values())
 
-    def validate(self, extra_validators: Any = None) -> bool:
-        if not super().validate(extra_validators):
-            return False
+    def conflicts(self) -> Iterator[tuple[CourseDateTimeField, str]]:
         for line in self.lines:
             for item in line.items:
                 changes = self.changes_to(line, item)
                 if changes and (problem := self._conflict(item, changes)):
-                    self.field(line, "closes_at" if "closes_at" in changes else "opens_at").errors = [problem]
-        return not self.errors
+                    yield self.field(line, "closes_at" if "closes_at" in changes else "opens_at"), problem
 
 
 def _date_conflict(item: Item, settings: Mapping[str, Any], sections: Iterable[Mapping[str, Any]]) -> str | None:

@@ -15,8 +15,7 @@ from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.sections import chosen_section, section_by_id
 from app.domain.courses.rules.changing import set_rules, set_section_dates
 from app.domain.courses.rules.in_effect import WHOLE_CLASS, rules_in_effect
-from app.domain.courses.rules.schedule import ScheduleForm
-from app.domain.courses.rules.schedule_lines import lines_of
+from app.domain.courses.rules.schedule import ScheduleForm, lines_of
 
 bp = Blueprint("schedule", __name__, url_prefix=f"{COURSE}/rules/dates")
 

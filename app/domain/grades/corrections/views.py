@@ -3,7 +3,7 @@
 from functools import partial
 
 import sqlalchemy as sa
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
@@ -11,7 +11,7 @@ from app.core.audit import logged
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
-from app.core.pages.responses import commit_and_redirect
+from app.core.pages.responses import commit_and_redirect, redirect_after_commit
 from app.core.pages.versions import EditForm, Version, is_saving
 from app.domain.courses.items.access import item_or_404
 from app.domain.courses.items.listing import items_of_kind, lock_items
@@ -101,8 +101,7 @@ def _checks_page(item: Item) -> ResponseReturnValue:
             regrades.discard(member(), run)
         else:
             return _apply_and_redirect(item, partial(regrades.make_current, member(), item, run))
-        db.session.commit()
-        return redirect(url_for(".regrade", item_id=item.id), 303)
+        return redirect_after_commit(url_for(".regrade", item_id=item.id))
     page = render_template(
         "corrections/checks.html",
         item=item,

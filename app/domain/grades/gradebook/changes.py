@@ -13,11 +13,10 @@ from app.core.database import db, separate_session, utcnow
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
 from app.domain.courses.members.models import Course
-from app.domain.courses.rules.grades import Grade
 from app.domain.grades.formula.calculation import PassStatus
 from app.domain.grades.formula.models import OutsideColumn
 from app.domain.grades.gradebook.book import gradebook
-from app.domain.grades.gradebook.grades import OutsideGrade
+from app.domain.grades.gradebook.grades import subject_of
 from app.domain.grades.gradebook.transcript import Transcript
 
 MAX_READS = 4
@@ -83,10 +82,6 @@ def _rounded(score: float | None) -> float | None:
     return None if score is None else round(score, 9)
 
 
-def _subject_of(grade: Grade | OutsideGrade) -> Item | OutsideColumn:
-    return grade.column if isinstance(grade, OutsideGrade) else grade.rules.item
-
-
 def _score_changes(old: Transcript, new: Transcript) -> list[ScoreChange]:
     changes = []
     for key, grade in (old.by_key | new.by_key).items():
@@ -94,7 +89,7 @@ def _score_changes(old: Transcript, new: Transcript) -> list[ScoreChange]:
         after = _rounded(new.scores.get(key))
         if before != after:
             was_shown = before is not None and not old.by_key[key].is_hidden
-            changes.append(ScoreChange(key, _subject_of(grade), before, after, was_shown))
+            changes.append(ScoreChange(key, subject_of(grade), before, after, was_shown))
     return changes
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from app.domain.courses.rules.grades import SETTLED, Status
+from app.domain.courses.items.models import Item
+from app.domain.courses.rules.grades import SETTLED, Grade, Status
 from app.domain.grades.formula.models import OutsideColumn
 from app.domain.grades.formula.outside import EXCUSED, Cell
 
@@ -36,3 +37,7 @@ class OutsideGrade:
 
     def as_student_sees_it(self) -> Self:
         return replace(self, status=Status.WITHHELD, points=None) if self.is_hidden else self
+
+
+def subject_of(grade: Grade | OutsideGrade) -> Item | OutsideColumn:
+    return grade.column if isinstance(grade, OutsideGrade) else grade.rules.item

@@ -12,7 +12,7 @@ from flask_babel import lazy_gettext as _l
 from app.core.audit import logged, record, set_and_diff
 from app.core.database import utcnow
 from app.core.pages.access import Access, allow
-from app.core.pages.fields import Form, LineField, at_most, required
+from app.core.pages.fields import Form, LineField, at_most, page_status, required
 from app.core.pages.responses import commit_and_redirect, saved
 from app.core.pages.versions import Version
 from app.core.refusal import Refusal
@@ -61,9 +61,7 @@ class Checklist:
             standings=Counter(transcript.final.standing for transcript in settled if transcript.final),
             provisional=len(self.book) - len(settled),
         )
-        if stale:
-            return html, 409
-        return html, 422 if form else 200
+        return html, page_status(is_stale=stale, is_invalid=form)
 
 
 @bp.get("")

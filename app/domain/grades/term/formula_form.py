@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
-from wtforms import BooleanField, RadioField, SelectChoice, SelectField
+from wtforms import BooleanField, Field, RadioField, SelectChoice, SelectField
 from wtforms.validators import Optional
 
 from app.core.audit import logged
@@ -93,16 +93,16 @@ class FormulaForm(EditForm):
             **marks,
         )
 
-    def _problems(self, formula: Formula) -> Iterator[tuple[str, str]]:
-        """Yield the field name and the message of each error in the formula."""
+    def conflicts(self) -> Iterator[tuple[Field, str]]:
+        formula = self.formula()
+        if not formula.units:
+            yield self[f"unit-{self.unit_ids[0]}-weight"], _("At least one needs a weight.")
+        if all(category.is_bonus for category in formula.categories):
+            yield self[f"category-{self.category_ids[0]}-weight"], _("At least one that is no bonus needs a weight.")
         for kind, ids in (("unit", self.unit_ids), ("category", self.category_ids)):
             for id_ in ids:
                 if self[f"{kind}-{id_}-name"].data and self[f"{kind}-{id_}-weight"].data is None:
-                    yield f"{kind}-{id_}-weight", _("Give it a weight, or clear its name to remove it.")
-        if not formula.units:
-            yield f"unit-{self.unit_ids[0]}-weight", _("At least one needs a weight.")
-        if all(category.is_bonus for category in formula.categories):
-            yield f"category-{self.category_ids[0]}-weight", _("At least one that is no bonus needs a weight.")
+                    yield self[f"{kind}-{id_}-weight"], _("Give it a weight, or clear its name to remove it.")
         takers = Counter[CategoryContents](
             category.takes
             for category in formula.categories
@@ -110,25 +110,18 @@ class FormulaForm(EditForm):
         )
         for category in formula.categories:
             if len(formula.categories) > 1 and not category.name:
-                yield f"category-{category.id}-name", _("Fill this in.")
+                yield self[f"category-{category.id}-name"], _("Fill this in.")
             if takers[category.takes] > 1:
-                yield f"category-{category.id}-takes", _("Another category has these too.")
+                yield self[f"category-{category.id}-takes"], _("Another category has these too.")
             if category.is_bonus and category.drop:
-                yield f"category-{category.id}-drop", _("Nothing is dropped from a bonus.")
+                yield self[f"category-{category.id}-drop"], _("Nothing is dropped from a bonus.")
         for lesson_id, unit_id in formula.lessons.items():
             if all(unit.id != unit_id for unit in formula.units):
-                yield f"lesson-{lesson_id}", _("That unit has no weight.")
+                yield self[f"lesson-{lesson_id}"], _("That unit has no weight.")
         if formula.make_up and formula.pass_mark is None:
-            yield "pass_mark", _("A make-up exam needs a pass mark.")
+            yield self["pass_mark"], _("A make-up exam needs a pass mark.")
         if formula.make_up and formula.make_up_from > (formula.pass_mark or 0):
-            yield "make_up_from", _("This cannot be above the pass mark.")
-
-    def validate(self, extra_validators: Any = None) -> bool:
-        if not super().validate(extra_validators):
-            return False
-        for name, message in self._problems(self.formula()):
-            self[name].errors = [message]
-        return not self.errors
+            yield self["make_up_from"], _("This cannot be above the pass mark.")
 
 
 def _form_data(formula: Formula) -> dict[str, Any]:

@@ -11,8 +11,7 @@ from flask_babel import _
 
 from app.core.audit import record, set_and_diff
 from app.core.database import db, utcnow
-from app.core.pages.languages import plain
-from app.domain.courses.items.access import item_name
+from app.domain.courses.items.access import full_item_name
 from app.domain.courses.items.listing import course_items, stored_adjustments
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course, Membership
@@ -49,7 +48,7 @@ def _item_obstacle(
     name: str, title: str, cells: Cells, remedies: Mapping[str, Remedy], link: tuple[str, str]
 ) -> Obstacle:
     counts = Counter(item for item, _student in cells)
-    subjects = {f"{plain(item.lesson_title)} · {item_name(item)}": count for item, count in counts.items()}
+    subjects = {full_item_name(item): count for item, count in counts.items()}
     state = sorted((item.id, student) for item, student in cells)
     return Obstacle(name, title, subjects, remedies, link, state)
 

@@ -10,6 +10,7 @@ from flask_babel import get_locale, ngettext
 from app.core.audit import logged
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow
+from app.core.pages.fields import page_status
 from app.core.pages.languages import language
 from app.core.pages.paging import Page, requested_page
 from app.core.pages.responses import is_going_back, saved
@@ -126,6 +127,4 @@ def grid() -> ResponseReturnValue:
     context = {"all_columns": all_columns, "columns": columns, "students": students, "page": page, "problem": problem}
     values = {name: _format_cell(cell, keys[name][0]) for name, cell in shown.items()}
     html = render_template("term/outside.html", version=version, entries=entries, values=values, **context)
-    if entries.overtaken:
-        return html, 409
-    return html, 422 if entries.wrong or problem else 200
+    return html, page_status(is_stale=entries.overtaken, is_invalid=entries.wrong or problem)

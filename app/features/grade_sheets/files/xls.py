@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
+from app.core.grouping import group_by
 from app.features.grade_sheets.files.base import CellPosition, Unfillable
 from app.features.grade_sheets.files.biff import Biff, BiffRecord, packed, rewritten, sheet_name, substream
 from app.features.grade_sheets.files.compound import CompoundFile
@@ -56,9 +57,7 @@ class Xls:
         by_row: dict[int, dict[int, float]] = defaultdict(dict)
         for cell, number in numbers.items():
             by_row[cell.row][cell.column] = number
-        records_by_row = defaultdict(list)
-        for record in self._of_kind(*ONE_CELL, *RUNS):
-            records_by_row[record.unpack("H")[0]].append(record)
+        records_by_row = group_by(self._of_kind(*ONE_CELL, *RUNS), lambda record: record.unpack("H")[0])
         edits: dict[BiffRecord, bytes] = {}
         for row, wanted in by_row.items():
             edits |= self._row_edits(row, records_by_row[row], wanted)
