@@ -218,7 +218,7 @@ def worded_value(value: Any, field: str) -> str:
     if field == "role":
         return role_name(value)
     if field == "key":
-        return {"true": _("True"), "false": _("False"), "void": _("Void")}[value]
+        return {"true": _("True"), "false": _("False"), "void": _("Void")}.get(value, str(value))
     if field in SCORES or field.startswith((ITEM_PREFIX, COLUMN_PREFIX)):
         return f"{points(value)} ({percent(value)})"
     if isinstance(value, int | float):
