@@ -5,8 +5,9 @@ from typing import ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
+from grading.lessons.rules import with_rules
 from grading.questions import Content, Question
-from grading.sandbox.libraries import DEFAULT_LIBRARIES, installed_versions
+from grading.sandbox.libraries import DEFAULT_LIBRARIES
 from grading.text import Text
 
 QuestionType = TypeVar("QuestionType", bound=Question)
@@ -114,8 +115,8 @@ class Exercise(Content):
 
     @property
     def shown_statement(self) -> Text:
-        """The statement, with this installation's versions in the place of `{versions}`."""
-        return {language: text.replace("{versions}", installed_versions()) for language, text in self.statement.items()}
+        """The statement, followed by the exercise's tolerances, libraries and limits."""
+        return {language: with_rules(self, language) for language in self.statement}
 
 
 class ControlChoice(Content):

@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import url_for
 
-from app.core.pages.languages import plain
+from app.core.pages.languages import localised, plain
 from app.core.pages.responses import public_url
 from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import item_name, item_url
@@ -44,9 +44,11 @@ def grade(transcript: Transcript, item_id: int) -> Document:
 def exercise(exercise: Item, transcript: Transcript) -> Document:
     rules = transcript.grades[exercise.id].rules
     is_secret = rules.upcoming and not member().is_staff
+    content = None if is_secret else exercise_of(exercise.snapshot_id)
     return item(exercise) | {
         "url": public_url(item_url(exercise)),
-        "functions": [] if is_secret else exercise_of(exercise.snapshot_id).functions,
+        "functions": content.functions if content else [],
+        "statement": localised(content.shown_statement) if content else "",
         "open": rules.accepting,
         "opens_at": _moment(rules.opens_at),
         "closes_at": _moment(rules.closes_at),

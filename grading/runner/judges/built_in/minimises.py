@@ -55,11 +55,11 @@ class MinimisesJudge(FunctionJudge):
         for case in cases[:: len(cases) // MAX_VERIFIED + 1]:
             lowest = lowest_cost_near(case._right, partial(self.costs, case))
             if not self.passes((case._least - lowest) / case._scale):
+                costs = {"cost": f"{case._least:.6g}", "lowest": f"{lowest:.6g}"}
                 reason = _(
                     "does not minimise the cost: its result costs %(cost)s, and one near it costs %(lowest)s. If that "
                     "one breaks a constraint, let the cost return np.inf for it",
-                    cost=f"{case._least:.6g}",
-                    lowest=f"{lowest:.6g}",
+                    **costs,
                 )
                 raise self.author.error("solution.py", "", reason)
 

@@ -163,6 +163,7 @@ def test_attempts_deadlines_and_repeats_are_those_of_the_site(room, student, wor
         return mine.send(item, *what, **options).json["error_description"]
 
     assert mine.get(f"{mine.url}/exercises/{item.id}").json["functions"] == []
+    assert mine.get(f"{mine.url}/exercises/{item.id}").json["statement"] == ""
     assert refusal("x = 1") == "This has not opened yet."
     room.item("code", "geometry", opens_at=None, closes_at=utcnow() + timedelta(hours=1))
     assert "It fits the exercise" in refusal("def fit_soft_margin(X, y, C): return 1")
