@@ -1,6 +1,7 @@
 """What can be known of the container without an engine."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -24,3 +25,10 @@ def test_the_image_is_built_from_the_wheels_files_and_no_others():
     rules = (ROOT / ".dockerignore").read_text().splitlines()
     assert "*" in rules
     assert {rule[1:] for rule in rules if rule.startswith("!")} == needed | {"pyproject.toml", "constraints.txt"}
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Debian 12's Python 3.11.2 matches `(?:…)++` wrongly (CPython's gh-106052). Write `(?>(?:…)+)`."""
+    possessive_group = re.compile(r"(?<!\\)\)([+*?]|\{+[\d,]+\}+)\+")
+    files = [file for package in ("app", "exercises", "grading") for file in (ROOT / package).rglob("*.py")]
+    assert [file for file in files if possessive_group.search(file.read_text())] == []

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 # No formula may hold its own opening mark, so an unclosed one is given up at the next and the search stays linear.
-DISPLAY = re.compile(r"\$\$((?:[^\\$]|\\.)++)\$\$|\\\[((?:[^\\]|\\[^\[\]])++)\\\]", re.DOTALL)
+DISPLAY = re.compile(r"\$\$((?>(?:[^\\$]|\\.)+))\$\$|\\\[((?>(?:[^\\]|\\[^\[\]])+))\\\]", re.DOTALL)
 # A dollar sign that is money, and so opens no formula.
 MONEY = "|".join(
     (
@@ -36,7 +36,7 @@ MONEY = "|".join(
 )
 # A dollar sign does not close a formula after a space or before a digit, as in "$5 or $6".
 INLINE = re.compile(
-    rf"(?!{MONEY})\$(?!\s)((?:[^\\$]|\\.)++)(?<!\s)(?<!\s\()\$(?!\d)|\\\(((?:[^\\]|\\[^()])++)\\\)", re.DOTALL
+    rf"(?!{MONEY})\$(?!\s)((?>(?:[^\\$]|\\.)+))(?<!\s)(?<!\s\()\$(?!\d)|\\\(((?>(?:[^\\]|\\[^()])+))\\\)", re.DOTALL
 )
 # An escaped backslash or dollar sign is matched too, with no group, so that no formula is taken to start inside it.
 FORMULA = re.compile(rf"\\[\\$]|{DISPLAY.pattern}|{INLINE.pattern}", re.DOTALL)

@@ -11,7 +11,7 @@ from grading.text.translation import Bilingual, _
 MAX_CHARACTERS = 80
 MAX_EXPONENT = 300
 DECIMAL_MARKS = ".,"
-DIGITS = r"(?=[.,]?[0-9])(?:[0-9]|[.,](?=[0-9])|(?<=[0-9])\.|(?<=[0-9]) (?=[0-9]{3}(?![0-9])))++"
+DIGITS = r"(?=[.,]?[0-9])(?>(?:[0-9]|[.,](?=[0-9])|(?<=[0-9])\.|(?<=[0-9]) (?=[0-9]{3}(?![0-9])))+)"
 EXPONENT = r"[eE][-+]?[0-9]++"
 NOT_A_NUMBER = _("must be a number, such as 0.5")
 # One mark that could be the decimal one, or could set off thousands. In a formula, a comma is neither.

@@ -17,7 +17,7 @@ MAX_BANK_CHARACTERS = 3_000_000  # not counting images
 MAX_CATEGORY_CHARACTERS = 1000
 GAP = "_____"
 MOODLE_NUMBER = re.compile(r"[-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d++)?")
-BASE64 = re.compile(r"(?:;base64,|base64[\"']?>)(?:\s{0,20}+[A-Za-z0-9+/=]{60,}+)++")
+BASE64 = re.compile(r"(?:;base64,|base64[\"']?>)(?>(?:\s{0,20}+[A-Za-z0-9+/=]{60,}+)+)")
 
 Format = Literal["html", "moodle", "plain", "markdown"]
 

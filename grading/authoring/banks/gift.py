@@ -33,10 +33,10 @@ HIDE = str.maketrans(MARKS, STAND_INS)
 SHOW = str.maketrans(STAND_INS, MARKS)
 ESCAPE = re.compile(r"\\[\\:#={}~n]")
 FORMULA = (
-    r"\\\((?:[^\\]|\\[^()])++\\\)|\\\[(?:[^\\]|\\[^\[\]])++\\\]|\$\$[^$]++\$\$"
+    r"\\\((?>(?:[^\\]|\\[^()])+)\\\)|\\\[(?>(?:[^\\]|\\[^\[\]])+)\\\]|\$\$[^$]++\$\$"
     rf"|(?<!\w)(?!{MONEY})\$(?![\s\d])[^$\n]++(?<!\s)\$"
 )
-TAG = r"""<[a-z]++(?: [\w-]++=(?:"[^"<>]*+"|'[^'<>]*+'))++ ?/?>|&#\w++;"""
+TAG = r"""<[a-z]++(?>(?: [\w-]++=(?:"[^"<>]*+"|'[^'<>]*+'))+) ?/?>|&#\w++;"""
 TEXT_OR_ESCAPE = re.compile(rf"(?P<verbatim>{FORMULA}|{TAG})|{ESCAPE.pattern}")
 # In a formula these are LaTeX, and not a new line followed by letters.
 N_COMMAND = re.compile(r"(?<!\\)\\(?=n(?:eq?|abla|u|ot|otin|eg|i|[lg]eq|mid|exists|olimits)(?![a-zA-Z]))")

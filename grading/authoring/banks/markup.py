@@ -26,7 +26,7 @@ ELEMENTS = (
     r"title tr track tt u ul var video wbr xml [a-z]{1,3}:\w+"
 ).replace(" ", "|")
 # The lookahead excludes inequalities, as in "a<b and c>d".
-TAG = rf'<(?!\w\s++[^\s/>][^=<>]*+>)/?(?i:{ELEMENTS})(?:/?>|\s(?:[^<>=]++|="[^"]*+"|=){{0,80}}+>)'
+TAG = rf'<(?!\w\s++[^\s/>][^=<>]*+>)/?(?i:{ELEMENTS})(?:/?>|\s(?>(?:[^<>=]++|="[^"]*+"|=){{0,80}})>)'
 VERBATIM = r"(?i:<(?P<element>pre|code|script|style|svg|math)[\s>].*?(?:</(?P=element)>|\Z))|<!--.*?(?:-->|\Z)"
 MARKDOWN_CODE = r"^(?P<fence>```++|~~~++).*?(?:^(?P=fence)|\Z)|`[^`\n]++`"
 FORMULA = f"(?P<formula>{DISPLAY.pattern}|{INLINE.pattern})"

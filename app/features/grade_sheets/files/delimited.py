@@ -26,7 +26,7 @@ class Delimited:
         self._rows = {row.line - 1: row for row in table.rows}
         self._starts = [0, *accumulate(map(len, io.StringIO(self._text, newline="")))]
         # A field as the `csv` module delimits it: leading spaces (group 1), a quoted part (group 2), and the rest.
-        self._field = re.compile(rf'( *)("(?:[^"]|"")*+")?[^{re.escape(table.separator)}\r\n]*')
+        self._field = re.compile(rf'( *)("(?>(?:[^"]|"")*)")?[^{re.escape(table.separator)}\r\n]*')
 
     def is_formula(self, cell: CellPosition) -> bool:
         return self._rows[cell.row].cell(cell.column).startswith("=")
