@@ -17,7 +17,7 @@ _TIMED_STATEMENT = re.compile(r"(\s*)%time +(?=\S)")
 _STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 # What a statement that does not parse was meant to bind.
 _DEFINITION = re.compile(r"^[ \t]*(?:def|class) +(\w+)", re.MULTILINE)
-_ASSIGNMENT = re.compile(r"^(\w+) *=[^=]", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"(?:^(?=\w+ *=[^=])|\bimport +(?:[\w.]+ +as +)?)(\w+)", re.MULTILINE)
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "writefile", "file")
 _COLAB_NOTICE = "# Commented out IPython magic"
 
@@ -32,7 +32,7 @@ class BrokenStatement:
     error_line: int
     error_text: str  # of that line
     defines: list[str]  # the names of its functions and classes
-    assigns: list[str]
+    assigns: list[str]  # or imports
 
 
 @dataclass

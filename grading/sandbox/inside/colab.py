@@ -19,7 +19,13 @@ from grading.sandbox.libraries import package_of
 # From github.com/googlecolab/backend-info. pyproject.toml asks for the same, on the Pythons where they have wheels.
 COLAB_VERSIONS = {"numpy": "2.1", "pandas": "2.2", "scipy": "1.16", "sklearn": "1.6"}
 # How NumPy words what it has stopped accepting since then.
-_NO_LONGER_ACCEPTED = ("only 0-dimensional arrays", "truth value of an empty array", "np.sum(generator)")
+_NO_LONGER_ACCEPTED = (
+    "only 0-dimensional arrays",
+    "truth value of an empty array",
+    "np.sum(generator)",
+    "not numpy.bool",
+    "'numpy.bool' object cannot be interpreted",
+)
 # Names that Colab's NumPy lacks too, with what to write instead.
 REPLACEMENTS = {
     "mat": "np.asmatrix",
@@ -117,7 +123,7 @@ def ignore_scratch_deletions() -> None:
 
 
 def add_compatibility() -> None:
-    """Add what Colab's Python 3.13 has and 3.11 lacks, make pools run in turn, and stub pandas' plots."""
+    """Add what Colab's Python 3.13 has and 3.11 lacks, make pools run in turn, and stub libraries' plots."""
     run_pools_in_turn()
     vars(itertools).setdefault("batched", _batched)
     vars(math).setdefault("sumprod", lambda p, q: sum(a * b for a, b in zip(p, q, strict=True)))
@@ -126,3 +132,5 @@ def add_compatibility() -> None:
     if pandas := sys.modules.get("pandas"):
         for table in (pandas.DataFrame, pandas.Series):
             table.plot = table.hist = table.boxplot = table.style = Inert()
+    if metrics := sys.modules.get("sklearn.metrics"):
+        vars(metrics).update({name: Inert() for name in metrics.__all__ if name.endswith("Display")})

@@ -56,6 +56,8 @@ def classify_error(error: BaseException, libraries: Sequence[str], *, has_star_i
             return fault("forbidden-call", lines, call=call)
         case ImportError(name=str(module)) if not is_allowed_module(module, libraries):
             return fault("import-refused", lines, module=module, libraries=", ".join(libraries) or "–")
+        case ImportError(name=None, __context__=ImportError(name=str(module))):  # a library's optional dependency
+            return fault("import-refused", lines, module=module, libraries=", ".join(libraries) or "–")
         case NotImplementedError():
             return fault("not-implemented", lines)
         case PermissionError() | FileNotFoundError() | EOFError() | OSError(errno=errno.EFBIG):

@@ -5,59 +5,21 @@ import builtins
 import difflib
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import PurePosixPath
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
 from grading.sandbox.inside.faults import Fault, OutOfTime, classify_error, error_summary, fault
 from grading.sandbox.inside.imports import ImportGuard
 from grading.sandbox.inside.selection import TopLevelStatement, compile_statement, scan, select
+from grading.sandbox.inside.source_files import SourceFile, defined_name, files_defining, split_files
 from grading.sandbox.inside.stubs import NOTEBOOK_BUILT_INS
 from grading.sandbox.inside.syntax_errors import syntax_fault
 from grading.source.names import is_main_guard
 from grading.source.parsing import is_stub, parse
 
-_FILE_MARKER = re.compile(r"^# %% file: (.+)$", re.MULTILINE)
+_RUN_MAGIC = re.compile(r"^%run .*?(\w+)\.(?:py|ipynb)\b", re.MULTILINE)
 _STAR_IMPORT = re.compile(r"from\s+numpy\s+import\s+\*")
-
-
-@dataclass
-class _SourceFile:
-    name: str  # as it would be imported from the top of its zip
-    path: str
-    source: str
-    steps: list[TopLevelStatement] = field(default_factory=list)  # its top-level statements
-    chosen: list[TopLevelStatement] = field(default_factory=list)  # those that are run
-
-    @cached_property
-    def called_names(self) -> set[str]:
-        """The names that the chosen functions and classes call."""
-        nodes = (node for step in self.chosen if step.reads_later for node in ast.walk(step.node))
-        return {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
-
-    def implementation(self, name: str) -> TopLevelStatement | None:
-        """Return the last statement that defines or imports a name, other than as a stub."""
-        binding = (step for step in reversed(self.steps) if name in step.binds and not is_stub(step.node))
-        return next((step for step in binding if _defined_name(step.node) or step.imported_module), None)
-
-    def imports_from(self, other: "_SourceFile") -> bool:
-        modules = (step.imported_module or "" for step in self.steps)
-        return other.name.rpartition(".")[2] in (module.rpartition(".")[2] for module in modules)
-
-
-def _split_files(source: str) -> Iterator[_SourceFile]:
-    """Split a source at its file markers. Each file is padded with blank lines, to keep the line numbers."""
-    first, *named = _FILE_MARKER.split(source)
-    if first.strip() or not named:
-        yield _SourceFile("submission", "", first)
-    offset = first.count("\n")
-    for path, text in zip(named[::2], named[1::2], strict=True):
-        name = str(PurePosixPath(path).with_suffix("")).replace("/", ".").removesuffix(".__init__")
-        yield _SourceFile(name, path, "\n" * offset + text)
-        offset += text.count("\n")
 
 
 class StudentProgram:
@@ -74,11 +36,12 @@ class StudentProgram:
         self._has_star_import = bool(_STAR_IMPORT.search(source))
         self._unparsable: dict[str, Fault] = {}  # the names whose definitions have syntax errors
         self._in_main: dict[str, Fault] = {}  # the names that a `__main__` block binds
+        self._unknown_names: Fault | None = None  # a `%run` or `import *` that failed may have bound any name
         self._ambiguity: Fault | None = None
         self._undefined: dict[str, Fault] = {}  # why a name that the file meant to define is not there
         self._modules: dict[str, ModuleType] = {}
         self._is_first_load = True
-        self.files = list(_split_files(source))
+        self.files = list(split_files(source))
         for file in self.files:
             self._compile(file)
         self._file_by_name = {name: self._defining_file(name) for name in functions}
@@ -126,16 +89,20 @@ class StudentProgram:
     def _root_fault(self, error: BaseException) -> Fault:
         if isinstance(error, NameError) and error.name in self._undefined:
             return self._undefined[error.name]
+        if type(error) is NameError and self._unknown_names:
+            return self._unknown_names
         return classify_error(error, self._libraries, has_star_import=self._has_star_import)
 
-    def _compile(self, file: _SourceFile) -> None:
+    def _compile(self, file: SourceFile) -> None:
         parsed = parse(file.source)
         for lines in parsed.magics:
             self._skip(lines, fault("skipped-magic"))
+        if (run := _RUN_MAGIC.search(file.source)) and not self._files_under(run[1]):
+            self._unknown_names = fault("import-refused", module=run[1], libraries=", ".join(self._libraries))
         for broken in parsed.broken:
             reason = syntax_fault(broken.error, broken.error_text, broken.error_line)
             self._record_syntax_error((broken.first_line, broken.last_line), reason, broken.defines + broken.assigns)
-        implemented = {_defined_name(statement) for statement in parsed.statements if not is_stub(statement)}
+        implemented = {defined_name(statement) for statement in parsed.statements if not is_stub(statement)}
         implemented.update(self._unparsable)
         for statement in parsed.statements:
             lines = (statement.lineno, statement.end_lineno or statement.lineno)
@@ -143,49 +110,38 @@ class StudentProgram:
                 self._skip(lines, fault("skipped-main"))
                 for name in _bound_names(statement) - {*self._functions}:
                     self._in_main[name] = fault("global-in-main", lines[:1], near=name, line=lines[0])
-            elif is_stub(statement) and _defined_name(statement) in implemented:
-                self._skip(lines, fault("skipped-stub", near=_defined_name(statement)))
+            elif is_stub(statement) and defined_name(statement) in implemented:
+                self._skip(lines, fault("skipped-stub", near=defined_name(statement)))
             elif not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
                 try:
                     file.steps.append(compile_statement(statement))
                 except (SyntaxError, RecursionError, MemoryError) as error:
                     reason = syntax_fault(error, "", getattr(error, "lineno", None) or lines[0])
-                    self._record_syntax_error(lines, reason, [_defined_name(statement)])
+                    self._record_syntax_error(lines, reason, [defined_name(statement)])
         scan(file.steps)
 
-    def _defining_file(self, name: str) -> _SourceFile:
-        """Return the file whose version of a name is graded, and note if nothing says which of several that is."""
-        files = [file for file in self.files if file.implementation(name)]
-        binding = [file for file in self.files if any(name in step.binds for step in file.steps)]
-        if binding and not binding[0].path:  # a lone file, or the one to which the client appended its modules
-            return binding[0]
-        if not files:
-            written = [file for file in binding if not is_stub(select(file.steps, [name])[-1].node)]
-            return (written or binding or self.files)[0]
-        # A zip may also hold other exercises, and the modules that the main file imports.
-        counts = [sum(bool(file.implementation(required)) for required in self._functions) for file in files]
-        files = [file for file, count in zip(files, counts, strict=True) if count == max(counts)]
-        importers = [file for file in files if any(file.imports_from(other) for other in files if other is not file)]
-        files = [file for file in importers if not any(other.imports_from(file) for other in importers)] or files
-        versions = {tuple(ast.dump(step.node) for step in select(file.steps, [name])) for file in files}
-        if len(versions) > 1:
-            self._ambiguity = fault("function-ambiguous", call=name, near=", ".join(file.path for file in files))
-        return files[0]
+    def _defining_file(self, name: str) -> SourceFile:
+        first, *rivals = files_defining(name, self.files, self._functions)
+        if rivals:
+            self._ambiguity = fault(
+                "function-ambiguous", call=name, near=", ".join(file.path for file in (first, *rivals))
+            )
+        return first
 
-    def _choose_steps(self, file: _SourceFile) -> None:
+    def _choose_steps(self, file: SourceFile) -> None:
         """Choose the statements that the required names need, and the names that other files may import."""
         wanted = {name for name, defining in self._file_by_name.items() if defining is file}
         for other in self.files:
             words = set() if other is file else set(re.findall(r"\w+", other.source))
             if file.name.rpartition(".")[2] in words:
                 wanted |= {name for step in file.steps for name in step.binds & words}
-        wanted_variables = wanted - {_defined_name(step.node) for step in file.steps}
+        wanted_variables = wanted - {defined_name(step.node) for step in file.steps}
         if self._has_variables and any(step.binds & wanted_variables for step in file.steps):
             file.chosen = list(file.steps)  # any statement may have a part in a variable's value
         else:
             file.chosen = select(file.steps, wanted)
 
-    def _record_unchosen(self, file: _SourceFile) -> None:
+    def _record_unchosen(self, file: SourceFile) -> None:
         """Record as skipped each run of statements that were not chosen, and each such import that would fail."""
         chosen = set(file.chosen)
         current_run = None
@@ -202,7 +158,7 @@ class StudentProgram:
     def _is_importable(self, module: str) -> bool:
         return self.imports.is_available(module) or bool(self._files_under(module.lstrip(".")))
 
-    def _files_under(self, name: str) -> list[_SourceFile]:
+    def _files_under(self, name: str) -> list[SourceFile]:
         """Return the files in a student's package or module. A zip's top may be any folder, so any depth matches."""
         if self.imports.is_available(name):
             return []
@@ -225,7 +181,7 @@ class StudentProgram:
         vars(package).setdefault("__getattr__", submodule)
         return package
 
-    def _module(self, file: _SourceFile) -> ModuleType:
+    def _module(self, file: SourceFile) -> ModuleType:
         """Return the file's module, running it on first use."""
         if file.name not in self._modules:
             module = self._modules[file.name] = ModuleType(file.name if len(self.files) == 1 else f"sent_{file.name}")
@@ -234,7 +190,7 @@ class StudentProgram:
             self._run_file(file, module)
         return self._modules[file.name]
 
-    def _run_file(self, file: _SourceFile, module: ModuleType) -> None:
+    def _run_file(self, file: SourceFile, module: ModuleType) -> None:
         """Run the chosen statements, then undo any that gave a called name a mere value, as `max = X.max()` does."""
         names = vars(module)
         required = set(self._functions)
@@ -254,6 +210,8 @@ class StudentProgram:
             reason = self._root_fault(error)
             self._undefined.update(dict.fromkeys(step.binds, reason))
             if reason["id"] == "import-refused" and step.imported_module:
+                if step.is_star_import:
+                    self._unknown_names = reason
                 self._skip(step.lines, fault("skipped-import", module=reason["values"]["module"]))
             else:
                 self._skip(step.lines, fault("skipped-failed", error=error_summary(error)))
@@ -270,7 +228,7 @@ class StudentProgram:
         self._skip(lines, reason)
 
     def _missing_fault(self, name: str) -> Fault:
-        defined = {_defined_name(step.node): step for file in self.files for step in file.steps}
+        defined = {defined_name(step.node): step for file in self.files for step in file.steps}
         others = {other.lower(): other for other in defined if other and other not in self._functions}
         matches = difflib.get_close_matches(name.lower(), others, n=1, cutoff=0.7)
         if not matches:
@@ -286,8 +244,3 @@ def _bound_names(statement: ast.stmt) -> set[str]:
         return set()
     scan([step])
     return step.binds
-
-
-def _defined_name(statement: ast.stmt) -> str:
-    """Return the name of the function or class that a statement defines, or ""."""
-    return getattr(statement, "name", "")

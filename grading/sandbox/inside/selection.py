@@ -39,6 +39,10 @@ class TopLevelStatement(Names):
         return self.node.names[0].name if isinstance(self.node, ast.Import) else None
 
     @property
+    def is_star_import(self) -> bool:
+        return isinstance(self.node, ast.ImportFrom) and self.node.names[0].name == "*"
+
+    @property
     def imports_for_demos(self) -> bool:
         """Whether it imports a library outside the default set. Top-level code that uses one is probably a demo."""
         return not is_allowed_module(self.imported_module or "sys")
@@ -121,7 +125,9 @@ def _data_flow(steps: list[TopLevelStatement], required: set[str]) -> _DataFlow:
         changed = _may_change(step) & step.reads
         for definition in called:
             changed |= definition.binds_later | (_may_change(definition) & definition.reads_later)
-        if step.imports_for_demos:
+        if step.is_star_import:  # it may bind any name
+            flow.settings.append(index)
+        elif step.imports_for_demos:
             demo_names |= step.binds
         elif names & (required | demo_names) and not isinstance(step.node, DEFINITIONS):
             flow.demos.add(index)
@@ -155,8 +161,6 @@ def _is_setting(step: TopLevelStatement, modules: set[str]) -> bool:
     if isinstance(step.node, ast.Expr | ast.If) and {"makedirs", "mkdir"} & {*step.code.co_names}:
         return True
     match step.node:
-        case ast.ImportFrom(names=[ast.alias(name="*")]):
-            return True
         case ast.Expr(ast.Call(ast.Attribute(attr=name) | ast.Name(id=name) as function)):
             return root_name(function) in modules and bool(SETTER_NAME.fullmatch(name))
         case ast.Assign(targets):

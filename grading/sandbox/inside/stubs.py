@@ -40,6 +40,9 @@ class Inert:
     def __float__(self) -> float:
         return 1.0
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.ones((), dtype)
+
     def __int__(self) -> int:
         return 1
 
@@ -104,7 +107,13 @@ _NO_OP_DECORATOR = _decorator(lambda function: function)
 # By package. A stub also serves for every module under its package.
 STUBS = {
     **dict.fromkeys(DISPLAY_PACKAGES, Inert()),
-    "tqdm": Inert(tqdm=ProgressBar, tqdm_notebook=ProgressBar, trange=_progress_range, tnrange=_progress_range),
+    "tqdm": Inert(
+        **dict.fromkeys(("tqdm", "tqdm_notebook"), ProgressBar),
+        **dict.fromkeys(("trange", "tnrange"), _progress_range),
+        **dict.fromkeys(("thread_map", "process_map", "tmap"), lambda *given, **_options: list(map(*given))),
+        tenumerate=lambda values, start=0, **_options: enumerate(values, start),
+        tzip=lambda *values, **_options: zip(*values, strict=False),
+    ),
     "joblib": Inert(
         Parallel=Parallel,
         Memory=lambda *_arguments, **_options: Inert(cache=_NO_OP_DECORATOR),

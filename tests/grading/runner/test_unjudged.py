@@ -63,6 +63,9 @@ RIGHT = {
     + ending_with("clear_output(wait=True); logging.info('x'); warnings.simplefilter('ignore'); gc.collect()"),
     "saved results": ending_with("np.save('alpha.npy', alpha); np.savetxt('w.txt', w); np.savez('all', w=w)"),
     "sparse and stats": "from scipy import sparse, stats\n" + ending_with("sparse.csr_matrix(X); stats.zscore(X)"),
+    "a grid from the axes": "import matplotlib.pyplot as plt\nfrom sklearn.metrics import ConfusionMatrixDisplay\n"
+    + ending_with("x0, x1, _, _ = plt.axis(); np.linspace(x0, x1); ConfusionMatrixDisplay.from_predictions(y, y)"),
+    "tqdm's pool": "from tqdm.contrib.concurrent import thread_map\n" + ending_with("[b] = thread_map(float, [b])"),
     "unused imports": "import torch, cvxpy as cp, seaborn as sns\nfrom sklearn.svm import SVC\n" + SOLVER,
 }
 UNJUDGED = {
@@ -76,6 +79,10 @@ UNJUDGED = {
     "a library": ("import torch\n" + ending_with("torch.zeros(1)"), "torch"),
     "a thread": (ending_with("import threading; threading.Thread(target=print).start()"), "thread"),
     "a plot's length": (ending_with("import matplotlib.pyplot as plt; len(plt.gca().lines)"), "plot"),
+    "a star import of a missing file": ("from utils import *\n" + USES_N, "utils, which was not sent"),
+    "%run of a missing file": ("%run utils.ipynb\n" + USES_N, "utils, which was not sent"),
+    "a broken import": (SOLVER.replace("as np", "as np,"), "cannot read line"),
+    "an optional dependency": (ending_with("import pandas as pd; pd.Series(w).to_markdown()"), "tabulate"),
     "no function": ("import numpy as np", "fit_soft_margin"),
 }
 
@@ -122,6 +129,7 @@ def test_a_function_that_answers_keeps_its_marks_and_uses_the_attempt(grade):
         ({"a.py": "N = 1\n" + USES_N, "b.py": "N = 2\n" + USES_N}, None),
         ({"a.py": SOLVER, "copy/a.py": f"# A copy\n{SOLVER}\nprint(1)"}, 1),
         ({"a.py": WRONG, "b.py": SOLVER, "main.py": "from b import fit_soft_margin"}, 1),
+        ({"a.py": "from utils import *\n" + USES_N, "utils.py": "N = 1"}, 1),
         ({"a.py": "fit_soft_margin = 3", "b.py": SOLVER}, 1),
     ],
 )

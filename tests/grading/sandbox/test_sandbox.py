@@ -171,7 +171,7 @@ def test_a_sandbox_that_does_not_confine_is_not_trusted(monkeypatch):
         ("return fit_soft_margin(X, y, C)", "exception", "RecursionError"),
         ("return input()", "not-allowed", "keyboard"),
         ("__import__('threading').Thread().start()", "no-threads", "plain loop"),
-        ("__import__('concurrent.futures').futures.ThreadPoolExecutor().submit(len, y)", "no-threads", "plain loop"),
+        ("__import__('threading').Timer(1, print).start()", "no-threads", "plain loop"),
         ("return X.repeat(20_000), 0, 0", "result-unreadable", "too large"),
         ("__import__('os').write(3, b'\\xff' * 99); return 0", "result-unreadable", "could not be read"),
     ],
