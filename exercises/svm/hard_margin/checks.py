@@ -10,9 +10,10 @@ from grading.api import Case, Submission
 from reference_impl import fit_soft_margin, signed_distance
 from reference_impl.arrays import Matrix, Vector
 
+from ..judging.difficulty import takes_steps
 from ..judging.dual import Dual, DualAnswer
 from ..judging.dual_checks import DualChecks, Returned
-from ..judging.instances import draw_rows, redraw
+from ..judging.instances import draw_rows, drawn_once, redraw
 from ..judging.small import SIZES, points
 
 LEAST_WIDTH = 0.3
@@ -37,12 +38,17 @@ def exposes_bias(case: Case) -> bool:
     return best.exposes_bias(0) and best.exposes_bias(best.residuals.mean())
 
 
+def is_fairly_slow(case: Case) -> bool:
+    return is_sizeable(case) and takes_steps(case._dual, 42, 56)
+
+
+@drawn_once
 def problems(rng: Generator) -> list[Case]:
     return [
         redraw(lambda: separable("ordinary", *draw_rows(rng, 2, rows=(80, 100))), until=exposes_bias),
         redraw(lambda: separable("imbalanced", *draw_rows(rng, 10, rows=(70, 90), minority=0.2)), until=is_sizeable),
         redraw(lambda: separable("duplicates", *draw_rows(rng, 10, rows=(70, 90), duplicates=15)), until=is_sizeable),
-        redraw(lambda: separable("largest", *draw_rows(rng, 30, rows=(110, 120))), until=is_sizeable),
+        redraw(lambda: separable("largest", *draw_rows(rng, 30, rows=(110, 120))), until=is_fairly_slow),
     ]
 
 

@@ -10,19 +10,43 @@ from grading.api import Case, Failure, Picture, Skip, Submission, check
 from reference_impl import primal_objective
 from reference_impl.arrays import Matrix, Vector
 
+from ..judging.difficulty import takes_steps
 from ..judging.dual import OBJECTIVE_TOLERANCE, Dual
-from ..judging.instances import draw_between, draw_rows, redraw
+from ..judging.instances import draw_between, draw_rows, drawn_once, redraw
 from ..judging.small import soft_margin_problems
 from .mistakes import confirmed, fit_with_penalised_bias, name_mistakes
+
+KINKS = "kinks"  # this kind of case counts only for the optimum
+KINK_SHARPNESS = 4  # C, in units of the optimum for each distinct row. More would slow subgradient methods too
 
 
 def make_case(kind: str, X: Matrix, y: Vector, C: float) -> Case:
     return Case(kind, X=X, y=y, C=C, _dual=Dual.of_classifier(X @ X.T, y, C))
 
 
+def on_the_kinks(rng: Generator) -> Case:
+    """Return a case on which an optimiser for smooth functions stalls, while a subgradient method does not.
+
+    Its rows are a hard margin's support vectors, repeated, so at the optimum every one is on the kink of its loss.
+    """
+
+    def separated() -> tuple[Matrix, Vector, float]:
+        X, y = draw_rows(rng, 30, rows=(60, 60))
+        best = Dual.of_classifier(X @ X.T, y, C=100.0).solution
+        return X[best.alpha > 0], y[best.alpha > 0], best.objective
+
+    X, y, optimum = redraw(separated, until=lambda drawn: 12 <= len(drawn[1]) <= 15 and 1 < drawn[2] < 3)
+    rows = rng.permutation(60) % len(y)
+    return make_case(KINKS, X[rows], y[rows], round(KINK_SHARPNESS * optimum / len(y), 2))
+
+
+@drawn_once
 def problems(rng: Generator) -> list[Case]:
     def imbalanced() -> Case:
         return make_case("imbalanced", *draw_rows(rng, 2, minority=0.15), draw_between(rng, 0.01, 0.03))
+
+    def largest() -> Case:
+        return make_case("largest", *draw_rows(rng, 30, rows=(100, 120)), 1.0)
 
     def exposes_penalised_bias(case: Case) -> bool:
         return bool(objective(case, *fit_with_penalised_bias(case.X, case.y, case.C)) > 1.05 * minimum(case))
@@ -32,7 +56,8 @@ def problems(rng: Generator) -> list[Case]:
         redraw(imbalanced, until=exposes_penalised_bias),
         make_case("duplicates", *draw_rows(rng, 10, duplicates=15), draw_between(rng, 0.05, 0.2)),
         make_case("small-c", *draw_rows(rng, 30), draw_between(rng, 0.01, 0.03)),
-        make_case("largest", *draw_rows(rng, 30, rows=(100, 120)), 1.0),
+        redraw(largest, until=lambda case: takes_steps(case._dual, 40, 70)),
+        on_the_kinks(rng),
     ]
 
 
@@ -110,11 +135,14 @@ def optimal(submission: Submission, case: Case) -> None:
 
 @check(problems, weight=25, small=small_problems)
 def near(submission: Submission, case: Case) -> None:
-    require_within(submission, case, 0.5)
+    if case.kind != KINKS:
+        require_within(submission, case, 0.5)
 
 
 @check(problems, weight=25, small=small_problems)
 def bias(submission: Submission, case: Case) -> None:
+    if case.kind == KINKS:
+        return
     w, b = solve(submission, case)
     best_b = min(case.y - case.X @ w, key=lambda b: objective(case, w, b))  # the best b puts some row on the margin
     if not objective(case, w, best_b) <= 2 * minimum(case):

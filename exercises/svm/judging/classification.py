@@ -10,34 +10,59 @@ from numpy.typing import NDArray
 from grading.api import Case
 from reference_impl.arrays import Matrix, Vector
 
+from .difficulty import has_free_vector, takes_steps
 from .dual import DualAnswer
 from .instances import draw_between, draw_rows, redraw
 
 # Builds an exercise's case from its kind, X, y and C.
 MakeCase = Callable[[str, Matrix, Vector, float], Case]
 
+# The least width of the interval of b, where no support vector is free. An inexact solver then finds none free either.
+BIAS_INTERVAL = 0.2
+LEAST_ROWS = 60
 
-def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float) -> list[Case]:
-    """Return one case of each kind. A report shows the first that fails, so those that can be plotted come first."""
 
-    def unbalanced_case(kind: str, minority: float, largest: float) -> Case:
-        return make_case(kind, *draw_rows(rng, 2, minority=minority), draw_between(rng, 0.01, largest))
+def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, steps: tuple[int, int]) -> list[Case]:
+    """Return one case of each kind. A report shows the first that fails, so those that can be plotted come first.
 
-    ordinary = make_case("ordinary", *draw_rows(rng, 2), draw_between(rng, 0.2, 0.8))
-    imbalanced = redraw(
-        lambda: unbalanced_case("imbalanced", 0.15, 0.03), until=_has_free_vectors_and_exposes_shortcuts
-    )
-    no_free = redraw(lambda: unbalanced_case("no-free", 0.3, 0.015), until=_has_no_free_vector)
-    no_free._tests = "bias"
-    X = imbalanced._for_picture.get("X", getattr(imbalanced, "X", None))  # a kernel case has X only for its picture
-    order = misleading_order(imbalanced._dual.solution)
-    return [
-        ordinary,
-        make_case("imbalanced", X[order], imbalanced.y[order], imbalanced.C),
-        no_free,
-        make_case("duplicates", *draw_rows(rng, 10, duplicates=15), draw_between(rng, 0.05, 0.2) * largest_C),
-        make_case("largest", *draw_rows(rng, 30, rows=(100, 120)), largest_C),
-    ]
+    Only one has no free support vector. The largest takes SMO a number of `steps` in the given range.
+    """
+
+    def with_rows(case: Case, rows: np.ndarray) -> Case:
+        X = case._for_picture.get("X", getattr(case, "X", None))  # a kernel case has X only for its picture
+        return make_case(case.kind, X[rows], case.y[rows], case.C)
+
+    def in_misleading_order(case: Case) -> Case:
+        return with_rows(case, misleading_order(case._dual.solution))
+
+    def ordinary() -> Case:
+        return make_case("ordinary", *draw_rows(rng, 2), draw_between(rng, 0.2, 0.8))
+
+    def imbalanced() -> Case:
+        return make_case("imbalanced", *draw_rows(rng, 2, minority=0.15), draw_between(rng, 0.01, 0.03))
+
+    def no_free() -> Case:
+        case = make_case("no-free", *draw_rows(rng, 2, rows=(80, 90), minority=0.25), draw_between(rng, 0.01, 0.015))
+        best = case._dual.solution
+        # Rows with α = 0 can go without changing the optimum.
+        is_near_margin = (best.alpha == 0) & (np.abs(best.residuals - best.b) < BIAS_INTERVAL)
+        return with_rows(case, np.flatnonzero(~is_near_margin))
+
+    def duplicates() -> Case:
+        return make_case("duplicates", *draw_rows(rng, 10, duplicates=15), draw_between(rng, 0.05, 0.2) * largest_C)
+
+    def largest() -> Case:
+        return make_case("largest", *draw_rows(rng, 30, rows=(100, 120)), largest_C)
+
+    cases = {
+        "ordinary": redraw(ordinary, until=lambda case: has_free_vector(case._dual)),
+        "imbalanced": in_misleading_order(redraw(imbalanced, until=_has_free_vectors_and_exposes_shortcuts)),
+        "no-free": in_misleading_order(redraw(no_free, until=_has_no_free_vector)),
+        "duplicates": redraw(duplicates, until=lambda case: has_free_vector(case._dual)),
+        "largest": redraw(largest, until=lambda case: takes_steps(case._dual, *steps)),
+    }
+    cases["no-free"]._tests = "bias"
+    return list(cases.values())
 
 
 def misleading_order(best: DualAnswer) -> NDArray[Any]:
@@ -49,13 +74,13 @@ def misleading_order(best: DualAnswer) -> NDArray[Any]:
 
 
 def _has_free_vectors_and_exposes_shortcuts(case: Case) -> bool:
-    best: DualAnswer = case._dual.solution
-    return bool(best.free.any()) and _exposes_shortcuts(best)
+    return has_free_vector(case._dual) and _exposes_shortcuts(case._dual.solution)
 
 
 def _has_no_free_vector(case: Case) -> bool:
     best: DualAnswer = case._dual.solution
-    return not best.free.any() and np.ptp(best.best_biases) > 0.005 and _exposes_shortcuts(best)
+    is_wide = np.ptp(best.best_biases) >= BIAS_INTERVAL
+    return len(case.y) >= LEAST_ROWS and not best.free.any() and is_wide and _exposes_shortcuts(best)
 
 
 def _exposes_shortcuts(best: DualAnswer) -> bool:

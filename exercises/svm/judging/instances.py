@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from reference_impl.arrays import Matrix, Vector
 T = TypeVar("T")
 
 MAX_DRAWS = 300
+KEPT_DRAWS = 16  # of each exercise
 
 
 @cache
@@ -56,6 +57,20 @@ def redraw(draw: Callable[[], T], until: Callable[[T], bool]) -> T:
         if until(instance := draw()):
             break
     return instance
+
+
+def drawn_once(draw: Callable[[Generator], T]) -> Callable[[Generator], T]:
+    """Keep the latest draws, with their optima, since a course's submissions all meet the same few."""
+
+    @lru_cache(KEPT_DRAWS)
+    def from_seed(seed: int) -> T:
+        return draw(np.random.default_rng(seed))
+
+    @wraps(draw)
+    def cached(rng: Generator) -> T:
+        return from_seed(int(rng.integers(2**62)))
+
+    return cached
 
 
 @dataclass(frozen=True)

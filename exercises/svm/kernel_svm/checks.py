@@ -12,10 +12,11 @@ from reference_impl.arrays import Matrix, Vector
 from ..judging.classification import soft_margin_cases
 from ..judging.dual import Dual
 from ..judging.dual_checks import DualChecks, Returned
-from ..judging.instances import Kernel, draw_rbf, draw_rows
+from ..judging.instances import Kernel, draw_rbf, draw_rows, drawn_once
 from ..judging.small import soft_margin_problems
 
 
+@drawn_once
 def problems(rng: Generator) -> list[Case]:
     kernels = {"ordinary": draw_rbf(rng, 2), "imbalanced": draw_rbf(rng, 2), "duplicates": Kernel("quadratic")}
 
@@ -27,7 +28,7 @@ def problems(rng: Generator) -> list[Case]:
         dual = Dual.of_classifier(K, y, C)
         return Case(kind, K=K, y=y, C=C, kernel=kernel.formula(d), d=str(d), _dual=dual, _for_picture=for_picture)
 
-    return soft_margin_cases(rng, make_case, largest_C=10.0)
+    return soft_margin_cases(rng, make_case, largest_C=10.0, steps=(60, 110))
 
 
 def small_problems(rng: Generator) -> Iterator[Case]:
@@ -48,6 +49,7 @@ optimal = solver.optimal(weight=45)
 bias = solver.bias(weight=25)
 
 
+@drawn_once
 def new_rows(rng: Generator) -> list[Case]:
     """Draw models trained by the grader, so that a wrong solver does not cost this check too."""
     cases = []

@@ -10,12 +10,13 @@ from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_
 from reference_impl.arrays import Vector
 
 from ..judging.dual import OBJECTIVE_TOLERANCE
-from ..judging.instances import draw_between, draw_rows, redraw
+from ..judging.instances import draw_between, draw_rows, drawn_once, redraw
 from ..judging.small import points
 from .likelihood import Likelihood, name_mistakes
 from .trainer import SOURCE, Trainer
 
 
+@drawn_once
 def held_out_scores(rng: Generator) -> list[Case]:
     def draw(kind: str, columns: int, C: float, minority: float = 0, shift: float = 0) -> Case:
         _, w, b = reference.fit_soft_margin(*draw_rows(rng, columns), C, tol=0.01)

@@ -8,6 +8,7 @@ from reference_impl.arrays import Matrix, Vector
 from ..judging.classification import soft_margin_cases
 from ..judging.dual import Dual
 from ..judging.dual_checks import DualChecks, Returned
+from ..judging.instances import drawn_once
 from ..judging.small import soft_margin_problems
 
 
@@ -15,8 +16,9 @@ def make_case(kind: str, X: Matrix, y: Vector, C: float) -> Case:
     return Case(kind, X=X, y=y, C=C, _dual=Dual.of_classifier(X @ X.T, y, C), _for_picture={})
 
 
+@drawn_once
 def problems(rng: Generator) -> list[Case]:
-    return soft_margin_cases(rng, make_case, largest_C=1.0)
+    return soft_margin_cases(rng, make_case, largest_C=1.0, steps=(52, 70))
 
 
 def small_problems(rng: Generator) -> list[Case]:

@@ -9,10 +9,11 @@ from grading.api import Case, Submission, check, expect_close
 from reference_impl import epsilon_loss
 from reference_impl.arrays import Matrix, Vector
 
-from ..judging.classification import misleading_order
+from ..judging.classification import BIAS_INTERVAL, misleading_order
+from ..judging.difficulty import has_free_vector, takes_steps
 from ..judging.dual import Dual, DualAnswer
 from ..judging.dual_checks import DualChecks, Returned
-from ..judging.instances import Kernel, draw_between, draw_rbf, draw_rows, redraw
+from ..judging.instances import Kernel, draw_between, draw_rbf, draw_rows, drawn_once, redraw
 from ..judging.small import soft_margin_problems
 
 WORST_RADIUS, WORST_CONCAVE_POINTS = 20, 27
@@ -32,6 +33,7 @@ def in_misleading_order(case: Case) -> Case:
     return make_case(case.kind, case.K[np.ix_(order, order)], case.y[order], case.C, case.epsilon, case.kernel)
 
 
+@drawn_once
 def problems(rng: Generator) -> list[Case]:
     def draw_case(kind: str, target: int, kernel: Kernel, C: float, epsilon: float, duplicates: int = 0) -> Case:
         rows = draw_rows(rng, 30, duplicates=duplicates)[0]
@@ -40,30 +42,51 @@ def problems(rng: Generator) -> list[Case]:
     quadratic = Kernel("quadratic")
     smooth = Kernel("rbf", 0.005)
 
+    def no_tube() -> Case:
+        return draw_case("no-tube", WORST_CONCAVE_POINTS, Kernel(), draw_between(rng, 0.1, 0.3), 0.0)
+
     def no_free() -> Case:
         """Draw a case whose targets are shifted, so that a b of 0 is far off."""
         case = draw_case("no-free", WORST_RADIUS, smooth, 0.1, draw_between(rng, 0.2, 0.4))
-        return make_case(case.kind, case.K, case.y + rng.choice([-1.0, 1.0]), case.C, case.epsilon, case.kernel)
+        y = targets_clear_of_the_edges(case) + rng.choice([-1.0, 1.0])
+        return make_case(case.kind, case.K, y, case.C, case.epsilon, case.kernel)
+
+    def duplicates() -> Case:
+        C = draw_between(rng, 0.1, 0.5)
+        return draw_case("duplicates", WORST_RADIUS, quadratic, C, draw_between(rng, 0.05, 0.2), 15)
+
+    def largest() -> Case:
+        return draw_case("largest", WORST_CONCAVE_POINTS, draw_rbf(rng, 10), 10.0, draw_between(rng, 0.05, 0.2))
 
     return [
         redraw(lambda: draw_case("wide-tube", WORST_RADIUS, draw_rbf(rng, 10), 1.0, 0.5), until=exposes_bias),
-        draw_case("no-tube", WORST_CONCAVE_POINTS, Kernel(), draw_between(rng, 0.1, 0.3), 0.0),
+        redraw(no_tube, until=lambda case: has_free_vector(case._dual)),
         in_misleading_order(redraw(no_free, until=has_no_free)),
-        draw_case("duplicates", WORST_RADIUS, quadratic, draw_between(rng, 0.1, 0.5), draw_between(rng, 0.05, 0.2), 15),
-        draw_case("largest", WORST_CONCAVE_POINTS, draw_rbf(rng, 10), 10.0, draw_between(rng, 0.05, 0.2)),
+        redraw(duplicates, until=lambda case: has_free_vector(case._dual)),
+        redraw(largest, until=lambda case: takes_steps(case._dual, 95, 130)),
     ]
+
+
+def targets_clear_of_the_edges(case: Case) -> Vector:
+    """Move the support vectors' targets out from the tube, and the others' into it. The optimal α stays the same."""
+    best: DualAnswer = case._dual.solution
+    u = np.subtract(*best.alpha.reshape(2, -1))
+    f = case.K @ u + best.b
+    gap = BIAS_INTERVAL / 2
+    inside = np.clip(case.y, f - case.epsilon + gap, f + case.epsilon - gap)
+    return np.where(u == 0, inside, case.y + gap * np.sign(u))
 
 
 def exposes_bias(case: Case) -> bool:
     """Whether b = 0, and b from the free vectors with ε left out, are both clearly wrong."""
     best: DualAnswer = case._dual.solution
     without_epsilon = (best.residuals + case.epsilon * best.dual.signs)[best.free]
-    return bool(best.free.any()) and best.exposes_bias(without_epsilon.mean()) and best.exposes_bias(0)
+    return has_free_vector(best.dual) and best.exposes_bias(without_epsilon.mean()) and best.exposes_bias(0)
 
 
 def has_no_free(case: Case) -> bool:
     best: DualAnswer = case._dual.solution
-    return not best.free.any() and bool(np.ptp(best.best_biases) > 0.005) and best.exposes_bias(0)
+    return not best.free.any() and bool(np.ptp(best.best_biases) >= BIAS_INTERVAL) and best.exposes_bias(0)
 
 
 def small_problems(rng: Generator) -> Iterator[Case]:
