@@ -121,19 +121,23 @@ class SandboxSession:
         self._seconds_before += seconds
 
     @contextmanager
-    def output_hidden(self) -> Iterator[None]:
-        """Run the calls in the block in a separate process, whose output never reaches the report."""
+    def hidden(self) -> Iterator[None]:
+        """Run the block's calls in a process of their own, and forget all that they print, return and raise.
+
+        This is for secret inputs that are the same in every draw. The block must not let their failure out.
+        """
         self.close()
-        visible_output = self.output
-        visible_stubs = self.stubbed_libraries
+        kept = self.output, self.stubbed_libraries, self.log, self.call_failures, self._abandoned
         self.output = CapturedOutput()
         self.stubbed_libraries = set()
+        self.log = []
+        self.call_failures = {}
+        self._abandoned = dict(self._abandoned)
         try:
             yield
         finally:
             self.close()
-            self.output = visible_output
-            self.stubbed_libraries = visible_stubs
+            self.output, self.stubbed_libraries, self.log, self.call_failures, self._abandoned = kept
 
     def call(self, function: str, arguments: tuple[Any, ...]) -> Any:
         return self.run(Call(function, arguments)).value

@@ -1,8 +1,9 @@
 """Judge an exercise by its tests.py. The tests and the submission run in separate sandboxed processes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,17 +23,19 @@ from grading.text.tables import read_text
 NamedResults = Iterator[tuple[str, CellResult]]
 
 
-class _TestRun(NamedTuple):
-    finished: dict[str, CellResult]
+@dataclass
+class _TestRun:
+    finished: dict[str, CellResult]  # the visible tests
     pending: NamedResults
+    hidden_failures: set[str] | None = None  # None until the hidden tests have run
 
 
 class TestsJudge:
     def __init__(self, author: AuthorSandbox, *, only_visible: bool) -> None:
         self._author = author
-        self._only_visible = only_visible
         self._source = read_text(author.folder / "tests.py")
         self._cells = read_cells(self._source)
+        self._has_hidden_tests = not only_visible and any(cell.source != cell.visible for cell in self._cells)
         self._process: SandboxProcess | None = None
         self._runs: WeakKeyDictionary[Submission, _TestRun] = WeakKeyDictionary()
 
@@ -50,32 +53,24 @@ class TestsJudge:
         """Raise the named test's failure. Cells share variables, so they run once, in order, as far as is needed."""
         session = session_of(submission)
         if submission not in self._runs:
-            self._runs[submission] = _TestRun({}, self._results(session, case._seed))
+            self._runs[submission] = _TestRun({}, self._run_cells(session, case._seed, hidden=False))
         run = self._runs[submission]
         log_start = len(session.log)
         while name not in run.finished:
             run.finished.update([next(run.pending)])
         result = run.finished[name]
+        if self._has_hidden_tests and not result.failure and run.hidden_failures is None:
+            run.finished.update(run.pending)  # now, since the hidden tests end the process
+            with session.hidden():
+                results = self._run_cells(session, case._seed, hidden=True)
+                run.hidden_failures = {test for test, hidden in results if hidden.failure}
         session.log[log_start:] = result.calls
+        if isinstance(result.failure, CallFailure):
+            session.call_failures.setdefault(result.calls[-1].function, result.failure)
         if result.failure:
             raise result.failure
-
-    def _results(self, session: SandboxSession, seed: int) -> NamedResults:
-        """Run the visible tests, and then the hidden ones in a new process, so that a report can quote none of them."""
-        if session.is_experiment:
-            yield from self._run_cells(session, seed, hidden=True)
-            return
-        results = dict(self._run_cells(session, seed, hidden=False))
-        for result in results.values():
-            if isinstance(result.failure, CallFailure):
-                session.call_failures.setdefault(result.calls[-1].function, result.failure)
-        has_hidden_tests = any(cell.source != cell.visible for cell in self._cells)
-        if has_hidden_tests and not self._only_visible and not all(result.failure for result in results.values()):
-            with session.output_hidden():
-                for name, result in self._run_cells(session, seed, hidden=True):
-                    if result.failure and not results[name].failure:
-                        results[name] = CellResult(result.calls, Failure("hidden-test-fails"))
-        yield from results.items()
+        if name in (run.hidden_failures or ()):
+            raise Failure("hidden-test-fails")
 
     def _run_cells(self, session: SandboxSession, seed: int, *, hidden: bool) -> NamedResults:
         relay = self._start(session, seed)

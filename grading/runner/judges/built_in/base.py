@@ -59,7 +59,8 @@ class FunctionJudge(ABC):
         """Raise LessonError if the solution is not what the judge asks for. This is too slow for every grading."""
 
     def check(self, name: str, judge: Callable[[Submission, Case], None], weight: float = 1, **more: Any) -> Check[Any]:
-        return Check(name, judge, self._graded, weight, small=self._small, owner=self, **more)
+        discreet = partial(self._judge_discreetly, judge)
+        return Check(name, discreet, self._graded, weight, small=self._small, owner=self, **more)
 
     def call(self, submission: Submission, case: Case) -> Call:
         return run_plan(case._plan, session_of(submission), self.settings.returns)
@@ -92,6 +93,16 @@ class FunctionJudge(ABC):
         call.results = shown_results(results)
         return results
 
+    def _judge_discreetly(self, judge: Callable[[Submission, Case], None], submission: Submission, case: Case) -> None:
+        """Judge a case. Of a held-back example, only whether it passes gets out."""
+        if not case._is_held_back:
+            return judge(submission, case)
+        try:
+            with session_of(submission).hidden():
+                return judge(submission, case)
+        except Failure:
+            raise Failure("result-held-back", name=f"{self.function}(…)") from None
+
     def _graded_cases(self, rng: np.random.Generator) -> list[Case]:
         self.script.close()
         cases = self._cases.graded(self.function, rng)
@@ -112,7 +123,7 @@ class FunctionJudge(ABC):
         """Return small parts of some of the cases, where the solution and the judge can work with them."""
         self.script.close()
         solved = []
-        for plan in shrunk_plans([case._plan for case in cases], rng, **sizes):
+        for plan in shrunk_plans([case._plan for case in cases if not case._is_held_back], rng, **sizes):
             with suppress(LessonError):
                 solved.append(self._cases.solve_shrunk(plan))
         prepared = []

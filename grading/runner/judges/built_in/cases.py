@@ -80,6 +80,8 @@ class SolvedCases:
     def _case(self, plan: CallPlan, expected: Any, *, is_held_back: bool) -> Case:
         values = {variable_name(name): value for name, value in plan.values.items()}
         private = {"_plan": plan, "_expected": expected, "_is_held_back": is_held_back}
+        if is_held_back:
+            return Case("held-back", **private, _call="", _description=message("case:held-back"))
         if not plan.stands_alone:
             return Case("drawn", **values, **private, _call=plan.as_source(), _description=message("case:drawn-inputs"))
         text = self._exercise.examples[plan.example - 1]
@@ -117,7 +119,7 @@ def _origin(plan: CallPlan) -> tuple[str, str]:
 
 
 def _held_back(plans: list[CallPlan]) -> set[int]:
-    """Return the examples whose result no report tells: the last of each function that has only fixed examples.
+    """Return the examples that no report shows: the last of each function that has only fixed examples.
 
     Otherwise a student could pass by copying the expected results out of reports.
     """

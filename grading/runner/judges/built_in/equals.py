@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grading.runner.execution.failures import CallFailure, Failure
+from grading.runner.execution.failures import CallFailure
 from grading.runner.judges.built_in.base import FunctionJudge
 from grading.runner.judges.call_plans import CallPlan
 from grading.runner.judges.checks import Case, Check
@@ -49,11 +49,8 @@ class EqualsJudge(FunctionJudge):
                 require_same(
                     part, case._expected if name == whole else case._right[name], name, self.settings.tolerance
                 )
-        except Failure as failure:
-            if case._is_held_back:
-                raise Failure("result-held-back", name=whole) from None
-            if isinstance(failure, CallFailure):
-                session_of(submission).call_failures.setdefault(self.function, failure)
+        except CallFailure as failure:
+            session_of(submission).call_failures.setdefault(self.function, failure)
             raise
 
 
