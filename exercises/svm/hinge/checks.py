@@ -100,6 +100,7 @@ def require_within(submission: Submission, case: Case, tolerance: float) -> None
 
 
 def diagnose(submission: Submission, cases: list[Case]) -> list[str]:
+    cases = [case for case in cases if case.kind != KINKS]  # inexact solvers are far from any optimum there
     suspected = name_mistakes(cases, [solve(submission, case) for case in cases])
     return confirmed(suspected, partial(fit, submission), cases)
 

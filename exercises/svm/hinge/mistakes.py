@@ -78,6 +78,8 @@ def name_mistakes(cases: list[Case], answers: list[tuple[Vector, float]]) -> lis
     if all(b == 0 for _, b in answers):
         return ["bias-missing"]
     failing = true_gaps > OBJECTIVE_TOLERANCE
+    if not failing.any():
+        return []
     fitting = []
     candidates = [(mistake, gaps(gap)) for mistake, gap in OTHER_OBJECTIVES]
     for mistake, other in [("bias-sign", gaps(partial(_reweighted_gap, lambda C, n: C), sign=-1)), *candidates]:
