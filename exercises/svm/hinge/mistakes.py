@@ -86,8 +86,9 @@ def name_mistakes(cases: list[Case], answers: list[tuple[Vector, float]]) -> lis
         # A solver with a mistake may also be slow to converge, so its fit need only be close on some failing cases.
         explains = (other[failing] < true_gaps[failing] / 4).sum() >= failing.sum() / 2
         explains &= (other[failing] < np.maximum(true_gaps[failing], OBJECTIVE_TOLERANCE * 2)).all()
-        # Stopping early shrinks w and b as a penalty does, so the worst case must be explained almost wholly.
-        explains &= other[true_gaps.argmax()] < true_gaps.max() / 25
+        # Stopping early shrinks w and b as a penalty does, so the worst case, or two, must be explained almost wholly.
+        is_worst_explained = other[true_gaps.argmax()] < true_gaps.max() / 25
+        explains &= is_worst_explained or (other[failing] < true_gaps[failing] / 200).sum() >= 2
         if explains and np.median(other) <= OBJECTIVE_TOLERANCE and (other[~failing] <= 2 * OBJECTIVE_TOLERANCE).all():
             fitting.append((np.log(np.maximum(other, TOLERANCE)).sum(), mistake))
     return min(fitting)[1].split() if fitting else []

@@ -59,9 +59,9 @@ def _without_labels(answer: DualAnswer) -> Dual:
 
 
 def _capped(answer: DualAnswer) -> Dual:
-    """The soft-margin problem whose C is the value at which several of these multipliers stop."""
+    """The soft-margin problem whose C is the largest of these multipliers."""
     top = answer.alpha.max()
-    return replace(answer.dual, C=top) if top > 0 and (answer.alpha > 0.999 * top).sum() > 1 else answer.dual
+    return replace(answer.dual, C=top) if top > 0 else answer.dual
 
 
 def _solves_instead(answers: list[DualAnswer], problem: Callable[[DualAnswer], Dual]) -> bool:

@@ -68,7 +68,8 @@ def scale_constants(
 
 def _effect(context: DiagnosisContext, edits: LinesByEdit) -> Literal["helps", "none", "unclear", "no-answer"]:
     runner = context.start(CALL_SECONDS, list(edits))
-    for case, before in context.failing_cases(context.lead).items():
+    worst_first = sorted(context.failing_cases(context.lead).items(), key=lambda pair: -(pair[1] or 0))
+    for number, (case, before) in enumerate(worst_first):
         failure = runner.judge(context.lead, case).failure
         if failure is None:
             continue
@@ -76,5 +77,6 @@ def _effect(context: DiagnosisContext, edits: LinesByEdit) -> Literal["helps", "
             continue
         if isinstance(failure, CallFailure):
             return "no-answer"
-        return "none" if before and math.isclose(failure.shortfall or 0, before, rel_tol=NO_CHANGE) else "unclear"
+        is_unchanged = before and math.isclose(failure.shortfall or 0, before, rel_tol=NO_CHANGE)
+        return "none" if is_unchanged and number == 0 else "unclear"
     return "helps"
