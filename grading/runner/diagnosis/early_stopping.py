@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection
 from typing import Literal
 
-from grading.reports.messages import built_in_templates
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.execution.failures import CallFailure
 from grading.runner.execution.session import Edit
@@ -20,7 +19,7 @@ LinesByEdit = dict[Edit, int]
 
 def may_stop_early(context: DiagnosisContext) -> bool:
     """Whether the code gives a usable answer that the lesson's own check rejects, and no known mistake explains."""
-    is_lesson_failure = context.lead_failure_id not in built_in_templates()
+    is_lesson_failure = context.lead_failure_id in context.exercise.messages
     return is_lesson_failure and not context.report.mistakes and MISTAKE in context.exercise.mistakes
 
 
