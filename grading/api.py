@@ -5,6 +5,8 @@ from grading.reports import message
 from grading.reports.report import Message
 from grading.runner.defence.method import MethodQuestion, Trials
 from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.descent.auditing import Descent
+from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.runs import Loop, Run, State, Variable
 from grading.runner.execution.failures import Failure, Picture, Skip
 from grading.runner.judges.checks import Case, check, expect_close
@@ -15,11 +17,13 @@ __all__ = [
     "PALETTE",
     "Audit",
     "Case",
+    "Descent",
     "Failure",
     "Finding",
     "Loop",
     "Message",
     "MethodQuestion",
+    "Objective",
     "Picture",
     "Run",
     "Skip",

@@ -43,6 +43,7 @@ class Mistake(Content):
     title: Text
     advice: Text
     pause: str | None = None  # id of the pause that covers it
+    concerns: list[str] = []  # the arguments and results on whose lines it must lie
     has_code: bool = False  # a wrong solution, in mistakes/ID.py
 
 

@@ -89,6 +89,7 @@ class MistakeTable(Table):
     title: TextField
     advice: TextField
     pause: IdField | None = None
+    concerns: list[str] = Field(default_factory=list)
 
 
 class WordingFile(Table):

@@ -10,7 +10,7 @@ from typing import Any
 from grading.lessons import Exercise, render_svg
 from grading.lessons.code import import_from_lesson
 from grading.reports.messages import render_message
-from grading.reports.report import COMPARISON, CheckResult, Report, message
+from grading.reports.report import COMPARISON, PROGRESS, CheckResult, Report, message
 
 _MARKERS: dict[str, dict[str, Any]] = {
     "right": {"marker": "o", "fillstyle": "none", "markersize": 10},
@@ -50,9 +50,9 @@ def report_figure(lesson_folder: Path, exercise: Exercise, report: Report, check
     check = _find_check(report, check_id)
     if check.picture is None:
         raise LookupError(f"{check_id} has no picture")
-    if check.picture.name == COMPARISON:
+    if built_in := {COMPARISON: _draw_comparison, PROGRESS: _draw_progress}.get(check.picture.name):
         arrays = unpack(check.picture.arrays)
-        return render_svg(lambda figure: _draw_comparison(figure, arrays, language))
+        return render_svg(lambda figure: built_in(figure, arrays, language))
     try:
         draw = getattr(import_from_lesson(lesson_folder, f"{exercise.package}.figures"), check.picture.name)
     except (ImportError, AttributeError) as error:
@@ -77,6 +77,19 @@ def _draw_comparison(figure: Any, arrays: dict[str, Any], language: str) -> None
         axes.set(title=name, xlabel=render_message(message("example-entry"), language))
         axes.locator_params("x", integer=True)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+
+def _draw_progress(figure: Any, arrays: dict[str, Any], language: str) -> None:
+    """Plot the `costs` at the steps `numbers`, over the `least` cost."""
+    yours, least, step, cost = (
+        render_message(message(f"descent-label-{name}"), language) for name in ("yours", "least", "step", "cost")
+    )
+    axes = figure.subplots()
+    axes.plot(arrays["numbers"], arrays["costs"], marker=".", markersize=3, linewidth=1, label=yours)
+    axes.axhline(float(arrays["least"]), color="black", linestyle="dashed", linewidth=1, label=least)
+    axes.set(xlabel=step, ylabel=cost, ylim=(0, min(1.1 * arrays["costs"].max(), 6 * arrays["costs"].min())))
+    axes.locator_params("x", integer=True)
+    figure.legend(loc="outside lower center", ncols=2)
 
 
 def _find_check(report: Report, check_id: str) -> CheckResult:

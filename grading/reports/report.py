@@ -16,6 +16,7 @@ MAX_LISTED = 12  # numbers in one value
 EXAMPLE = "small-instance"  # the id of an example's result
 CAUSE = "proved-cause"  # the id of a cause's result
 COMPARISON = "comparison"  # the picture for a check that has none of its own
+PROGRESS = "progress"  # the picture of a cost, step by step
 
 Status = Literal["passed", "failed", "skipped"]
 Value = int | float | str | list[int | float]
@@ -85,6 +86,7 @@ class CheckResult(StoredModel):
     picture: StoredPicture | None = None
     code: str = ""  # makes the failing calls, once the instance is loaded
     failing: dict[int, float | None] = {}  # each failing case's shortfall, by its place in the shown draw
+    mistakes: list[str] = []  # those of the report's that this check named
     credit: float = 0  # the part of its share that it earns although it did not pass
 
     @property

@@ -14,6 +14,7 @@ from ..judging.difficulty import takes_steps
 from ..judging.dual import OBJECTIVE_TOLERANCE, Dual
 from ..judging.instances import draw_between, draw_rows, drawn_once, redraw
 from ..judging.small import soft_margin_problems
+from .descent import audit_descent
 from .mistakes import confirmed, fit_with_penalised_bias, name_mistakes
 
 KINKS = "kinks"  # this kind of case counts only for the optimum
@@ -129,7 +130,7 @@ def observe(submission: Submission, cases: list[Case]) -> Iterator[Failure]:
                 yield Failure(kind, ratio=ratio, angle=round(float(angle), 1), b=b, best=best.b)
 
 
-@check(problems, weight=50, diagnose=diagnose, observe=observe, small=small_problems)
+@check(problems, weight=50, diagnose=diagnose, observe=observe, small=small_problems, audit=audit_descent)
 def optimal(submission: Submission, case: Case) -> None:
     require_within(submission, case, OBJECTIVE_TOLERANCE)
 

@@ -1,15 +1,19 @@
 """Name a dual solver's mistake, by showing that its answers are those that the mistake would give."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .dual import OBJECTIVE_TOLERANCE, Dual, DualAnswer
+from .dual import CERTIFIED_GAP, OBJECTIVE_TOLERANCE, Dual, DualAnswer
 
 BIAS_MATCH = 1e-4  # between a b and the formula that is thought to have given it
+
+Change = Callable[[DualAnswer], Dual]
 
 
 def of_constraints(answers: list[DualAnswer]) -> Iterator[str]:
@@ -27,30 +31,71 @@ def of_constraints(answers: list[DualAnswer]) -> Iterator[str]:
 
 
 def of_objective(answers: list[DualAnswer]) -> Iterator[str]:
-    """Yield the mistake that explains multipliers which are not optimal."""
+    """Yield the one or two mistakes that explain multipliers which are not optimal."""
     if answers[0].dual.epsilon is not None and all(answer.with_convention_fixed for answer in answers):
         yield "alphas-swapped"
         return
     answers = [answer.with_convention_fixed or answer for answer in answers]
     if not all(answer.in_box and answer.is_balanced(tolerance=0.01) for answer in answers):
         return
-    for mistake, problem in _other_problems(answers[0].dual).items():
-        if _solves_instead(answers, problem):
+    common = _common_problems(answers[0].dual)
+    for mistake, change in common:
+        if _solves_instead(answers, change):
             yield mistake
+            return
+    changes = [*common, *_rare_problems(answers[0].dual)]
+    for together in (*itertools.combinations(changes, 1), *itertools.combinations(changes, 2)):
+        if _is_certified(answers, [change for _, change in together]):
+            yield from dict.fromkeys(mistake for mistake, _ in together)
             return
 
 
-def _other_problems(dual: Dual) -> dict[str, Callable[[DualAnswer], Dual]]:
-    problems: dict[str, Callable[[DualAnswer], Dual]] = {}
-    problems["dual-half-missing"] = lambda answer: replace(answer.dual, K=2 * answer.dual.K)
+def _common_problems(dual: Dual) -> list[tuple[str, Change]]:
+    """Return common mistakes, each with the problem that it gives in place of an answer's. That has an optimum."""
+    half = ("dual-half-missing", _doubled)
     if dual.epsilon is not None:
-        problems["epsilon-ignored"] = lambda answer: replace(answer.dual, p=_targets(answer.dual))
-    elif not dual.is_hard:
-        problems["mean-instead-of-sum"] = lambda answer: replace(answer.dual, C=answer.dual.C / len(answer.alpha))
-        problems["dual-without-labels"] = _without_labels
-    else:
-        problems["margin-not-hard"] = _capped
-    return problems
+        return [
+            half,
+            ("epsilon-ignored", partial(_with_epsilon_times, 0)),
+            ("epsilon-sign", partial(_with_epsilon_times, -1)),
+        ]
+    if dual.is_hard:
+        return [half, ("margin-not-hard", _capped)]
+    return [half, ("mean-instead-of-sum", _averaged), ("dual-without-labels", _without_labels)]
+
+
+def _rare_problems(dual: Dual) -> list[tuple[str, Change]]:
+    if dual.is_hard:
+        return [("dual-without-labels", _without_labels)]
+    if dual.epsilon is None:
+        return [("ceiling-too-low", _capped)]
+    scaled = [("epsilon-scaled", partial(_with_epsilon_times, factor)) for factor in (2, 0.5)]
+    return [*scaled, ("mean-instead-of-sum", _averaged), ("ceiling-too-low", _capped)]
+
+
+def _doubled(answer: DualAnswer) -> Dual:
+    return replace(answer.dual, K=2 * answer.dual.K)
+
+
+def _with_epsilon_times(factor: float, answer: DualAnswer) -> Dual:
+    dual = answer.dual
+    return replace(dual, p=dual.p + (1 - factor) * (dual.epsilon or 0) * dual.signs)
+
+
+def _averaged(answer: DualAnswer) -> Dual:
+    rows = len(answer.alpha) // (1 if answer.dual.epsilon is None else 2)
+    return replace(answer.dual, C=answer.dual.C / rows)
+
+
+def _is_certified(answers: list[DualAnswer], changes: list[Change]) -> bool:
+    """Whether the duality gap proves every answer optimal once these changes are made. It solves nothing."""
+    for answer in answers:
+        other = answer
+        for change in changes:
+            other = DualAnswer(change(other), answer.alpha, answer.b)
+        if not (other.is_feasible and abs(other.primal - other.objective) <= CERTIFIED_GAP * other.objective):
+            return False
+    return True
 
 
 def _without_labels(answer: DualAnswer) -> Dual:
@@ -64,7 +109,7 @@ def _capped(answer: DualAnswer) -> Dual:
     return replace(answer.dual, C=top) if top > 0 else answer.dual
 
 
-def _solves_instead(answers: list[DualAnswer], problem: Callable[[DualAnswer], Dual]) -> bool:
+def _solves_instead(answers: list[DualAnswer], problem: Change) -> bool:
     """Whether the answers are optimal for the other problem, and much closer to it wherever they fail."""
 
     def fits(answer: DualAnswer) -> bool:
@@ -156,10 +201,6 @@ def _ignores_epsilon(answer: DualAnswer) -> bool:
         if is_mean or np.abs(biases - answer.b).min() <= 0.01 * epsilon:
             return True
     return False
-
-
-def _targets(dual: Dual) -> NDArray[Any]:
-    return dual.p + (dual.epsilon or 0) * dual.signs
 
 
 def _mostly(facts: list[bool]) -> bool:

@@ -41,12 +41,14 @@ def _kkt_violations(answer: DualAnswer) -> Iterator[Failure]:
     """Yield the KKT violations: multipliers below C that should grow, and those above 0 that should shrink."""
     gradient = answer.dual.signs * (answer.residuals - answer.b)
     rows = len(_by_row(answer))
-    too_low = np.where(answer.can_grow, gradient, 0)
-    too_high = np.where(answer.can_shrink, -gradient, 0)
+    # In regression a row has two multipliers, and counts once, by the worse of them.
+    too_low = np.where(answer.can_grow, gradient, 0).reshape(-1, rows).max(axis=0)
+    too_high = np.where(answer.can_shrink, -gradient, 0).reshape(-1, rows).max(axis=0)
+    too_low, too_high = too_low * (too_low >= too_high), too_high * (too_high > too_low)
     low = int((too_low > KKT_TOLERANCE).sum())
     high = int((too_high > KKT_TOLERANCE).sum())
     worst = np.maximum(too_low, too_high)
     if low or high:
         one_sided = "kkt-too-low" if low else "kkt-too-high"
         kind = "kkt-both" if low and high else one_sided
-        yield Failure(kind, low=low, high=high, rows=rows, row=int(worst.argmax()) % rows, worst=worst.max())
+        yield Failure(kind, low=low, high=high, rows=rows, row=int(worst.argmax()), worst=worst.max())

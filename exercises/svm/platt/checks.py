@@ -12,6 +12,7 @@ from reference_impl.arrays import Vector
 from ..judging.dual import OBJECTIVE_TOLERANCE
 from ..judging.instances import draw_between, draw_rows, drawn_once, redraw
 from ..judging.small import points
+from .descent import audit_descent
 from .likelihood import Likelihood, name_mistakes
 from .trainer import SOURCE, Trainer
 
@@ -106,7 +107,7 @@ def failure(case: Case, A: float, B: float, tolerance: float) -> Failure:
     )
 
 
-@check(held_out_scores, weight=35, diagnose=diagnose_fit, observe=observe_fit, small=small_scores)
+@check(held_out_scores, weight=35, diagnose=diagnose_fit, observe=observe_fit, small=small_scores, audit=audit_descent)
 def optimal(submission: Submission, case: Case) -> None:
     A, B = fit(submission, case)
     if not case._likelihood.gap(A, B) <= OBJECTIVE_TOLERANCE:

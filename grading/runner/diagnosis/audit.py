@@ -1,17 +1,21 @@
 """What a lesson's `audit` works with, and what it yields. `grading.api` exports both."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from grading.reports.report import CauseKind, Message
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.early_stopping import find_early_stop, is_limited_by
 from grading.runner.diagnosis.runs import Run
-from grading.runner.execution.failures import Picture
+from grading.runner.diagnosis.slicing import Program, lines_of
+from grading.runner.execution.failures import Failure, Picture
 from grading.runner.judges.checks import Case, Check
-from grading.runner.judges.submission import Submission
+from grading.runner.judges.submission import Returns, Submission
 
 MAX_WRITES = 20_000
 CALL_SECONDS = 2.0
@@ -31,6 +35,33 @@ class Finding:
     picture: Picture | None = None
 
 
+class PlannedCall(NamedTuple):
+    """The first call that a check makes. Its arguments are given as the variables that `Program` has for them."""
+
+    function: str = ""
+    arguments: Mapping[str, str] = {}  # by their names in the case
+    arrays: Sequence[str] = ()
+    results: Sequence[str] = ()
+
+
+class _CallReader(Submission):
+    """Notes a check's first call, and ends the check there."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self.planned = PlannedCall()
+
+    def call(self, function: str, *arguments: Any, returns: Returns = None, allow_nan: Collection[str] = ()) -> Any:
+        given = {f"{function}#{index}": value for index, value in enumerate(arguments)}
+        named = {name: place for name, value in vars(self._case).items() for place in given if given[place] is value}
+        arrays = [place for place, value in given.items() if isinstance(value, np.ndarray)]
+        self.planned = PlannedCall(function, named, arrays, list(returns) if isinstance(returns, Mapping) else [])
+        raise Failure("not-followed")
+
+    def build(self, class_name: str, /, *arguments: Any, **keywords: Any) -> Any:
+        raise Failure("not-followed")
+
+
 class Audit:
     """Experiments on a submission that failed `check`."""
 
@@ -42,6 +73,27 @@ class Audit:
         self.mistakes = list(report.mistakes)  # that the checks named
         # The message id of each failed check, by the check's id.
         self.failed = {one.id: one.message.id for one in report.checks if one.status == "failed" and one.message}
+        self.failure_id = self.failed.get(check.id, "")
+        self.shortfall = next(iter(context.failing_cases(check).values()), None)  # on the first failing case
+        self.own_mistakes = next(one.mistakes for one in report.checks if one.id == check.id)
+        self.known_mistakes = set(context.exercise.mistakes)
+
+    @property
+    def program(self) -> Program:
+        return self._context.program
+
+    @cached_property
+    def call(self) -> PlannedCall:
+        case = self._context.cases[self._check][0]
+        reader = _CallReader(case)
+        with suppress(Failure):
+            self._check.judge(reader, case)
+        return reader.planned
+
+    def constant_lines(self, lines: Collection[int]) -> list[int]:
+        """Return the lines of the iteration limits and tolerances on which these lines depend."""
+        feeding = lines_of(self.program.sources(self.program.on_lines(lines)))
+        return sorted({constant.line for constant in self._context.stopping_constants} & {*feeding})
 
     @cached_property
     def small_cases(self) -> list[Case]:

@@ -10,6 +10,7 @@ from grading.runner.diagnosis import early_stopping
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.errors import find_error
+from grading.runner.diagnosis.problems import named_problem, unnamed_problem
 from grading.runner.judges.report_builder import ReportBuilder
 
 MAX_LINES = 8
@@ -71,5 +72,7 @@ FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (
     _audited,
     find_error,
     _endless_loop,
+    named_problem,
     _early_stop,
+    unnamed_problem,
 )

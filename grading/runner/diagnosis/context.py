@@ -9,6 +9,7 @@ from pydantic import Field, FiniteFloat, StrictInt, TypeAdapter, ValidationError
 from grading.lessons import solution_source
 from grading.reports import Report
 from grading.reports.report import CheckResult
+from grading.runner.diagnosis.slicing import Program
 from grading.runner.execution.failures import BEFORE_RUNNING
 from grading.runner.execution.replies import Line
 from grading.runner.judges.checks import Case, Check, generate_cases, public_values
@@ -58,6 +59,10 @@ class DiagnosisContext(Experiments):
         with suppress(ValidationError):
             return _CONSTANTS.validate_python(self.session.analyse_code("effort"))
         return []
+
+    @cached_property
+    def program(self) -> Program:
+        return Program.of(self.session)
 
     def small_cases(self, check: Check[Any]) -> list[Case]:
         """Return the check's small cases or, if it has none, slices of graded cases that the model solution passes."""

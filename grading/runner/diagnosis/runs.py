@@ -1,5 +1,6 @@
 """A recorded call of the student's code: the states of its variables, and what its loops did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -98,13 +99,34 @@ class Loop(BaseModel):
     end_line: Line  # of the `break`, `return` or `continue` in its last pass; else its own
     rule: Lines  # the lines that decided on that or, if it did not end, that could have ended it
     period: StrictInt  # after so many passes its whole state, counters aside, was the same again; else 0
+    has_limit: bool  # it is a `for`, or a condition for its end reads a counter
     is_endless: bool  # it has a period, and no counter that could end it
+
+
+class Evaluation(BaseModel):
+    """What one of the student's functions told a library's optimiser at one point: a cost, or a gradient."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    line: Line  # of the call of the optimiser
+    call: StrictInt  # tells apart the calls of optimisers
+    function: Annotated[StrictStr, Field(max_length=200)]
+    defined_on: Line
+    point: NDArray[Any]
+    value: NDArray[Any]
+
+    @model_validator(mode="after")
+    def _check_arrays(self) -> Self:
+        if any(array.ndim != 1 or array.dtype.kind != "f" for array in (self.point, self.value)):
+            raise ValueError("not vectors")
+        return self
 
 
 class _Recording(BaseModel):
     variables: Annotated[list[Variable], Field(max_length=200)] = []
     loops: Annotated[list[Loop], Field(max_length=200)] = []
     blocking_tests: Annotated[list[Annotated[Lines, Field(min_length=1)]], Field(max_length=200)] = []
+    evaluations: Annotated[list[Evaluation], Field(max_length=1000)] = []
     result_lines: Annotated[list[Lines], Field(max_length=20)] = []
 
 
@@ -121,6 +143,7 @@ class Run:
     # Each `if` in a loop that always jumped, or never let its statements run: its line, then those that it depends on.
     blocking_tests: list[list[int]]
     _lines: dict[str, list[int]]
+    evaluations: Sequence[Evaluation] = ()  # the first and the last few hundred
 
     @classmethod
     def of(cls, outcome: CaseOutcome) -> Self:
@@ -135,7 +158,7 @@ class Run:
         lines = dict(zip(call.result_names or list(call.results) or [""], recording.result_lines, strict=False))
         was_cut_short = bool(call.failure and call.failure.message.id in ("trial-stopped", "out-of-time"))
         loops = {loop.line: loop for loop in recording.loops}
-        recorded = (recording.variables, loops, recording.blocking_tests, lines)
+        recorded = (recording.variables, loops, recording.blocking_tests, lines, recording.evaluations)
         return cls(outcome.case, outcome.failure, call.results, was_cut_short, *recorded)
 
     def lines_of(self, result: str) -> list[int]:

@@ -167,7 +167,7 @@ class SandboxSession:
         self._callbacks_of_tests.clear()
         self.log.clear()
 
-    def analyse_code(self, analysis: Literal["edits", "effort", "outline"], **options: Any) -> Any:
+    def analyse_code(self, analysis: Literal["dependences", "edits", "effort", "outline"], **options: Any) -> Any:
         """Return the sandbox's analysis of the source, not validated, or None if it does not answer."""
         experiment = self._experiment
         self._experiment = {}  # so that the ordinary time limit applies

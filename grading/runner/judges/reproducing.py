@@ -103,7 +103,8 @@ class _Rerun:
         for check, share in verdict.shares.items():
             if check in outcomes:
                 shown = failures_among(outcomes[check].values())[0]
-                builder.add_check(check.id, share, shown, failing=_shortfalls(outcomes[check]))
+                mistakes = verdict.named_by[check.id]
+                builder.add_check(check.id, share, shown, failing=_shortfalls(outcomes[check]), mistakes=mistakes)
             elif check in verdict.failures:
                 self._add_hidden_failure(builder, check, share)
             else:

@@ -28,6 +28,7 @@ class Verdict:
     crashing_kinds: set[str]  # of case, where the code crashes on only that kind
     mistakes: list[str]
     session: SandboxSession
+    named_by: dict[str, list[str]]  # the mistakes, by the id of the check that named them
 
     @property
     def shares(self) -> dict[Check[Any], float]:
@@ -91,10 +92,11 @@ def judge_all(cases: CasesByCheck, exercise: Exercise, session: SandboxSession) 
     runner = CheckRunner(session)
     outcomes = {check: [runner.judge(check, case) for case in drawn] for check, drawn in cases.items()}
     crashing_kinds = _charge_isolated_crashes_once(outcomes)
-    mistakes = [name for check in outcomes for name in _name_mistakes(check, runner.submission, outcomes[check])]
+    named_by = {check.id: _name_mistakes(check, runner.submission, outcomes[check]) for check in outcomes}
+    mistakes = [name for names in named_by.values() for name in names]
     if unknown := set(mistakes) - set(exercise.mistakes):
         raise LookupError(f"exercise.toml has no [mistakes.{unknown.pop()}]")
-    return Verdict(outcomes, crashing_kinds, mistakes, session)
+    return Verdict(outcomes, crashing_kinds, mistakes, session, named_by)
 
 
 def run_precheck(cases: CasesByCheck, exercise: Exercise, session: SandboxSession) -> Report:

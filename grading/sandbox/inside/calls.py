@@ -13,6 +13,7 @@ from grading.sandbox import wire
 from grading.sandbox.inside import FILENAME
 from grading.sandbox.inside.candidate_edits import candidate_edits
 from grading.sandbox.inside.defence_changes import defence_changes
+from grading.sandbox.inside.dependence import DependenceLister
 from grading.sandbox.inside.editing import ProgramEditor
 from grading.sandbox.inside.faults import OutOfTime, fault, stack_lines
 from grading.sandbox.inside.imports import forbid
@@ -106,6 +107,8 @@ class CallHandler:
         question = request["ask"]
         if question == "edits":
             return candidate_edits(self._editor.nodes, self._shapes, request["lines"])
+        if question == "dependences":
+            return DependenceLister(self._editor.nodes).list_all()
         if question == "effort":
             return solver_settings(self._editor.nodes)
         return {

@@ -75,6 +75,15 @@ def can_count_out(flow: DataFlow, loop: NumberedNode) -> bool:
     return isinstance(loop.node, ast.For) or has_clock or bool(tested & counters_of(flow, loop))
 
 
+def has_limit(flow: DataFlow, loop: NumberedNode) -> bool:
+    """Whether the loop is a `for`, or a condition for its end reads a variable that it only counts up."""
+    inside = set(ast.walk(loop.node))
+    conditions = [loop, *(guard for jump in exits_of(flow, loop) for guard in _guards(flow, jump, loop))]
+    writes = (flow.writes[slot] for condition in conditions for slot in _tested(flow, condition))
+    changes = ([write.statement.node for write in some if write.statement.node in inside] for some in writes)
+    return isinstance(loop.node, ast.For) or any(nodes and all(map(_only_counts, nodes)) for nodes in changes)
+
+
 def _ancestors(flow: DataFlow, numbered: NumberedNode) -> Iterator[NumberedNode]:
     """Yield the expressions and statements around a node, innermost first, up to a keyword or a handler."""
     while hasattr(numbered.parent, "number"):

@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from grading.sandbox.inside.control_flow import JUMPS, can_count_out, condition_lines, counters_of, exits_of, rule_lines
+from grading.sandbox.inside.control_flow import (
+    JUMPS,
+    can_count_out,
+    condition_lines,
+    counters_of,
+    exits_of,
+    has_limit,
+    rule_lines,
+)
 from grading.sandbox.inside.data_flow import DataFlow, Slot
 from grading.sandbox.inside.faults import OutOfTime
 from grading.sandbox.inside.randomness import random_state
@@ -124,6 +132,7 @@ class LoopRecorder:
             "ended_by": ended_by,
             "end_line": (jumps or [numbered])[0].line,
             "rule": list(dict.fromkeys(self._rules[key])),
+            "has_limit": has_limit(self._flow, numbered),
             "period": loop.period,
             "is_endless": self._is_endless(loop),
         }

@@ -16,6 +16,7 @@ from grading.sandbox.inside.data_flow import ATTRIBUTE, DataFlow, Slot, holder_o
 from grading.sandbox.inside.editing import NumberedNode, number_of
 from grading.sandbox.inside.faults import OutOfTime
 from grading.sandbox.inside.loop_recorder import LoopRecorder
+from grading.sandbox.inside.optimiser_recorder import OptimiserRecorder
 
 MAX_SIZE = 256  # of a recorded array
 MAX_STATES = 500  # kept for a variable, besides its last
@@ -45,8 +46,9 @@ class RunRecorder(ast.NodeTransformer):
         self._slots: dict[Slot, int] = {}
         self._loop_depth: int | None = None  # within the function being instrumented; None where loops are not followed
         self.loops = LoopRecorder(self._flow, self._summarise)
+        self._optimisers = OptimiserRecorder()
         self.start("", [], 0)
-        vars(builtins).update(__run__=self, __loops__=self.loops)
+        vars(builtins).update(__run__=self, __loops__=self.loops, __optimisers__=self._optimisers)
 
     def start(self, function: str, result_names: list[str], max_writes: int) -> None:
         """Forget the last call. The next is ended after `max_writes` statements that write a variable."""
@@ -58,6 +60,7 @@ class RunRecorder(ast.NodeTransformer):
         self._max_writes = max_writes
         self._room = MAX_NUMBERS
         self.loops.reset()
+        self._optimisers.reset()
 
     def finish(self) -> dict[str, Any]:
         """Return the recording, as `grading.runner.diagnosis.runs` reads it."""
@@ -79,6 +82,7 @@ class RunRecorder(ast.NodeTransformer):
             "variables": variables,
             "loops": self.loops.describe()[:MAX_VARIABLES],
             "blocking_tests": self.loops.blocking_tests()[:MAX_VARIABLES],
+            "evaluations": self._optimisers.describe(),
             "result_lines": [self._own_lines(sources) for sources in self._sources],
         }
 
@@ -124,6 +128,7 @@ class RunRecorder(ast.NodeTransformer):
         return [found.numbers for slot, found in zip(self._slots, self._variables, strict=True) if slot not in ignored]
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        self._optimisers.instrument(node)
         outer_depth = self._loop_depth
         # A generator's loops do not nest with those of its caller.
         self._loop_depth = None if any(isinstance(inner, ast.Yield) for inner in ast.walk(node)) else 0

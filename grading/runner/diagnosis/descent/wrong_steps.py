@@ -1,0 +1,122 @@
+"""Word a wrong step: its lines, and one step beside the right one."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from grading.reports import message
+from grading.reports.report import COMPARISON, Message
+from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.descent.faults import FROZEN, WEIGHT, Fault, Reading
+from grading.runner.diagnosis.descent.objectives import Array, Objective
+from grading.runner.diagnosis.descent.paths import Holder, Steps
+from grading.runner.diagnosis.slicing import Statement, lines_of
+from grading.runner.execution.failures import Picture
+
+MAX_ENTRIES = 3  # of a result, in the table
+# These lie in the arithmetic of a step, and not in a condition that chooses its rows.
+IN_ARITHMETIC = ("step-reversed", "step-without-penalty", "step-penalty-reversed", "step-accumulates", FROZEN, WEIGHT)
+# These may also lie on a line that reads no data.
+IN_CONSTANTS = ("step-accumulates", WEIGHT)
+
+
+def step_finding(reading: Reading, faults: list[Fault], right: Objective, audit: Audit) -> Finding:
+    """Return the finding for the first of the faults. The others follow as details."""
+    steps = reading.fit.steps
+    first, *others = (fault_message(fault, steps) for fault in faults)
+    expected = _right_moves(reading, right, {fault.id for fault in faults})
+    lengths = np.maximum(np.linalg.norm(expected, axis=1), np.linalg.norm(steps.moves, axis=1))
+    errors = np.linalg.norm(steps.moves - expected, axis=1) / lengths
+    shown = int(np.argmax(errors >= errors.max() / 2))  # an early step that is plainly wrong
+    what, sign = ("gradient", -1) if steps.is_gradient else ("move", 1)
+    columns = (steps.before[shown], sign * steps.moves[shown], sign * expected[shown])
+    rows: list[list[Message | float]] = [
+        [_label(name, block, entry), *(float(column[entry]) for column in columns)]
+        for name, block in steps.blocks.items()
+        for entry in range(block.start, block.stop)[:MAX_ENTRIES]
+    ]
+    names = ", ".join(steps.blocks)
+    return Finding(
+        "step",
+        first,
+        fault_lines(reading, faults, right, audit),
+        details=[*others, message(f"descent-{what}-example", number=int(steps.numbers[shown]))],
+        headings=[message(f"descent-{name}") for name in ("parameter", "before", f"{what}-found", f"{what}-right")],
+        rows=rows,
+        case=reading.case,
+        picture=Picture(COMPARISON, **{f"found {names}": columns[1], f"right {names}": columns[2]}),
+    )
+
+
+def fault_message(fault: Fault, steps: Steps) -> Message:
+    return message(fault.id, names=", ".join(fault.results or steps.blocks))
+
+
+def fault_lines(reading: Reading, faults: list[Fault], right: Objective, audit: Audit) -> list[int]:
+    """Return the lines that compute the faulty parts of the step, the update first."""
+    steps = reading.fit.steps
+    errors = np.abs(steps.moves - _right_moves(reading, right, {fault.id for fault in faults}))
+    is_wrong = errors > 1e-4 * np.abs(steps.moves).max(axis=1, keepdims=True)
+    wrong = [name for name, block in steps.blocks.items() if is_wrong[:, block].any()] or list(steps.blocks)
+    return [line for fault in faults for line in _lines(fault, fault.results or wrong, steps, audit)]
+
+
+def _lines(fault: Fault, concerned: Collection[str], steps: Steps, audit: Audit) -> list[int]:
+    through_tests = fault.id not in IN_ARITHMETIC
+
+    def feeding(names: Iterable[str]) -> set[Statement]:
+        updates = _updates([steps.holders[name] for name in names], audit)
+        return audit.program.sources(updates, given=_parameters(steps, audit), through_tests=through_tests)
+
+    own = feeding(concerned) - feeding(steps.blocks.keys() - concerned) or feeding(concerned)
+    if fault.id == "step-rows-left-out":  # it lies in the indices
+        own = own - audit.program.reached_from(_parameters(steps, audit)) or own
+    elif fault.id not in IN_CONSTANTS:
+        own &= _reached_from_data(steps, audit)
+    return lines_of(statement for statement in own if through_tests or statement.reads or not statement.tests)[::-1]
+
+
+def update_lines(steps: Steps, audit: Audit) -> list[int]:
+    return lines_of(_updates(steps.holders.values(), audit))
+
+
+def rate_lines(steps: Steps, audit: Audit) -> list[int]:
+    """Return the lines that feed the updates with a number which depends on no parameter and no array."""
+    updates = _updates(steps.holders.values(), audit)
+    feeding = audit.program.sources(updates, given=_parameters(steps, audit), through_tests=False)
+    return lines_of(feeding - _reached_from_data(steps, audit))
+
+
+def _updates(holders: Iterable[Holder], audit: Audit) -> list[Statement]:
+    return [update for holder in holders for update in holder.updates(audit.program)]
+
+
+def _parameters(steps: Steps, audit: Audit) -> set[str]:
+    return {name for update in _updates(steps.holders.values(), audit) for name in update.writes}
+
+
+def _reached_from_data(steps: Steps, audit: Audit) -> set[Statement]:
+    return audit.program.reached_from([*_parameters(steps, audit), *audit.call.arrays])
+
+
+def _right_moves(reading: Reading, right: Objective, fault_ids: Collection[str]) -> Array:
+    """Return the moves that the same rates would give with the right gradient."""
+    fit = reading.fit
+    points = fit.steps.before
+    batches = np.ones_like(fit.batches) if {"step-one-row", "step-rows-left-out"} & {*fault_ids} else fit.batches
+    if fit.is_newton:
+        gradients = (
+            np.linalg.pinv(right.hessian(reading.case, points)) @ right.gradient(reading.case, points)[..., None]
+        )
+        directions = gradients[..., 0]
+    else:
+        directions = (batches[..., None] * right.row_gradients(reading.case, points)).sum(axis=1)
+        directions += batches.mean(axis=1, keepdims=True) * right.penalty_gradient(reading.case, points)
+    for name, block in fit.steps.blocks.items():
+        directions[:, block] *= abs(fit.ratios[name] or 1)
+    momenta = 0 * fit.momenta if "step-accumulates" in fault_ids else fit.momenta
+    return np.asarray(momenta[:, None] * fit.steps.previous - np.abs(fit.rates)[:, None] * directions)
+
+
+def _label(name: str, block: slice, entry: int) -> Message:
+    return message("descent-name", name=name if block.stop - block.start == 1 else f"{name}[{entry - block.start}]")

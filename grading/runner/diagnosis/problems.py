@@ -1,0 +1,93 @@
+"""Find that the result is the optimum, or the formula, of another problem, and the lines that make it so."""
+
+from collections.abc import Iterable, Iterator
+
+from grading.reports import message
+from grading.reports.messages import built_in_templates
+from grading.reports.report import Message
+from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.context import DiagnosisContext
+from grading.runner.diagnosis.locating import repaired_lines
+from grading.runner.diagnosis.slicing import Statement, lines_of
+
+SOLVER = "solver"  # among a mistake's concerns: the call of an optimiser, or else the updates of the result
+BIAS = "bias"  # the id of a check whose mistakes are a cause of that kind
+MAX_CITED = 4  # lines of a slice; a longer one proves too little
+SEARCH_SECONDS = 1.0
+
+
+def named_problem(context: DiagnosisContext) -> Iterator[Finding]:
+    """Yield the mistakes that the checks named, all in one finding."""
+    naming = {result.id for result in context.report.checks if result.mistakes}
+    audits = [Audit(context, check) for check in dict.fromkeys([context.lead, *context.cases]) if check.id in naming]
+    mistakes = list(dict.fromkeys(mistake for audit in audits for mistake in audit.own_mistakes))
+    if not mistakes:
+        return
+    first, *others = (message(f"mistake:{mistake}") for mistake in mistakes)
+    concerns = [(audit, context.exercise.mistakes[name].concerns) for audit in audits for name in audit.own_mistakes]
+    lines = [line for audit, names in concerns for line in _few(_concerned_lines(audit, names)) or _few(_slice(audit))]
+    if not lines and (lines := _repaired(context, audits[0])):
+        others.append(_repair_note(lines))
+    yield Finding("bias" if naming == {BIAS} else "problem", first, lines, others)
+
+
+def unnamed_problem(context: DiagnosisContext) -> Iterator[Finding]:
+    """Yield a finding for code that takes no steps of its own: a formula, or a problem handed to a library."""
+    audit = Audit(context, context.lead)
+    is_formula = audit.failure_id == "not-close"
+    is_wrong_answer = audit.failure_id not in built_in_templates() and context.lead.id != BIAS
+    if context.exercise.judged_by != "checks":
+        return
+    if not is_formula and not (is_wrong_answer and any(statement.solves for statement in _statements(audit))):
+        return
+    lines = _few(_slice(audit)) if is_formula else []
+    repaired = [] if lines else _repaired(context, audit)
+    if is_formula or repaired:
+        text = message("other-formula" if is_formula else "other-problem", function=audit.call.function)
+        yield Finding("problem", text, lines or repaired, [_repair_note(repaired)] if repaired else [])
+
+
+def _repair_note(lines: list[int]) -> Message:
+    return message("repaired-at", line=lines[0])
+
+
+def _statements(audit: Audit) -> set[Statement]:
+    return audit.program.sources(audit.program.writers([f"{audit.call.function}()"]))
+
+
+def _slice(audit: Audit) -> list[int]:
+    """Return the lines from which the function's results are computed."""
+    return lines_of(_statements(audit))
+
+
+def _repaired(context: DiagnosisContext, audit: Audit) -> list[int]:
+    """Return the line of the likeliest edit of the slice that makes every check pass, if a short search finds one."""
+    lines = {line for statement in _statements(audit) for line in statement.lines}
+    return repaired_lines(context, lines, SEARCH_SECONDS)[:1]
+
+
+def _concerned_lines(audit: Audit, names: list[str]) -> list[int]:
+    """Return the lines where the named arguments enter the named results.
+
+    Failing that, return those where the problem is solved if that is named, or else those that only the results need.
+    """
+    program, call = audit.program, audit.call
+
+    def returning(results: Iterable[str]) -> list[Statement]:
+        parts = [f"{call.function}(){call.results.index(name)}" for name in results]
+        return program.writers([*parts, f"{call.function}()*"] if parts else [])
+
+    results = [name for name in call.results if name in names]
+    feeding = program.sources(returning(results)) if results else _statements(audit)
+    arguments = program.copies_of([variable for name, variable in call.arguments.items() if name in names])
+    entries = lines_of(statement for statement in feeding if arguments & (statement.reads | statement.tests))
+    if entries or not results:
+        return entries
+    if SOLVER in names:
+        updates = (statement for statement in program.origins(returning(results)) if statement.reads & statement.writes)
+        return lines_of(statement for statement in feeding if statement.solves) or lines_of(updates)
+    return [] if arguments else lines_of(feeding - program.sources(returning({*call.results} - {*results})))
+
+
+def _few(lines: list[int]) -> list[int]:
+    return lines if len(lines) <= MAX_CITED else []
