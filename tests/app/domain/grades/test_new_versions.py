@@ -263,6 +263,7 @@ def test_each_types_key_is_corrected_and_carried_to_a_version_with_a_new_explana
     student = course.answered(name, said)
     assert course.scores(name, student) < [1]
     course.correct(name, key)
+    assert "Corrected a key" in text_of(course.room.instructor.get(f"{course.room.url}/log"))
     title = f'id = "{name}"'
     edits = {"vote": ("are squares", "are square"), "distance": ("It is $", "That is $")}
     page = course.publish(edits.get(name, (title, f"{title}\nexplanation = 'See the notes.'")))
