@@ -1,6 +1,7 @@
 """Render a stored report in a reader's language. Every string in the result is plain text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grading.lessons import Exercise, Mistake
@@ -154,7 +155,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
         return render(cell) if isinstance(cell, Message) else format_value(cell, language).replace("-", "−")
 
     def render_cause(cause: Cause) -> RenderedCause:
-        rows = [cause.table.headings, *cause.table.rows] if cause.table else []
+        rows: list[Sequence[Message | float]] = [cause.table.headings, *cause.table.rows] if cause.table else []
         named = filter(None, (_named_mistake(text, exercise) for text in (cause.message, *cause.details)))
         return RenderedCause(
             kind=cause.kind,

@@ -44,6 +44,12 @@ def test_a_sentence_is_kept_where_it_is_first_read():
     ]
 
 
+def test_a_reason_for_skipping_is_given_once():
+    skipped = [CheckResult(id=name, status="skipped", share=0.3, message=message("too-far")) for name in "abc"]
+    first, *others = (check.message for check in condensed(Report(score=0, checks=skipped)).checks)
+    assert first.startswith("This counts only") and others == ["", ""]
+
+
 def test_a_mistake_that_the_cause_names_is_not_listed_again():
     cause = Cause(kind="problem", message=message("mistake:bias-undefined"))
     report = condensed(Report(score=0, cause=cause, mistakes=["bias-undefined", "not-converged"]))

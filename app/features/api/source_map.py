@@ -34,7 +34,7 @@ class SourceMap:
         stored = line_location(self.source, line)
         index = bisect.bisect(self._runs, line, key=lambda run: run[0])
         if not index or stored.values.keys() != {"line"}:
-            author_line = int(stored.values["line"])
+            author_line = int(str(stored.values["line"]))
             return SourceLocation(line - author_line, author_line, render_message(stored, language()))
         start, cell, first = self._runs[index - 1]
         author_line = first + line - start

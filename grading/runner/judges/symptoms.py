@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from grading.reports import message
-from grading.reports.report import Message, Symptom
+from grading.reports.report import Symptom
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.judges.outcomes import CaseOutcome, OutcomesByCheck
 from grading.runner.judges.report_builder import describe_case
@@ -19,7 +19,8 @@ def leading_symptom(
     check, outcome, failure = max(failed, key=lambda entry: entry[1].informativeness)
     lines = list(failure.lines[-1:])
     if origin := _origin_of_non_finite(outcome):
-        return Symptom(check=check.id, message=origin, detail=failure.message, lines=[int(origin.values["line"])])
+        name, line = origin
+        return Symptom(check=check.id, message=message(name, line=line), detail=failure.message, lines=[line])
     if isinstance(failure, CallFailure):
         if outcome.case.kind in verdict.crashing_kinds:
             detail = describe_case(outcome.case)
@@ -31,11 +32,11 @@ def leading_symptom(
     return Symptom(check=check.id, message=failure.message, lines=lines)
 
 
-def _origin_of_non_finite(outcome: CaseOutcome) -> Message | None:
-    """Return a message that names the line which first made a NaN or an infinity, if the result has one."""
+def _origin_of_non_finite(outcome: CaseOutcome) -> tuple[str, int] | None:
+    """Return a message's id and the line that first made a NaN or an infinity, if the result has one."""
     for call in outcome.calls if outcome.failure_id == "not-finite" else ():
         if call.facts.nan_line:
-            return message("made-nan", line=call.facts.nan_line)
+            return "made-nan", call.facts.nan_line
         if call.facts.inf_line:
-            return message("made-infinity", line=call.facts.inf_line)
+            return "made-infinity", call.facts.inf_line
     return None

@@ -202,7 +202,7 @@ class Postmortem:
             return
         try:
             getattr(builtins, name)(
-                *map(run.value, node.args), **{key.arg: run.value(key.value) for key in node.keywords}
+                *map(run.value, node.args), **{str(key.arg): run.value(key.value) for key in node.keywords}
             )
         except Exception:
             return
