@@ -84,6 +84,8 @@ class Audit:
 
     @cached_property
     def call(self) -> PlannedCall:
+        if self._context.exercise.judged_by != "checks":  # the built-in judges call the session itself
+            return PlannedCall()
         case = self._context.cases[self._check][0]
         reader = _CallReader(case)
         with suppress(Failure):
