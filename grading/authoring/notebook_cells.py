@@ -23,6 +23,10 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _STUDENT_VERSION = _(
     "this is the students' version, with no solutions; import the notebook in nbgrader's source folder"
 )
+_OTTER = re.compile(
+    r"^(?:# ?|```\n)(?:BEGIN QUESTION|BEGIN ASSIGNMENT|ASSIGNMENT CONFIG)\b|\botter\.Notebook\(", re.MULTILINE
+)
+_OTTER_NOTEBOOK = _("is an otter-grader notebook, and only nbgrader's can be imported")
 _DAMAGED = _("is not a whole notebook of format 4; open it in Jupyter and save it again")
 
 
@@ -74,6 +78,8 @@ def read_cells(file: Path, data: bytes) -> list[NotebookCell]:
         if not language.lower().startswith("python"):
             raise import_error(file, _("is in %(language)s, not Python", language=language))
         written = "".join("".join(cell.get("source", "")) for cell in notebook["cells"])
+        if any(_OTTER.search("".join(cell.get("source", ""))) for cell in notebook["cells"]):
+            raise import_error(file, _OTTER_NOTEBOOK)
         if written.count("![") > MAX_IMAGES:
             raise import_error(file, too_large(MAX_IMAGES, _("images")))
         if len(written) > MAX_CHARACTERS:

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import dataclass, field
+from textwrap import dedent
 
 from grading.authoring.folders import slug
 from grading.authoring.imported import Remark
@@ -15,7 +16,7 @@ from grading.text import Bilingual
 from grading.text.translation import _, as_text
 
 YOUR_CODE = as_text(_("# YOUR CODE HERE"))
-_AVAILABLE = {*sys.stdlib_module_names, *SCIENTIFIC_PACKAGES, *STUBBED_PACKAGES, "nose"}
+_AVAILABLE = {*sys.stdlib_module_names, *SCIENTIFIC_PACKAGES, *STUBBED_PACKAGES, "nose", "pytest"}
 _AUTOTEST = re.compile(r"^[ \t]*+#++[ \t]*+(?:HASHED )?AUTOTEST\b", re.MULTILINE)
 _INTROSPECTION = re.compile(
     r"\b(?:getsource|redirect_stdout|sys\.stdout|patch)\b|\b(?:globals|locals|dir|vars)\(\)|\.__code__"
@@ -87,14 +88,23 @@ class NotebookCode:
         return _join_cells([blanked(cell) for cell in self.cells])
 
     def tests_file(self) -> str:
+        """Return tests.py. Its visible parts run without the hidden ones, so a cell that needs those is hidden too."""
         parts = []
-        for cell in self.cells:
-            if cell.number in self._test_ids:
-                parts.append(f"# %% test {self._test_ids[cell.number]}\n{_escape_cell_breaks(_full_source(cell))}\n")
-            elif cell.number in self._setup_cells:
-                parts.append(f"# %%\n{_escape_cell_breaks(_full_source(cell))}\n")
-            elif imports := self._names[cell.number].imports:
+        hidden_names: set[str] = set()  # whose values come from hidden tests, and so are missing without them
+        hidden_parts = map(names_of, parse_isolated(*(dedent(cell.text(HIDDEN)) for cell in self.cells)))
+        for cell, hidden in zip(self.cells, hidden_parts, strict=True):
+            names = self._names[cell.number]
+            source = _full_source(cell)
+            if names.needs & hidden_names:
+                source = f"### {BEGIN_HIDDEN}\n{cell.text('', SOLUTION, HIDDEN)}\n### {END_HIDDEN}"
+                hidden = names
+            hidden_names = (hidden_names - names.binds.keys()) | (hidden.binds.keys() - hidden.modules.keys())
+            is_kept = cell.number in self._test_ids or cell.number in self._setup_cells
+            if imports := (hidden if is_kept else names).imports:
                 parts.append("# %%\n" + "".join(f"{line}\n" for line in imports))
+            if is_kept:
+                heading = f"# %% test {self._test_ids[cell.number]}" if cell.number in self._test_ids else "# %%"
+                parts.append(f"{heading}\n{_escape_cell_breaks(source)}\n")
         return "\n".join(parts)
 
     def _add_test(self, cell: NotebookCell, names: CellNames, answers: set[str]) -> None:

@@ -43,6 +43,17 @@ class Handle:
     number: int
 
 
+@dataclass(frozen=True, repr=False)
+class Typed:
+    """Numbers with the type that they had, such as float32. Other arrays travel as bool, int64 or float64."""
+
+    type_name: str
+    values: Any  # an array; of a complex type, the real parts stacked on the imaginary
+
+    def __repr__(self) -> str:
+        return f"{self.values!r} as {self.type_name}"
+
+
 def encode(value: Any, register: Callable[[Callable[..., Any]], int] | None = None, *, exact: bool = False) -> bytes:
     """Return the frame for a value. Functions are sent as callbacks if there is a `register` to number them.
 
@@ -78,6 +89,8 @@ class _Encoder:
             return float(value) if isinstance(value, np.floating) else value.item()
         if isinstance(value, Handle):
             return {"handle": value.number}
+        if isinstance(value, Typed):
+            return {"typed": self.encode([value.type_name, value.values], depth)}
         if is_table(value):
             return self._encode_table(value, depth)
         if self._exact and (encoded := self._encode_exact_type(value, depth)) is not None:
@@ -235,6 +248,8 @@ def decode(frame: bytes | bytearray, callback: Callable[[int], Callable[..., Any
                     return _decode_object_array(kind, shape, decode_value(items, depth))
             case "handle", int(number):
                 return Handle(number)
+            case "typed", [str(type_name), values]:
+                return Typed(type_name, decode_value(values, depth + 1))
             case "opaque", str(type_name):
                 return Opaque(type_name)
             case "callback", int(number) if callback:

@@ -20,7 +20,7 @@ from grading.sandbox import wire
 from grading.sandbox.inside.ast_helpers import assigned_names
 from grading.sandbox.inside.faults import error_summary
 from grading.sandbox.inside.randomness import random_state, set_random_state, set_seed
-from grading.sandbox.inside.remote_objects import box_scalar, is_data, map_leaves, unbox_scalar
+from grading.sandbox.inside.remote_objects import box_numbers, is_data, map_leaves, unbox_numbers
 from grading.sandbox.inside.stubs import NOTEBOOK_BUILT_INS, STUBS
 from grading.sandbox.libraries import package_of
 from grading.source.parsing import parse
@@ -173,7 +173,7 @@ class CellRunner:
         def from_wire(value: Any) -> Any:
             if isinstance(value, wire.Handle):
                 return Remote(partial(self.request, name), value.number)
-            return unbox_scalar(value)
+            return unbox_numbers(value)
 
         message = {"function": name, "reach": operation, "random": random_state() if operation == "call" else None}
         self._send(message | map_leaves(self._to_wire, {"arguments": list(arguments), "keywords": keywords}))
@@ -198,7 +198,7 @@ class CellRunner:
         if callable(value) and not is_data(value):
             self._callbacks.append(value)
             return wire.Handle(-len(self._callbacks))  # a negative handle is a callback
-        return box_scalar(value)
+        return box_numbers(value)
 
 
 def _failing_line(error: BaseException) -> int | None:

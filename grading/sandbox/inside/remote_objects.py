@@ -14,6 +14,8 @@ from grading.sandbox import wire
 from grading.sandbox.inside.program import StudentProgram
 from grading.sandbox.inside.randomness import random_state, set_random_state
 
+_COMPLEX_TYPES = ("complex", "complex64", "complex128")
+_NARROW_TYPES = ("float16", "float32", "int8", "int16", "int32", "uint8", "uint16", "uint32", "uint64")
 _BUILT_INS = (getattr, setattr, isinstance, len, bool, repr, str, float, int, hash, iter, next)
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in _BUILT_INS},
@@ -35,16 +37,28 @@ def map_leaves(function: Callable[[Any], Any], value: Any, depth: int = 0) -> An
 
 
 def is_data(value: Any) -> bool:
-    plain = (type(None), int, float, str, bytes, set, frozenset, range, np.ndarray, np.number, np.bool_)
+    plain = (type(None), int, float, complex, str, bytes, set, frozenset, range, np.ndarray, np.number, np.bool_)
     return isinstance(value, plain) or wire.is_table(value) or type(value).__name__.startswith("dict_")
 
 
-def box_scalar(value: Any) -> Any:
-    """Return a NumPy scalar as a 0-d array, so that it is still a NumPy scalar when a test asks for its type."""
-    return np.asarray(value) if isinstance(value, np.number | np.bool_) else value
+def box_numbers(value: Any) -> Any:
+    """Return a number or an array in a form that keeps its type on the wire, since a test may ask for that type."""
+    if not isinstance(value, complex | np.number | np.bool_ | np.ndarray):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind == "c":
+        return wire.Typed("complex" if type(value) is complex else array.dtype.name, np.stack([array.real, array.imag]))
+    return wire.Typed(array.dtype.name, array) if array.dtype.name in _NARROW_TYPES else array
 
 
-def unbox_scalar(value: Any) -> Any:
+def unbox_numbers(value: Any) -> Any:
+    """Undo `box_numbers`."""
+    if isinstance(value, wire.Typed) and value.type_name in _COMPLEX_TYPES:
+        real, imaginary = value.values
+        numbers = np.asarray(real + 1j * imaginary).astype(value.type_name)
+        value = complex(numbers) if value.type_name == "complex" else numbers
+    elif isinstance(value, wire.Typed) and value.type_name in _NARROW_TYPES:
+        value = np.asarray(value.values).astype(value.type_name)
     return value[()] if isinstance(value, np.ndarray) and not value.ndim else value
 
 
@@ -79,14 +93,14 @@ class ObjectServer:
 
     def _to_wire(self, value: Any) -> Any:
         if is_data(value):
-            return box_scalar(value)
+            return box_numbers(value)
         number = os.getpid() << 64 | id(value)  # with the pid, a later process cannot take the handle for its own
         self._objects[number] = value
         return wire.Handle(number)
 
     def _from_wire(self, value: Any) -> Any:
         if not isinstance(value, wire.Handle):
-            return unbox_scalar(value)
+            return unbox_numbers(value)
         if value.number not in self._objects:
             raise LookupError("the object was lost when the program was stopped")
         return self._objects[value.number]

@@ -190,3 +190,34 @@ def test_what_cannot_be_imported_is_refused(cells, more, words):
     with pytest.raises(LessonError, match=words) as raised:
         imported(*cells, **more)
     assert isinstance(raised.value.problems[0].message, Bilingual)
+
+
+@pytest.mark.parametrize(("name", "tests"), [("numpy-types", 5), ("hidden-import", 2), ("pytest-approx", 2)])
+def test_a_notebook_passes_the_check_as_imported(tmp_path, shared_sandbox, name, tests):
+    file = ROOT / f"tests/samples/imports/{name}.ipynb"
+    [exercise] = written(tmp_path, read_notebook(file.name, file.read_bytes(), "week")).exercises
+    assert (len(exercise.points), check_lesson(tmp_path, grader=shared_sandbox)) == (tests, [])
+
+
+def test_types_and_hidden_values_reach_the_later_tests(tmp_path, shared_sandbox):
+    hidden = "### BEGIN HIDDEN TESTS\nz = np.array([1 + 2j], dtype=np.complex64)\n### END HIDDEN TESTS"
+    lesson = imported(
+        cell("import numpy as np, pytest"),
+        answer("def twice(x):\n    ### BEGIN SOLUTION\n    return x + x\n    ### END SOLUTION"),
+        graded(f"assert type(twice(1j)) is complex and type(twice(np.int8(1))) is np.int8\n{hidden}"),
+        graded("assert twice(z).dtype == np.complex64 and twice(z) == pytest.approx(2 * z)"),
+        graded("with pytest.raises(TypeError):\n    twice(None)"),
+    )
+    [exercise] = written(tmp_path, lesson).exercises
+    right = solution_source(tmp_path, exercise)
+    wrong = right.replace("x + x", "x if x is None else x + x.real if hasattr(x, 'ndim') and x.ndim else x + x")
+    reports = [shared_sandbox.grade(tmp_path, exercise, source, 1) for source in (right, wrong)]
+    assert [[check.status for check in report.checks] for report in reports] == [
+        ["passed"] * 3,
+        ["passed", "failed", "failed"],
+    ]
+
+
+def test_an_otter_notebook_is_refused_by_name():
+    with pytest.raises(LessonError, match="is an otter-grader notebook"):
+        read_notebook("otter.ipynb", (ROOT / "tests/samples/imports/otter.ipynb").read_bytes(), "week")
