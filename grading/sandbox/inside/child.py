@@ -21,11 +21,12 @@ from grading.sandbox.inside import FILENAME
 from grading.sandbox.inside.author_tests import CellRunner
 from grading.sandbox.inside.calls import CallHandler
 from grading.sandbox.inside.case_generation import generate_cases
+from grading.sandbox.inside.clocks import use_own_time
 from grading.sandbox.inside.colab import ignore_scratch_deletions
 from grading.sandbox.inside.faults import fault, stack_lines
 from grading.sandbox.inside.judge_script import ScriptRunner
 from grading.sandbox.inside.program import StudentProgram
-from grading.sandbox.inside.randomness import set_seed
+from grading.sandbox.inside.randomness import replace_entropy, set_seed
 
 MAX_SKIPPED = 50
 MAX_SYNTAX_ERRORS = 5
@@ -44,6 +45,8 @@ def serve_calls() -> NoReturn:
     ignore_scratch_deletions()
     _send({"type": "ready"})
     request = _receive()
+    use_own_time()
+    replace_entropy()
     set_seed(request["seed"])
     with contextlib.suppress(PermissionError):  # without Landlock no file can be opened
         for name, data in request["files"].items():

@@ -12,8 +12,12 @@ import sqlalchemy as sa
 from app.core.database import db, utcnow
 from app.core.jobs.models import Lane
 from app.domain.courses.items.listing import course_items
+from app.domain.courses.items.models import Item
+from app.domain.courses.members.models import Membership
+from app.domain.grades.corrections import regrades
 from app.domain.work.submissions import tasks
-from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.models import CodeSubmission, Result
+from app.domain.work.submissions.seeds import hidden_seed
 from tests.support.coursework import program
 from tests.support.folders import SAMPLES
 from tests.support.school import soup, text_of
@@ -255,3 +259,33 @@ def test_the_dashboard_groups_unnamed_failures_by_symptom(room, work_off, monkey
     work_off()
     [link] = soup(room.instructor.get(f"{room.url}/dashboard")).select("#mistakes .finding a")
     assert link.text == "α is zero after d rows" and "Made it: 2 of 2" in text_of(room.instructor.get(link["href"]))
+
+
+def test_one_draw_grades_every_student_and_attempt_but_defences_differ(room, student, work_off):
+    for author, comment in ((student, ""), (student, "# again\n"), (room.add(), "")):
+        room.upload(author, "soft-margin", WRONG_BIAS + comment)
+    work_off()
+    submissions = db.session.scalars(sa.select(CodeSubmission)).all()
+    assert len({submission.result.report for submission in submissions}) == 1
+    seeds = {submission.seed for submission in submissions}
+    assert len(seeds | {hidden_seed(room.item("code", "soft-margin"))}) == 4
+
+
+def test_a_regrade_uses_the_courses_draw_and_not_a_stored_seed(room, student, work_off):
+    item = room.item("code", "soft-margin")
+    room.upload(student, "soft-margin", WRONG_BIAS)
+    work_off()
+    db.session.execute(sa.update(CodeSubmission).values(seed=7))
+    regrades.start(db.session.get(Membership, {"course_id": item.course_id, "user_id": room.instructor.id}), item)
+    db.session.commit()
+    work_off(Lane.REGRADES)
+    first, second = db.session.scalars(sa.select(Result.report))
+    assert first == second
+
+
+def test_the_draw_outlasts_an_edit_and_differs_between_courses_and_exercises(room):
+    def seed(**changes):
+        return hidden_seed(Item(**{"course_id": 1, "lesson_id": "svm", "slug": "svr", "snapshot_id": "a"} | changes))
+
+    assert seed() == seed(snapshot_id="b")
+    assert len({seed(), seed(course_id=2), seed(slug="hinge"), seed(lesson_id="other")}) == 4
