@@ -23,7 +23,7 @@ LEAST_RATIO = 25
 
 
 def grade_command(folder: Path, count: int) -> list[str]:
-    """Each copy differs, so each meets instances of its own."""
+    """Each copy differs, as students' files do."""
     files = [folder / f"{number}.py" for number in range(count)]
     for file in files:
         file.write_text(f"{SOLVER}# {file.name}\n")

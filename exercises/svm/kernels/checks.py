@@ -59,7 +59,7 @@ def rbf(submission: Submission, case: Case) -> None:
     expect_close(found, reference.rbf_kernel(X, Z, gamma), "K", mistakes=mistakes)
 
 
-def matrices(rng: Generator) -> list[Case]:
+def one_of_each_kind(rng: Generator) -> list[Case]:
     """Draw matrices that are clearly kernels or clearly not. Each that is not breaks exactly one condition."""
     X = draw_rows(rng, 2, rows=(60, 60))[0]
     definite = draw_rbf(rng, 2).gram(X) + np.eye(len(X))
@@ -68,14 +68,19 @@ def matrices(rng: Generator) -> list[Case]:
     least_eigenvectors = np.linalg.eigh(definite)[1][:, :30]
     directions = np.linalg.qr(least_eigenvectors @ rng.normal(size=(30, 2)))[0]
     indefinite = definite - 1.3 * directions @ directions.T
-    cases = [
+    return [
         Case("definite", K=definite),
         Case("singular", K=Kernel().gram(X)),
         Case("singular", K=Kernel("quadratic").gram(X)),
         Case("asymmetric", K=definite + noise - noise.T),
         Case("indefinite", K=(indefinite + indefinite.T) / 2),
     ]
-    return [cases[index] for index in rng.permutation(len(cases))]  # the order must not tell the answers
+
+
+def matrices(rng: Generator) -> list[Case]:
+    """Draw so many matrices, in random order, that their answers cannot be guessed in a class's attempts."""
+    cases = [case for _ in range(4) for case in one_of_each_kind(rng)]
+    return [cases[index] for index in rng.permutation(len(cases))]
 
 
 def is_right(submission: Submission, case: Case) -> bool:

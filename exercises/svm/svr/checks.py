@@ -72,7 +72,7 @@ def targets_clear_of_the_edges(case: Case) -> Vector:
     best: DualAnswer = case._dual.solution
     u = np.subtract(*best.alpha.reshape(2, -1))
     f = case.K @ u + best.b
-    gap = BIAS_INTERVAL / 2
+    gap = 0.6 * BIAS_INTERVAL  # on each side of an edge
     inside = np.clip(case.y, f - case.epsilon + gap, f + case.epsilon - gap)
     return np.where(u == 0, inside, case.y + gap * np.sign(u))
 

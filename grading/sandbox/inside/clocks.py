@@ -18,12 +18,13 @@ def use_own_time() -> None:
         real_sleep(seconds)
         slept += seconds
 
-    def now() -> float:
-        return EPOCH + time.process_time() + slept
+    def replace_clock(name: str, start: float) -> None:
+        def now() -> float:
+            return start + time.process_time() + slept
 
-    def now_ns() -> int:
-        return int(now() * 1e9)
+        vars(time).update({name: now, f"{name}_ns": lambda: int(now() * 1e9)})
 
     vars(time)["sleep"] = sleep
-    for name in ("time", "monotonic", "perf_counter"):
-        vars(time).update({name: now, f"{name}_ns": now_ns})
+    replace_clock("time", EPOCH)
+    replace_clock("monotonic", 0)
+    replace_clock("perf_counter", 0)
