@@ -62,6 +62,16 @@ class _CallReader(Submission):
         raise Failure("not-followed")
 
 
+def _planned_by_author(case: Case) -> PlannedCall:
+    """Return the call of a case that comes from an author's example or generator, unless it is a chain of calls."""
+    step, *others = case._plan.steps
+    if others:
+        return PlannedCall()
+    named = {str(name): f"{step.function}#{index}" for index, name in enumerate(step.arguments or ())}
+    arrays = [place for name, place in named.items() if isinstance(case._plan.values[name], np.ndarray)]
+    return PlannedCall(step.function, named, arrays, list(case._right) if len(case._right) > 1 else [])
+
+
 class Audit:
     """Experiments on a submission that failed `check`."""
 
@@ -84,9 +94,9 @@ class Audit:
 
     @cached_property
     def call(self) -> PlannedCall:
-        if self._context.exercise.judged_by != "checks":  # the built-in judges call the session itself
-            return PlannedCall()
         case = self._context.cases[self._check][0]
+        if self._context.exercise.judged_by != "checks":
+            return _planned_by_author(case) if hasattr(case, "_plan") else PlannedCall()
         reader = _CallReader(case)
         with suppress(Failure):
             self._check.judge(reader, case)

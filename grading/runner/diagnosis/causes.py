@@ -8,6 +8,7 @@ from grading.reports.packing import pack
 from grading.reports.report import Cause, StoredPicture, Table
 from grading.runner.diagnosis import early_stopping
 from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.built_in.findings import built_in_findings, transposed_results
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.errors import find_error
 from grading.runner.diagnosis.problems import named_problem, unnamed_problem
@@ -41,7 +42,9 @@ def mistakes_beside(cause: Cause, context: DiagnosisContext) -> list[str]:
     is_built_in = cause.message.id in built_in_templates()
     is_early = cause.kind == "stop" and is_built_in and early_stopping.MISTAKE in context.exercise.mistakes
     ids = [text.id.partition(":") for text in (cause.message, *cause.details)]
-    named = [*context.report.mistakes, *(name for prefix, _, name in ids if prefix == "mistake")]
+    # A wrong solution's results may be near those of code that only stops early.
+    matched = [] if cause.kind == "stop" and context.lead.distance else context.report.mistakes
+    named = [*matched, *(name for prefix, _, name in ids if prefix == "mistake")]
     return list(dict.fromkeys(named)) or ([early_stopping.MISTAKE] if is_early else [])
 
 
@@ -70,8 +73,10 @@ def _early_stop(context: DiagnosisContext) -> Iterator[Finding]:
 
 FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (
     _audited,
+    transposed_results,
     find_error,
     _endless_loop,
+    built_in_findings,
     named_problem,
     _early_stop,
     unnamed_problem,

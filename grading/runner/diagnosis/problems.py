@@ -25,7 +25,7 @@ def named_problem(context: DiagnosisContext) -> Iterator[Finding]:
         return
     first, *others = (message(f"mistake:{mistake}") for mistake in mistakes)
     concerns = [(audit, context.exercise.mistakes[name].concerns) for audit in audits for name in audit.own_mistakes]
-    lines = [line for audit, names in concerns for line in _few(_concerned_lines(audit, names)) or _few(_slice(audit))]
+    lines = [line for audit, names in concerns for line in cited_lines(audit, names) or _few(_slice(audit))]
     if not lines and (lines := _repaired(context, audits[0])):
         others.append(_repair_note(lines))
     yield Finding("bias" if naming == {BIAS} else "problem", first, lines, others)
@@ -64,6 +64,11 @@ def _repaired(context: DiagnosisContext, audit: Audit) -> list[int]:
     """Return the line of the likeliest edit of the slice that makes every check pass, if a short search finds one."""
     lines = {line for statement in _statements(audit) for line in statement.lines}
     return repaired_lines(context, lines, SEARCH_SECONDS)[:1]
+
+
+def cited_lines(audit: Audit, names: Iterable[str]) -> list[int]:
+    """Return the lines that concern these arguments or results, if they are few enough to prove something."""
+    return _few(_concerned_lines(audit, list(names)))
 
 
 def _concerned_lines(audit: Audit, names: list[str]) -> list[int]:

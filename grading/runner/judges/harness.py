@@ -62,7 +62,9 @@ class Harness:
             verdict = judge_all(self.cases, self.exercise, session)
         # Only after the session is closed: a fork server has one child at a time.
         matched = matching_mistakes(self.lesson_folder, self.exercise, verdict.outcomes, self.open_session)
-        return replace(verdict, mistakes=list(dict.fromkeys([*verdict.mistakes, *matched])))
+        mistakes = list(dict.fromkeys([*verdict.mistakes, *matched.values()]))
+        named_by = {check: [name] for check, name in matched.items() if not verdict.named_by[check]}
+        return replace(verdict, mistakes=mistakes, named_by=verdict.named_by | named_by)
 
     @np.errstate(all="ignore")
     def precheck(self, source: str) -> Report:

@@ -46,8 +46,8 @@ def syntax_problem(
 
 def matching_mistakes(
     lesson_folder: Path, exercise: Exercise, outcomes: OutcomesByCheck, open_session: Callable[[str], SandboxSession]
-) -> list[str]:
-    """Return, for each failed check, the mistake whose wrong solution fails the same cases with the same results.
+) -> dict[str, str]:
+    """Return, by each failed check's id, the mistake whose wrong solution fails the same cases with the same results.
 
     Where several do, the one that explains most checks is named, and of those the nearest. In a tie, none is.
     """
@@ -62,12 +62,12 @@ def matching_mistakes(
         explained[name] = {check: round(distance, 3) for check, distance in distances.items() if distance < math.inf}
         if problem := syntax_problem(lesson_folder, exercise, name, session.skipped):
             raise LessonError([problem])
-    named = []
+    named = {}
     for check in failed:
         ranks = {name: (-len(checks), checks[check]) for name, checks in explained.items() if check in checks}
         best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
         if len(best) == 1:
-            named += best
+            named[check.id] = best[0]
     return named
 
 

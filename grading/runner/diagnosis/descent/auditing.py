@@ -42,6 +42,7 @@ class Descent:
     weights: Callable[[Case], Mapping[str, Sequence[float]]] = lambda _case: {}
     suggested: Callable[[Run], Iterable[Objective]] = lambda _run: ()
     stall: str = "optimiser-stalls-advice"
+    max_steps: tuple[int, int] = (TINY_STEPS, LARGE_STEPS)  # that are read, on a tiny and on a full-size instance
 
     def __call__(self, audit: Audit) -> Iterator[Finding]:
         cases = generate_cases(self.cases, SEED)
@@ -98,7 +99,7 @@ class Descent:
             if earlier:
                 objectives = [objective for objective in objectives if shown.issuperset(objective.faults)]
             objectives.sort(key=lambda objective: not (objective.faults and shown.issuperset(objective.faults)))
-            paths = list(candidate_paths(run, self.sizes(case), audit.program, TINY_STEPS if is_tiny else LARGE_STEPS))
+            paths = list(candidate_paths(run, self.sizes(case), audit.program, self.max_steps[0 if is_tiny else 1]))
             driving = (found for steps in paths[:2] if steps.is_wide for found in driving_gradients(run, steps))
             readings += filter(None, [best_reading(paths, objectives, case) or best_reading(driving, objectives, case)])
         return readings

@@ -49,7 +49,7 @@ class FunctionJudge(ABC):
     def prepare(self, case: Case) -> None:
         """Add to a new case what judging it needs, or raise LessonError."""
         try:
-            case._right = with_arrays(self.split(case._expected))
+            case._right = with_arrays(self.split(case._expected, case))
         except Failure as failure:
             names = ", ".join(self.settings.returns)
             reason = _("%(function)s does not return %(names)s", function=self.function, names=names)
@@ -65,7 +65,7 @@ class FunctionJudge(ABC):
     def call(self, submission: Submission, case: Case) -> Call:
         return run_plan(case._plan, session_of(submission), self.settings.returns)
 
-    def split(self, value: Any) -> Results:
+    def split(self, value: Any, case: Case) -> Results:
         """Return what the function returned, by name, or raise Failure."""
         names = self.settings.returns
         return split_results(value, self.function, names) if len(names) > 1 else {names[0]: value}
@@ -80,7 +80,7 @@ class FunctionJudge(ABC):
         except CallFailure:
             if self.settings.same_shape or value is None:
                 raise
-            return dict(with_arrays(self.split(value)))
+            return dict(with_arrays(self.split(value, case)))
 
     def results(self, submission: Submission, case: Case) -> Results:
         """Call the function, and return its results as `read` does."""

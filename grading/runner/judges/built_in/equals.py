@@ -24,9 +24,9 @@ class EqualsJudge(FunctionJudge):
         return [self.check(self.function, self._judge)]
 
     def prepare(self, case: Case) -> None:
-        case._right = self.parts(case._expected, case)
+        case._right = self.split(case._expected, case)
 
-    def parts(self, value: Any, case: Case) -> dict[str, Any]:
+    def split(self, value: Any, case: Case) -> dict[str, Any]:
         """Return a result by name: in parts, if the solution's is a tuple and this has as many."""
         name = _result_name(case._plan)
         count = len(case._expected) if isinstance(case._expected, tuple) else 0
@@ -41,7 +41,7 @@ class EqualsJudge(FunctionJudge):
 
     def _judge(self, submission: Submission, case: Case) -> None:
         call = self.call(submission, case)
-        found = self.parts(call.value, case)
+        found = self.split(call.value, case)
         call.results = {name: _as_array_if_numeric(part) for name, part in found.items()}
         whole = _result_name(case._plan)
         try:

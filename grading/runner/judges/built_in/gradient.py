@@ -88,7 +88,7 @@ class GradientJudge(FunctionJudge):
             raise
         finally:
             with suppress(Failure):
-                call.results = shown_results(with_arrays(self.split(call.value)))
+                call.results = shown_results(with_arrays(self.split(call.value, case)))
         arrays = leaves(found)
         wrong = [entry for path, leaf in arrays.items() if (entry := self.wrong_entry(case, path, leaf))]
         if wrong:
@@ -105,7 +105,7 @@ class GradientJudge(FunctionJudge):
         except CallFailure as failure:
             if failure.message.id == "misordered":
                 raise
-        return {name: like(self.split(value)[name], case._right[name], (name,))}
+        return {name: like(self.split(value, case)[name], case._right[name], (name,))}
 
     def _pair_leaves(self, case: Case) -> Iterator[tuple[Path, Path | None]]:
         """Yield each array of the results with the array of the arguments that it is for, or None for the loss."""

@@ -63,9 +63,12 @@ class MinimisesJudge(FunctionJudge):
                 )
                 raise self.author.error("solution.py", "", reason)
 
-    def costs(self, case: Case, points: Sequence[Point], overrides: str = "") -> Vector:
-        """Return the cost of each of several results, or NaN. A point may also replace arguments."""
-        return self.script.evaluate(self.settings.formula, case._plan.values, points, overrides=overrides).values
+    def costs(
+        self, case: Case, points: Sequence[Results], arguments: Point | None = None, overrides: str = ""
+    ) -> Vector:
+        """Return the cost of each of several results, or NaN. `arguments` replace some of the case's."""
+        fixed = {**case._plan.values, **(arguments or {})}
+        return self.script.evaluate(self.settings.formula, fixed, points, overrides=overrides).values
 
     def gap(self, case: Case, results: Results) -> float:
         """Return how far the results' cost is above the least, as a share of it."""
@@ -128,7 +131,7 @@ class MinimisesJudge(FunctionJudge):
     def _compare(self, case: Case, found: Results, wrong: Results, other_cost: str) -> tuple[bool, float]:
         """Return whether the student's results are near a wrong solution's, and how far apart they are, as a gap."""
         if other_cost:
-            own, least = self.costs(case, [found, wrong], other_cost)
+            own, least = self.costs(case, [found, wrong], overrides=other_cost)
             apart = float((own - least) / (abs(least) or case._scale))
             return self.passes(apart), apart
         own_gap, wrong_gap = self.gap(case, found), self.gap(case, wrong)

@@ -43,9 +43,8 @@ def _kept_positions(arrays: list[NDArray[Any]], rng: np.random.Generator, rows: 
             kept[array.shape[1]] = np.arange(array.shape[1])
     order = rng.permutation(count)
     for array in arrays:
-        if array.shape == (count,) and len(classes := np.unique(array)) <= MAX_CLASSES:
-            turns = np.cumsum(array[order, None] == classes, axis=0)[array[order, None] == classes]
-            order = order[np.argsort(turns, kind="stable")] if len(turns) == count else order
+        if array.shape == (count,) and len(firsts := np.unique(array[order], return_index=True)[1]) <= MAX_CLASSES:
+            order = np.concatenate([order[firsts], np.delete(order, firsts)])
     kept[count] = np.sort(order[:rows])
     return kept
 
