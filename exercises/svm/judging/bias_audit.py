@@ -105,8 +105,10 @@ class BiasAudit:
         elif self._fails_only_without_free(self._wrong):
             kind = "zero" if all(answer.b == 0 for answer in wrong) else "wrong"
             sentences = [message(f"bias-no-free-{kind}"), message("bias-no-free-advice")]
-        elif all(abs(_between_classes(answer) - answer.b) <= MATCH for answer in finite):
+        elif all(abs(_between_classes(answer, 1) - answer.b) <= MATCH for answer in self._answers.values()):
             sentences = [message("bias-between-classes")]
+        elif all(abs(_between_classes(answer, -1) - answer.b) <= MATCH for answer in self._answers.values()):
+            sentences = [message("bias-farthest-rows")]
         else:
             sentences = [message("bias-unexplained")]
         yield self._finding(case, sentences, recipe)
@@ -165,7 +167,8 @@ def _recipe_faults(recipe: Recipe, wrong: list[DualAnswer]) -> Iterator[Message]
     yield message("bias-free-advice")
 
 
-def _between_classes(answer: DualAnswer) -> float:
-    """Return the b of a hard margin: halfway between the two classes' nearest rows."""
+def _between_classes(answer: DualAnswer, nearest: int) -> float:
+    """Return the b halfway between each class's row nearest the other class or, with −1, farthest from it."""
     is_positive = answer.dual.signs > 0
-    return float(answer.residuals[is_positive].max() + answer.residuals[~is_positive].min()) / 2
+    residuals = nearest * answer.residuals
+    return nearest * float(residuals[is_positive].max() + residuals[~is_positive].min()) / 2

@@ -40,7 +40,8 @@ class PairAudit:
         if any(run.steps for run in self._small):
             yield from self._wrong_step(self._small, least=SEVERAL)
             yield from self._idle_loop(self._small, least=SEVERAL)
-            yield from self._early_stop(self._small, least=SEVERAL)
+            if "feasible" not in self._audit.failed:
+                yield from self._early_stop(self._small, least=SEVERAL)
             yield from self._on_full_size()
 
     @cached_property
@@ -74,7 +75,7 @@ class PairAudit:
     def _never_moves(self) -> Iterator[Finding]:
         runs = self._small
         first = runs[0]
-        writing = [line for variable in first.variables for line in variable.lines if line != first.start.line]
+        writing = first.writing_lines
         is_still = all(not run.steps and np.ptp([run.start.value, run.end.alpha]) < 1e-8 for run in runs)
         has_looped = all(run.run.loops and not run.ends_well for run in runs)
         is_whole = any(variable.is_integer for variable in first.variables)
@@ -83,11 +84,15 @@ class PairAudit:
         if has_raised and not all(loop.ended_by for loop in first.run.loops.values()):
             return
         if is_still and has_looped and writing and not (is_endless and self._is_late):
-            blocking = blocking_lines(runs)
+            ended_at_once = [loop for loop in first.run.loops.values() if loop.passes == 1 and loop.ended_by == "test"]
+            blocking = blocking_lines(runs) + [line for loop in ended_at_once for line in loop.rule]
             if is_whole:
                 lines, details = [first.start.line], [message("step-whole-numbers")]
             elif blocking:
-                lines, details = blocking + writing, [message("step-blocked", line=blocking[0])]
+                lines, details = (
+                    blocking[:4] + writing + first.loop_lines(1),
+                    [message("step-blocked", line=blocking[0])],
+                )
             else:
                 lines, details = writing + first.loop_lines(4, only_constant=True), []
             yield with_step_left(Finding("step", message("step-none", count=len(runs)), lines, details), first)

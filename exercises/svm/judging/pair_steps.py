@@ -157,6 +157,11 @@ class PairRun:
     def ends_well(self) -> bool:
         return self.end.is_feasible and self.end.is_optimal
 
+    @property
+    def writing_lines(self) -> list[int]:
+        """The lines that would write the multipliers after their start, whether or not they ran."""
+        return [line for variable in self.variables for line in variable.lines if line != self.start.line]
+
     def loop_lines(self, distance: int, *, only_constant: bool = False) -> list[int]:
         """Return the lines of what the multipliers are computed from inside a loop, nearest first."""
         inside = [variable for variable in self.run.sources("alpha", distance) if variable.states[0].loop]
@@ -213,7 +218,7 @@ def _is_returned(reading: PairRun, returned: Vector) -> bool:
     def net(alpha: Vector) -> Vector:
         return np.asarray((dual.signs * alpha).reshape(-1, dual.rows).sum(axis=0))
 
-    tidied = (held, held.clip(0, dual.C), np.abs(held))
+    tidied = (held, held.clip(0, dual.C), np.abs(held)) if returned.any() else (held,)
     return any(np.allclose(net(alpha), net(returned), atol=allowed, equal_nan=True) for alpha in tidied)
 
 
@@ -250,7 +255,7 @@ def _merged_states(variables: tuple[Variable, ...]) -> list[State]:
         if time <= kept_until and state.value.size == values[index].size:
             values[index] = state.value
             merged.append(state._replace(value=np.concatenate(values)))
-    is_started = merged and (not merged[0].loop or np.count_nonzero(merged[0].value) > 2)
+    is_started = merged and (not merged[0].loop or np.count_nonzero(merged[0].value) > 2 or len(merged) == 1)
     # A list that was built by appending is first seen in its first step.
     return merged if is_started else [timeline[0][2]._replace(value=0 * np.concatenate(values)), *merged]
 

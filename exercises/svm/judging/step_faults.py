@@ -119,9 +119,14 @@ def _lone_move(wrong: Evidence) -> Fault | None:
     lone = [(run, step) for run, step in wrong if len(step.changed) == 1]
     if len(lone) < len(wrong) or not _mostly(partner_of(step) is not None for _, step in lone):
         return None
-    lines = [line for variable in lone[0][0].variables for line in variable.lines if line != lone[0][0].start.line]
     shown = [(run, step) for run, step in lone if partner_of(step) is not None]
-    return Fault(message("step-partner-stays"), shown, lines + blocking_lines([run for run, _ in lone]))
+    run, step = shown[0]
+    for variable in run.run.variables:
+        state = variable.at(step.writes[0].time)
+        if state and state.time == step.writes[0].time and state.value.size == 1:  # one write changed both
+            text = message("step-view", name=_name(variable))
+            return Fault(text, shown, variable.lines[:1] + blocking_lines([run for run, _ in lone])[:1])
+    return Fault(message("step-partner-stays"), shown, blocking_lines([run for run, _ in lone]) + run.writing_lines)
 
 
 def partner_of(step: Step) -> Pair | None:
@@ -181,14 +186,15 @@ def _errors(wrong: Evidence) -> Fault | None:
         if held.size not in (len(step.before), step.dual.rows):
             return False
         held = np.resize(held, len(step.before))
-        targets = np.resize(step.dual.p[: step.dual.rows], len(held))
-        readings = (held, held * step.dual.signs, held - targets, held - step.dual.p)  # errors, gradient or scores
+        p, tube = step.dual.p, (step.dual.epsilon or 0) * step.dual.signs
+        # The array may hold the errors, of either sign and without ε, or the gradient, or the scores.
+        readings = (held, held - tube, held + tube, held * step.dual.signs, held - p)
         return any(explains(float(np.subtract(*reading[step.changed])), step) for reading in readings)
 
     if len(inside) < LEAST_EVIDENCE:
         return None
     if found := _variable_that(array_fits, inside):
-        return Fault(message("step-wrong-cache", name=_name(found)), inside, found.lines)
+        return Fault(message("step-wrong-cache", name=_name(found)), inside, _error_lines(inside[0][0], found))
     numbers = [{_key(v): _before(step, v) for v in run.run.variables if v.last.size == 1} for run, step in inside]
     variables = {_key(variable): variable for variable in inside[0][0].run.variables}
     usable = [key for key in numbers[0] if all(key in held and held[key].size == 1 for held in numbers)]
@@ -197,8 +203,15 @@ def _errors(wrong: Evidence) -> Fault | None:
         if all(explains(difference, step) for difference, (_, step) in zip(differences, inside, strict=True)):
             both = variables[first], variables[second]
             text = message("step-wrong-errors", first=_name(both[0]), second=_name(both[1]))
-            return Fault(text, inside, [line for variable in both for line in variable.lines])
+            return Fault(text, inside, _error_lines(inside[0][0], *both))
     return None
+
+
+def _error_lines(run: PairRun, *errors: Variable) -> list[int]:
+    """Return the lines of the errors, and of the changing arrays that they are computed from, such as a running w."""
+    arrays = [one for error in errors for one in run.run.inputs_of(error) if one.last.size > 1 and one.changes > 1]
+    others = [array for array in arrays if not any(np.array_equal(array.last, held.last) for held in run.variables)]
+    return list(dict.fromkeys(line for variable in (*errors, *others) for line in variable.lines))
 
 
 def _curvature(wrong: Evidence) -> Fault | None:

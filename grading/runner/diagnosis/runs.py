@@ -45,6 +45,7 @@ class Variable(BaseModel):
 
     name: Annotated[StrictStr, Field(max_length=200)]
     lines: Lines  # that write it, and then those that compute it inside the functions that they call
+    inputs: Annotated[list[StrictInt], Field(max_length=200)]  # `Run.inputs_of` reads these indices
     is_integer: bool  # an array that drops fractions
     changes: StrictInt  # of which the first few hundred, and the last, are in `states`
     distances: Annotated[list[StrictInt | None], Field(max_length=20)]  # to each result, in computations
@@ -164,6 +165,10 @@ class Run:
     def lines_of(self, result: str) -> list[int]:
         """Return the lines that compute a result, or something that no other result needs, nearest first."""
         return self._lines.get(result, [])
+
+    def inputs_of(self, variable: Variable) -> list[Variable]:
+        """Return the other variables that a variable's statements read."""
+        return [other for index, other in enumerate(self.variables) if index in variable.inputs]
 
     def sources(self, result: str, distance: int = 0) -> list[Variable]:
         """Return the variables that become a result after at most `distance` computations, nearest first.

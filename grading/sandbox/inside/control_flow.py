@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
 from grading.sandbox.inside.ast_helpers import name_of
-from grading.sandbox.inside.data_flow import DataFlow, Slot, Write
+from grading.sandbox.inside.data_flow import RETURNED, DataFlow, Slot, Write
 from grading.sandbox.inside.editing import NumberedNode
 
 MAX_LINES = 12
@@ -19,20 +20,26 @@ def rule_lines(flow: DataFlow, loop: NumberedNode, jumps: list[NumberedNode]) ->
     slots = [slot for statement in deciding for slot in sorted(_tested(flow, statement))]
     for slot in slots:  # which grows, as one flag or count is set by testing another
         writes = [write for write in flow.writes[slot] if write.statement.node in inside]
-        if not writes:
+        further: set[Slot] = set()
+        if slot.name == RETURNED:
+            guards = [guard for write in flow.writes[slot] for guard in _guards(flow, write.statement, loop)[-1:]]
+            lines += [guard.line for guard in guards]
+            lines += [
+                line for guard in guards for read in sorted(_tested(flow, guard)) for line in flow.constant_lines(read)
+            ]
+        elif not writes:
             lines += flow.constant_lines(slot)
         elif all(_sets_flag_or_count(write, slot) for write in writes):
             for write in writes:
                 guards = _guards(flow, write.statement, loop)
                 lines += [statement.line for statement in (write.statement, *guards)]
-                tested = flow.reads(write.value, write.statement.function).union(
-                    *(_tested(flow, g) for g in guards[:1])
-                )
-                slots += [other for other in sorted(tested) if other not in slots and _is_flag_or_count(flow, other)]
+                read = _read_by(flow, write).union(*(_tested(flow, guard) for guard in guards[:1]))
+                further |= {other for other in read if other.name == RETURNED or _is_flag_or_count(flow, other)}
         elif not any(write.is_computed for write in writes):
             lines += [write.statement.line for write in writes]
-            read = set().union(*(flow.reads(write.value, write.statement.function) for write in writes))
-            slots += [other for other in sorted(read) if other not in slots and _is_alias(flow, other)]
+            read = set().union(*(_read_by(flow, write) for write in writes))
+            further = {other for other in read if other.name == RETURNED or _is_alias(flow, other)}
+        slots += sorted(further - set(slots))
     return list(dict.fromkeys(lines))[:MAX_LINES]
 
 
@@ -53,6 +60,14 @@ def condition_lines(flow: DataFlow, test: NumberedNode) -> list[int]:
     plain = [some for some in writes if all(isinstance(write.statement.node, ast.Assign) for write in some)]
     lines = [write.statement.line for some in plain if not any(w.is_computed for w in some) for write in some]
     return list(dict.fromkeys([test.line, *lines]))[:MAX_LINES]
+
+
+def holds_back(test: ast.If, outcome: bool) -> bool:
+    """Whether this outcome of an `if` skips work: it jumps at once, or passes over more than plain assignments."""
+    assigns = [node for node in test.body if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)]
+    if isinstance(test.body[-1], JUMPS) and len(test.body) <= 2 and not assigns:
+        return outcome
+    return not outcome and not test.orelse and len(assigns) < len(test.body)
 
 
 def counters_of(flow: DataFlow, loop: NumberedNode) -> set[Slot]:
@@ -92,9 +107,13 @@ def _ancestors(flow: DataFlow, numbered: NumberedNode) -> Iterator[NumberedNode]
 
 
 def _guards(flow: DataFlow, statement: NumberedNode, loop: NumberedNode) -> list[NumberedNode]:
-    """Return each `if` of the loop that is around a statement, innermost first."""
-    around = _ancestors(flow, statement)
-    return [outer for outer in around if isinstance(outer.node, ast.If) and outer.line > loop.line]
+    """Return each `if` around a statement, innermost first, but none that is around the loop."""
+    around = takewhile(lambda outer: outer is not loop, [statement, *_ancestors(flow, statement)])
+    return [outer for outer in around if isinstance(outer.node, ast.If)]
+
+
+def _read_by(flow: DataFlow, write: Write) -> set[Slot]:
+    return flow.reads(write.value, write.statement.function)
 
 
 def _tested(flow: DataFlow, statement: NumberedNode) -> set[Slot]:

@@ -102,19 +102,27 @@ class DataFlow:
         return [value.lineno for value in values if isinstance(value, ast.Constant)]
 
     def computing_lines(self, slot: Slot) -> list[int]:
-        """Return the lines that write a variable, and then those that compute it in the functions that they call."""
+        """Return the lines that write a variable, then those that compute it in the functions that they call."""
         slots = [slot]
         lines = []
         for current in slots:  # which grows
             for write in self.writes.get(current, ()):
-                if write.is_argument:
+                function = write.statement.function
+                if write.is_argument and current.scope != slot.scope and not name_of(self.writes[slot][0].chosen):
                     continue
-                lines.append(write.statement.line)
-                for read in sorted(self.reads(write.value, write.statement.function)):
+                copied = None if write.is_computed else self.slot_of(write.chosen, function)
+                if not (write.is_argument and copied):
+                    lines.append(write.chosen.lineno if write.is_argument else write.statement.line)
+                for read in sorted(self.reads(write.chosen, function) - set(slots)):
                     is_in_callee = read.name == RETURNED or (current is not slot and read.scope == current.scope)
-                    if is_in_callee and read not in slots:
+                    if is_in_callee or (read == copied and self.writes[read][0].is_argument):
                         slots.append(read)
         return list(dict.fromkeys(lines))
+
+    def inputs(self, slot: Slot) -> set[Slot]:
+        """Return the other variables that a variable's statements read."""
+        writes = self.writes.get(slot, ())
+        return {read for write in writes for read in self.reads(write.chosen, write.statement.function)} - {slot}
 
     def _follow(self, slots: list[Slot], part: Part) -> dict[Slot, tuple[int, set[int]]]:
         order = itertools.count()

@@ -9,12 +9,12 @@ from types import FrameType
 from typing import Any
 
 from grading.sandbox.inside.control_flow import (
-    JUMPS,
     can_count_out,
     condition_lines,
     counters_of,
     exits_of,
     has_limit,
+    holds_back,
     rule_lines,
 )
 from grading.sandbox.inside.data_flow import DataFlow, Slot
@@ -89,9 +89,7 @@ class LoopRecorder:
         blocking = []
         for number, outcome in sorted(self._outcomes):
             test = self._flow.nodes[number]
-            only_jumps = isinstance(test.node.body[-1], JUMPS) and not isinstance(test.node.body[0], ast.Assign)
-            blocks = only_jumps if outcome else not only_jumps and not test.node.orelse
-            if blocks and (number, not outcome) not in self._outcomes:
+            if holds_back(test.node, outcome) and (number, not outcome) not in self._outcomes:
                 blocking.append(condition_lines(self._flow, test))
         return blocking
 

@@ -43,6 +43,7 @@ class RunRecorder(ast.NodeTransformer):
         self._flow = DataFlow(nodes)
         self._sources_of = cache(self._flow.sources)
         self._computing_lines = cache(self._flow.computing_lines)
+        self._inputs = cache(self._flow.inputs)
         self._slots: dict[Slot, int] = {}
         self._loop_depth: int | None = None  # within the function being instrumented; None where loops are not followed
         self.loops = LoopRecorder(self._flow, self._summarise)
@@ -66,17 +67,19 @@ class RunRecorder(ast.NodeTransformer):
         """Return the recording, as `grading.runner.diagnosis.runs` reads it."""
         self._max_writes = 0
         recorded = [(slot, found) for slot, found in zip(self._slots, self._variables, strict=False) if found.states]
+        recorded = recorded[:MAX_VARIABLES]
         variables = [
             {
                 "name": f".{slot.name}" if slot.scope == ATTRIBUTE else slot.name,
                 "lines": self._computing_lines(slot)[:MAX_LINES],
                 "is_integer": isinstance(variable.held, np.ndarray) and variable.held.dtype.kind == "i",
+                "inputs": [index for index, (other, _) in enumerate(recorded) if other in self._inputs(slot)],
                 "changes": variable.changes,
                 "distances": [sources[slot][0] if slot in sources else None for sources in self._sources],
                 "places": np.array([state[1:] for state in variable.states]),
                 "numbers": _joined([state[0] for state in variable.states]),
             }
-            for slot, variable in recorded[:MAX_VARIABLES]
+            for slot, variable in recorded
         ]
         return {
             "variables": variables,
