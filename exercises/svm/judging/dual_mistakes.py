@@ -150,12 +150,20 @@ def of_bias(attempts: list[DualAnswer | None], problems: list[Dual]) -> Iterator
         yield "bias-from-bounded"
     elif len(optimal) < len(failing) or any(map(_is_between_kkt_bounds, failing)):
         return
+    elif any(map(_misses_free_rows, answers)):
+        return  # b is wrong with a free vector too, if by less than the check allows
     elif failed_problems and not _has_free([dual.solution for dual in failed_problems]):
         yield "bias-undefined"
 
 
 def _has_free(answers: list[DualAnswer]) -> bool:
     return any(answer.free.any() for answer in answers)
+
+
+def _misses_free_rows(answer: DualAnswer) -> bool:
+    """Whether b is farther from what the free rows give than the multipliers' own inexactness explains."""
+    biases = answer.residuals[answer.free]
+    return bool(biases.size and np.abs(biases - answer.b).min() > max(answer.violation, 0) + 50 * BIAS_MATCH)
 
 
 def _strays_from_free_rows(answer: DualAnswer) -> bool:

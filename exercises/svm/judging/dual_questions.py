@@ -14,7 +14,8 @@ from reference_impl.arrays import Vector
 
 from .bias_audit import Reader
 from .dual import DualAnswer
-from .pair_steps import Step, follow
+from .pair_runs import follow
+from .pair_steps import Step
 
 CASES = 5
 LEAST_C = 0.5  # so that two decimals tell the options apart

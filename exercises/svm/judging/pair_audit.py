@@ -8,8 +8,9 @@ import numpy as np
 from grading.api import Audit, Case, Finding, message
 
 from .dual import DualAnswer
-from .pair_steps import PairRun, follow
-from .step_faults import Fault, blocking_lines, find_fault
+from .pair_runs import PairRun, follow
+from .step_evidence import Fault, blocking_lines
+from .step_faults import find_fault
 from .step_findings import with_step_left, wrong_step
 
 SMALLEST_RUNS = 5
@@ -21,6 +22,7 @@ SMALL_WRITES = 12_000
 FULL_SIZE_WRITES = 400_000
 LEAST_IDLE_PASSES = 50
 MAX_STATES = 1000
+LATEST_PASSES = 5
 
 
 class PairAudit:
@@ -32,6 +34,7 @@ class PairAudit:
         """Yield what the runs prove, the most basic fault first. A method that is not followed yields nothing."""
         if len(self._small) < SEVERAL:
             return
+        yield from self._whole_numbers()
         if not all(run.is_pairwise for run in self._small):
             yield from self._moves_away()
             return
@@ -40,8 +43,7 @@ class PairAudit:
         if any(run.steps for run in self._small):
             yield from self._wrong_step(self._small, least=SEVERAL)
             yield from self._idle_loop(self._small, least=SEVERAL)
-            if "feasible" not in self._audit.failed:
-                yield from self._early_stop(self._small, least=SEVERAL)
+            yield from self._early_stop(self._small, least=SEVERAL)
             yield from self._on_full_size()
 
     @cached_property
@@ -72,30 +74,30 @@ class PairAudit:
                 yield from self._idle_loop([run], least=1)
                 yield from self._early_stop([run], least=1)
 
+    def _whole_numbers(self) -> Iterator[Finding]:
+        failed = [run for run in self._small if run.variables[0].is_integer and not run.ends_well]
+        if len(failed) >= SEVERAL:
+            yield Finding("step", message("step-whole-numbers"), [failed[0].start.line])
+
     def _never_moves(self) -> Iterator[Finding]:
         runs = self._small
         first = runs[0]
-        writing = first.writing_lines
+        loops = list(first.run.loops.values())
         is_still = all(not run.steps and np.ptp([run.start.value, run.end.alpha]) < 1e-8 for run in runs)
-        has_looped = all(run.run.loops and not run.ends_well for run in runs)
-        is_whole = any(variable.is_integer for variable in first.variables)
-        is_endless = any(loop.is_endless for loop in first.run.loops.values())
-        has_raised = not first.run.results and not first.run.was_cut_short
-        if has_raised and not all(loop.ended_by for loop in first.run.loops.values()):
+        raised_in_loop = not first.run.was_cut_short and not all(loop.ended_by for loop in loops)
+        is_endless = self._is_late and any(loop.is_endless for loop in loops)
+        if not (is_still and loops and first.writing_lines) or raised_in_loop or is_endless:
             return
-        if is_still and has_looped and writing and not (is_endless and self._is_late):
-            ended_at_once = [loop for loop in first.run.loops.values() if loop.passes == 1 and loop.ended_by == "test"]
-            blocking = blocking_lines(runs) + [line for loop in ended_at_once for line in loop.rule]
-            if is_whole:
-                lines, details = [first.start.line], [message("step-whole-numbers")]
-            elif blocking:
-                lines, details = (
-                    blocking[:4] + writing + first.loop_lines(1),
-                    [message("step-blocked", line=blocking[0])],
-                )
-            else:
-                lines, details = writing + first.loop_lines(4, only_constant=True), []
-            yield with_step_left(Finding("step", message("step-none", count=len(runs)), lines, details), first)
+        if all(_ends_at_once(run) for run in runs):
+            finding = Finding("stop", message("stop-at-once", line=loops[0].end_line), loops[0].rule)
+        elif blocking := blocking_lines(runs):
+            lines = blocking[:4] + first.writing_lines + first.loop_lines(1)
+            details = [message("step-blocked", line=blocking[0])]
+            finding = Finding("step", message("step-none", count=len(runs)), lines, details)
+        else:
+            lines = first.writing_lines + first.loop_lines(4, only_constant=True)
+            finding = Finding("step", message("step-none", count=len(runs)), lines)
+        yield with_step_left(finding, first)
 
     def _moves_away(self) -> Iterator[Finding]:
         """Find that a method of any kind ends with feasible multipliers far worse than some that it had before."""
@@ -104,16 +106,17 @@ class PairAudit:
             last_of_pass = {state.iteration: state for state in run.states[:MAX_STATES]}.values()
             answers = [(DualAnswer(run.dual, state.value, 0), state) for state in last_of_pass]
             feasible = [(answer.objective, state) for answer, state in answers if answer.is_feasible]
-            latest = [answer for answer, _ in answers[-2:]] if run.run.was_cut_short else [run.end]
+            latest = [answer for answer, _ in answers[-LATEST_PASSES:-1]]
             best, state = max(feasible, key=lambda entry: entry[0], default=(-np.inf, run.start))
             margin = LEAST_LOSS * run.dual.solution.objective
-            if run.states[-1].loop and all(one.is_feasible and one.objective < best - margin for one in latest):
-                losses.append((run, best, state.iteration, latest[-1].objective))
-        if len(losses) > len(self._small) / 2:
+            worst = min((answer.objective for answer in latest if answer.is_feasible), default=np.inf)
+            if worst < best - margin and not run.ends_well and state.iteration < answers[-2][1].iteration:
+                losses.append((run, best, state.iteration, worst))
+        if len(losses) >= SEVERAL:
             run, best, number, last = losses[0]
-            loop, maximum = run.states[-1].loop, run.dual.solution.objective
-            text = message("step-moves-away", loop=loop, number=number, best=best, last=last, maximum=maximum)
-            yield Finding("step", text, [run.states[-1].line, *run.loop_lines(2)], case=run.run.case)
+            write, maximum = run.states[1], run.dual.solution.objective
+            text = message("step-moves-away", loop=write.loop, number=number, best=best, last=last, maximum=maximum)
+            yield Finding("step", text, [write.line, *run.loop_lines(2)], case=run.run.case)
 
     def _bad_start(self) -> Iterator[Finding]:
         starts = [(run, DualAnswer(run.dual, run.start.value, 0)) for run in self._small]
@@ -148,7 +151,7 @@ class PairAudit:
         for run in runs:
             last = run.steps[-1].writes[0].iteration if run.steps else 0
             loop = run.loop
-            if loop is None or not all(variable.is_complete for variable in run.variables):
+            if loop is None or not np.allclose(run.steps[-1].after, run.end.alpha, atol=run.steps[-1].scale / 100):
                 continue
             is_long = loop.passes >= LEAST_IDLE_PASSES + 4 * last
             is_stuck = loop.period and is_long and loop.ended_by in ("count", "") and not run.ends_well
@@ -157,6 +160,8 @@ class PairAudit:
                 idle.append((run, loop, last))
         if len(idle) >= least:
             run, loop, last = idle[0]
+            if not loop.period and not self._audit.record(run.run.case, FULL_SIZE_WRITES).was_cut_short:
+                return  # it is only slow
             name = "loop-finished" if run.ends_well else "loop-stuck"
             details = [message("loop-repeats")] if loop.period else []
             inner = [other for other in run.run.loops.values() if other.is_endless]
@@ -164,7 +169,9 @@ class PairAudit:
             yield Finding("loop", message(name, loop=loop.line, number=last), lines, details, case=run.run.case)
 
     def _early_stop(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
-        if any(step.is_harmful for run in self._small for step in run.steps) or any(run.wrong_steps for run in runs):
+        has_harm = any(step.is_harmful for run in self._small for step in run.wrong_steps)
+        # Stopping early breaks no constraint, and raises no error.
+        if has_harm or any(run.wrong_steps for run in runs) or "feasible" in self._audit.failed:
             return
         ended = [(run, run.loop) for run in runs if run.loop and run.loop.ended_by and run.end.is_feasible]
         # On a failing case a smaller gap counts too: it can leave b too far off.
@@ -183,3 +190,8 @@ class PairAudit:
         if self._audit.is_limited_by(lines):
             details = [message("mistake:not-converged")]
         yield with_step_left(Finding("stop", text, lines, details), run)
+
+
+def _ends_at_once(run: PairRun) -> bool:
+    """Whether a test ended the only loop that ran, in its first pass or before it."""
+    return [(loop.passes, loop.ended_by) for loop in run.run.loops.values()] in ([(0, "condition")], [(1, "test")])

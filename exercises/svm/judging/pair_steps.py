@@ -1,13 +1,11 @@
-"""Read a recorded run as a series of steps that each move two multipliers, and say what a right step is."""
+"""A step that moves two multipliers, and what makes it right."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
-from grading.api import Loop, Run, State, Variable
+from grading.api import State
 from reference_impl.arrays import Vector
 
 from .dual import Dual, DualAnswer
@@ -15,7 +13,6 @@ from .dual import Dual, DualAnswer
 # These are shares of the multipliers' scale.
 SMALLEST_STEP = 2e-3  # solvers round to a bound, and drop the partner's move, below some such size
 TOLERANCE = 1e-4
-MAX_STEPS = 1500
 
 
 @dataclass(frozen=True)
@@ -105,6 +102,14 @@ class Step:
     def keeps_balance(self) -> bool:
         return bool(abs(self.dual.signs @ (self.after - self.before)) <= SMALLEST_STEP * self.scale / 2)
 
+    @property
+    def is_small_lone_move(self) -> bool:
+        return len(self.changed) == 1 and self.size < 10 * SMALLEST_STEP * self.scale
+
+    @property
+    def began_in_box(self) -> bool:
+        return _in_box(self.before, self.dual, self.tolerance)
+
     @cached_property
     def keeps_box(self) -> bool:
         return _in_box(self.after[self.changed], self.dual, self.tolerance)
@@ -127,154 +132,6 @@ class Step:
         pairs = (Pair(self.dual, self.after, i, j) for i in self.changed for j in self.changed if i < j)
         allowed = self.tolerance + 1e-3 * self.size
         return not self.is_harmful and all(abs(pair.best_move) <= allowed for pair in pairs)
-
-
-@dataclass(frozen=True)
-class PairRun:
-    """A run's multipliers, from their start through each step of its main loop."""
-
-    run: Run
-    dual: Dual
-    variables: tuple[Variable, ...]  # that hold them
-    states: list[State]  # from the start
-    steps: list[Step]  # without the smallest
-    end: DualAnswer
-
-    @property
-    def start(self) -> State:
-        return self.states[0]
-
-    @cached_property
-    def wrong_steps(self) -> list[Step]:
-        """The wrong steps that began inside the box."""
-        return [step for step in self.steps if not step.is_right and _in_box(step.before, self.dual, step.tolerance)]
-
-    @property
-    def is_pairwise(self) -> bool:
-        return all(len(step.rows) <= 2 for step in self.steps)
-
-    @property
-    def ends_well(self) -> bool:
-        return self.end.is_feasible and self.end.is_optimal
-
-    @property
-    def writing_lines(self) -> list[int]:
-        """The lines that would write the multipliers after their start, whether or not they ran."""
-        return [line for variable in self.variables for line in variable.lines if line != self.start.line]
-
-    def loop_lines(self, distance: int, *, only_constant: bool = False) -> list[int]:
-        """Return the lines of what the multipliers are computed from inside a loop, nearest first."""
-        inside = [variable for variable in self.run.sources("alpha", distance) if variable.states[0].loop]
-        return [line for variable in inside if variable.changes == 1 or not only_constant for line in variable.lines]
-
-    @property
-    def loop(self) -> Loop | None:
-        return self.run.loops.get(self.steps[-1].writes[0].loop) if self.steps else None
-
-
-def follow(run: Run, dual: Dual) -> PairRun | None:
-    """Return the run's steps, or None if its multipliers were not found. Of several readings, the kindest counts."""
-    readings = [_read(run, dual, variables, view) for variables, view in _holders(run, dual)]
-    if "alpha" in run.results:
-        returned = np.concatenate([run.results[name] for name in run.results if name.startswith("alpha")])
-        readings = [one for one in readings if _is_returned(one, returned)]
-
-    def kindness(reading: PairRun) -> tuple[bool, bool, int, int]:
-        early = reading.steps[:3]
-        right = sum(step.is_right for step in early) - len(early)
-        feasible = sum(step.keeps_balance and step.keeps_box for step in early) - len(early)
-        return bool(early), reading.is_pairwise, right, feasible
-
-    return max(readings, key=kindness, default=None)
-
-
-View = Callable[[Vector], Vector]  # from the numbers in the variables to the multipliers
-
-
-def _holders(run: Run, dual: Dual) -> Iterator[tuple[tuple[Variable, ...], View]]:
-    """Yield the variables that may hold the multipliers: as α, times their signs, or for regression as α − α*."""
-    distance = 2 if run.results else 0 if run.sources("alpha") and dual.epsilon is None else 1
-
-    def of_size(result: str, size: int, distance: int) -> list[Variable]:
-        return [variable for variable in run.sources(result, distance) if variable.last.size == size][:4]
-
-    for variable in of_size("alpha", len(dual.p), distance):
-        yield (variable,), lambda alpha: alpha
-        yield (variable,), lambda u: u * dual.signs
-    if dual.epsilon is not None:
-        for both in product(of_size("alpha", dual.rows, 0), of_size("alpha_star", dual.rows, 0)):
-            if both[0] is not both[1]:
-                yield both, lambda alpha: alpha
-        for variable in of_size("alpha", dual.rows, distance):
-            if any(variable is other for other in run.sources("alpha_star", distance)):
-                yield (variable,), lambda beta: np.concatenate([beta, -beta]).clip(0)
-
-
-def _is_returned(reading: PairRun, returned: Vector) -> bool:
-    """Whether the multipliers ended as those returned, which may since have been tidied, or α netted with α*."""
-    dual, held = reading.dual, reading.end.alpha
-    allowed = 0.01 * max(np.abs(returned).max(), 1e-6)
-
-    def net(alpha: Vector) -> Vector:
-        return np.asarray((dual.signs * alpha).reshape(-1, dual.rows).sum(axis=0))
-
-    tidied = (held, held.clip(0, dual.C), np.abs(held)) if returned.any() else (held,)
-    return any(np.allclose(net(alpha), net(returned), atol=allowed, equal_nan=True) for alpha in tidied)
-
-
-def _read(run: Run, dual: Dual, variables: tuple[Variable, ...], view: View) -> PairRun:
-    states = [state._replace(value=view(state.value)) for state in _merged_states(variables)]
-    first_in_loop = next((index for index, state in enumerate(states) if index and state.loop), len(states))
-    scale = float(dual.solution.alpha.max()) if dual.is_hard else dual.C
-    steps: list[Step] = []
-    before = states[first_in_loop - 1].value
-    for writes in _by_step(states[first_in_loop:], dual, before, scale):
-        step = Step(dual, before, writes[-1].value, writes, scale)
-        before = step.after
-        if not np.isfinite(step.after).all() or len(steps) == MAX_STEPS or (steps and len(steps[-1].rows) > 2):
-            break
-        if steps and not steps[-1].is_right and not step.is_right:  # a step may be written by a loop of its own
-            joined = Step(dual, steps[-1].before, step.after, steps[-1].writes + writes, scale)
-            if len(joined.rows) <= 2 and not steps[-1].keeps_balance and joined.is_right:
-                step = joined
-                steps.pop()
-        smallest = step.tolerance if len(step.rows) > 2 else SMALLEST_STEP * scale
-        if step.size >= smallest and writes[0].loop:
-            steps.append(step)
-    end = view(np.concatenate([variable.last for variable in variables]))
-    return PairRun(run, dual, variables, states[first_in_loop - 1 :], steps, DualAnswer(dual, end, 0))
-
-
-def _merged_states(variables: tuple[Variable, ...]) -> list[State]:
-    """Return the states of the variables side by side, up to the first that was not kept."""
-    values = [np.zeros(variable.last.size) for variable in variables]
-    kept_until = min((one.states[:-1][-1].time for one in variables if not one.is_complete), default=np.inf)
-    timeline = sorted((state.time, index, state) for index, one in enumerate(variables) for state in one.states)
-    merged = []
-    for time, index, state in timeline:
-        if time <= kept_until and state.value.size == values[index].size:
-            values[index] = state.value
-            merged.append(state._replace(value=np.concatenate(values)))
-    is_started = merged and (not merged[0].loop or np.count_nonzero(merged[0].value) > 2 or len(merged) == 1)
-    # A list that was built by appending is first seen in its first step.
-    return merged if is_started else [timeline[0][2]._replace(value=0 * np.concatenate(values)), *merged]
-
-
-def _by_step(states: list[State], dual: Dual, before: Vector, scale: float) -> Iterator[list[State]]:
-    """Group the writes: a step ends with its pass, or when a balanced pair is followed by a write to a third row."""
-    writes: list[State] = []
-    for state in states:
-        if writes:
-            is_over = state.pass_id != writes[0].pass_id
-            if not is_over and len(writes) > 1:
-                so_far, with_it = (Step(dual, before, last.value, writes, scale) for last in (writes[-1], state))
-                is_over = so_far.keeps_balance and len(so_far.rows) == 2 < len(with_it.rows)
-            if is_over:
-                yield writes
-                before, writes = writes[-1].value, []
-        writes.append(state)
-    if writes:
-        yield writes
 
 
 def _in_box(alpha: Vector, dual: Dual, tolerance: float) -> bool:

@@ -1,31 +1,32 @@
 """Say what wrong pair steps are the steps for, by finding the one slip that gives them all."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from grading.api import Message, Variable, message
-from reference_impl.arrays import Vector
+from grading.api import Variable, message
 
-from .pair_steps import Pair, PairRun, Step
+from .pair_runs import PairRun
+from .pair_steps import Pair, Step
+from .step_evidence import (
+    LEAST_EVIDENCE,
+    Evidence,
+    Fault,
+    blocking_lines,
+    is_unclipped,
+    key_of,
+    made,
+    made_either_way,
+    name_of,
+    partner_of,
+    value_before,
+    value_lines,
+    variable_that,
+)
 
 STEPS_A_RUN = 12
-LEAST_EVIDENCE = 3  # steps
-MAX_DISTANCE = 8  # of a variable that has a part in a step, in computations
-
-Evidence = list[tuple[PairRun, Step]]
-
-
-@dataclass(frozen=True)
-class Fault:
-    """A slip, the steps that show it, and the lines that are known to have a part in it."""
-
-    message: Message
-    evidence: Evidence
-    lines: list[int] = field(default_factory=list)
-    is_other_problem: bool = False
 
 
 def find_fault(runs: list[PairRun]) -> Fault | None:
@@ -33,26 +34,8 @@ def find_fault(runs: list[PairRun]) -> Fault | None:
     wrong = [(run, step) for run in runs for step in run.wrong_steps[:STEPS_A_RUN]]
     other_problems = (_other_matrix, _other_ceiling, _other_tube)
     slips = (_lone_move, _clipped_apart, _partner, _formula, _errors, _curvature, _bounds)
-    finders = (_whole_numbers, *other_problems, *slips)
+    finders = (*other_problems, *slips)
     return next(filter(None, (find(wrong) for find in finders)), None) if len(wrong) >= LEAST_EVIDENCE else None
-
-
-def value_lines(run: PairRun, step: Step) -> list[int]:
-    """Return the lines that, in the step's pass, computed a new multiplier or its change before it was written."""
-    targets = np.abs(np.concatenate([step.after[step.changed], (step.after - step.before)[step.changed]]))
-    states = (variable.at(step.writes[-1].time) for variable in run.run.sources("alpha", 3))
-    return [
-        state.line
-        for state in states
-        if state and state.value.size == 1 and state.pass_id == step.writes[0].pass_id
-        if state.value[0] and np.isclose(abs(state.value[0]), targets, rtol=1e-9, atol=0).any()
-    ]
-
-
-def _whole_numbers(wrong: Evidence) -> Fault | None:
-    run = wrong[0][0]
-    is_integer = any(variable.is_integer for variable in run.variables)
-    return Fault(message("step-whole-numbers"), wrong, [run.start.line]) if is_integer else None
 
 
 def _other_matrix(wrong: Evidence) -> Fault | None:
@@ -66,11 +49,11 @@ def _other_matrix(wrong: Evidence) -> Fault | None:
         K = held if held.shape[1] == rows else held @ held.T
         return replace(step, dual=replace(step.dual, K=K)).is_right
 
-    inside = [(run, step) for run, step in wrong if _is_unclipped(step)]
-    found = _variable_that(fits, wrong) if len(inside) >= LEAST_EVIDENCE else None
+    inside = [(run, step) for run, step in wrong if is_unclipped(step)]
+    found = variable_that(fits, wrong) if len(inside) >= LEAST_EVIDENCE else None
     if found is None:
         return None
-    return Fault(message("step-other-matrix", name=_name(found)), inside, found.lines, is_other_problem=True)
+    return Fault(message("step-other-matrix", name=name_of(found)), inside, found.lines, is_other_problem=True)
 
 
 def _other_ceiling(wrong: Evidence) -> Fault | None:
@@ -84,8 +67,8 @@ def _other_ceiling(wrong: Evidence) -> Fault | None:
         return variable.changes == 1 and variable.last.size == 1 and bool(np.isclose(variable.last, ceilings[id(run)]))
 
     capped = [both for both, at_ceiling in zip(wrong, is_capped, strict=True) if at_ceiling]
-    if found := _variable_that(holds_it, capped):
-        text = message("step-other-ceiling", name=_name(found), ceiling=found.last[0])
+    if found := variable_that(holds_it, capped):
+        text = message("step-other-ceiling", name=name_of(found), ceiling=found.last[0])
         return Fault(text, capped, found.lines, is_other_problem=True)
     return None
 
@@ -124,22 +107,9 @@ def _lone_move(wrong: Evidence) -> Fault | None:
     for variable in run.run.variables:
         state = variable.at(step.writes[0].time)
         if state and state.time == step.writes[0].time and state.value.size == 1:  # one write changed both
-            text = message("step-view", name=_name(variable))
+            text = message("step-view", name=name_of(variable))
             return Fault(text, shown, variable.lines[:1] + blocking_lines([run for run, _ in lone])[:1])
     return Fault(message("step-partner-stays"), shown, blocking_lines([run for run, _ in lone]) + run.writing_lines)
-
-
-def partner_of(step: Step) -> Pair | None:
-    """Return a pair whose right step moves the one changed multiplier as this step did."""
-    (k,) = step.changed
-    pairs = (Pair(step.dual, step.before, k, other) for other in range(len(step.before)) if other != k)
-    return next((pair for pair in pairs if abs(pair.moved(pair.best_move)[0] - step.after[k]) <= step.tolerance), None)
-
-
-def blocking_lines(runs: list[PairRun]) -> list[int]:
-    """Return the lines of the tests that held the code back in every one of these runs."""
-    tests = [test for test in runs[0].run.blocking_tests if all(test in run.run.blocking_tests for run in runs)]
-    return [test[0] for test in tests] + [line for test in tests for line in test[1:]]
 
 
 def _partner(wrong: Evidence) -> Fault | None:
@@ -147,7 +117,7 @@ def _partner(wrong: Evidence) -> Fault | None:
     paired = [(run, step) for run, step in wrong if step.pair]
     if len(paired) < LEAST_EVIDENCE or any(step.keeps_balance for _, step in paired):
         return None
-    if not all(step.pair and _made(step, step.pair.best_move) for _, step in paired):
+    if not all(step.pair and made(step, step.pair.best_move) for _, step in paired):
         return None
     is_opposite = all(abs(step.moves.sum()) <= step.tolerance for _, step in paired)
     return Fault(message("step-partner-sign" if is_opposite else "step-partner-wrong"), paired)
@@ -166,8 +136,8 @@ def _formula(wrong: Evidence) -> Fault | None:
     paired = [(run, step, step.pair) for run, step in wrong if step.pair]
     for name, moves in FORMULAS.items():
         # At a bound many formulas agree, so only the other steps tell them apart.
-        telling = [(run, step) for run, step, _ in paired if _is_unclipped(step) or not step.keeps_box]
-        fits = all(any(_made(step, move) for move in moves(pair)) for _, step, pair in paired)
+        telling = [(run, step) for run, step, _ in paired if is_unclipped(step) or not step.keeps_box]
+        fits = all(any(made(step, move) for move in moves(pair)) for _, step, pair in paired)
         if fits and len(telling) >= LEAST_EVIDENCE:
             errors = _errors(wrong) if name in ("step-first-errors", "step-labels") else None
             return Fault(message(name), telling, errors.lines if errors else [])
@@ -176,13 +146,13 @@ def _formula(wrong: Evidence) -> Fault | None:
 
 def _errors(wrong: Evidence) -> Fault | None:
     """Find the student's own errors, in an array or in two numbers, for which the steps are right."""
-    inside = [(run, step) for run, step in wrong if _is_unclipped(step)]
+    inside = [(run, step) for run, step in wrong if is_unclipped(step)]
 
     def explains(difference: float, step: Step) -> bool:
-        return bool(step.pair) and _made_either_way(step, difference / step.pair.curvature)  # type: ignore[union-attr]
+        return bool(step.pair) and made_either_way(step, difference / step.pair.curvature)  # type: ignore[union-attr]
 
     def array_fits(_run: PairRun, step: Step, variable: Variable) -> bool:
-        held = _before(step, variable)
+        held = value_before(step, variable)
         if held.size not in (len(step.before), step.dual.rows):
             return False
         held = np.resize(held, len(step.before))
@@ -193,16 +163,18 @@ def _errors(wrong: Evidence) -> Fault | None:
 
     if len(inside) < LEAST_EVIDENCE:
         return None
-    if found := _variable_that(array_fits, inside):
-        return Fault(message("step-wrong-cache", name=_name(found)), inside, _error_lines(inside[0][0], found))
-    numbers = [{_key(v): _before(step, v) for v in run.run.variables if v.last.size == 1} for run, step in inside]
-    variables = {_key(variable): variable for variable in inside[0][0].run.variables}
+    if found := variable_that(array_fits, inside):
+        return Fault(message("step-wrong-cache", name=name_of(found)), inside, _error_lines(inside[0][0], found))
+    numbers = [
+        {key_of(v): value_before(step, v) for v in run.run.variables if v.last.size == 1} for run, step in inside
+    ]
+    variables = {key_of(variable): variable for variable in inside[0][0].run.variables}
     usable = [key for key in numbers[0] if all(key in held and held[key].size == 1 for held in numbers)]
     for first, second in combinations(usable, 2):
         differences = (held[first][0] - held[second][0] for held in numbers)
         if all(explains(difference, step) for difference, (_, step) in zip(differences, inside, strict=True)):
             both = variables[first], variables[second]
-            text = message("step-wrong-errors", first=_name(both[0]), second=_name(both[1]))
+            text = message("step-wrong-errors", first=name_of(both[0]), second=name_of(both[1]))
             return Fault(text, inside, _error_lines(inside[0][0], *both))
     return None
 
@@ -211,22 +183,25 @@ def _error_lines(run: PairRun, *errors: Variable) -> list[int]:
     """Return the lines of the errors, and of the changing arrays that they are computed from, such as a running w."""
     arrays = [one for error in errors for one in run.run.inputs_of(error) if one.last.size > 1 and one.changes > 1]
     others = [array for array in arrays if not any(np.array_equal(array.last, held.last) for held in run.variables)]
-    return list(dict.fromkeys(line for variable in (*errors, *others) for line in variable.lines))
+    states = [state for variable in (*errors, *others) for state in variable.states]
+    afterwards = {state.line for state in states if not state.loop and state.time > run.steps[0].writes[0].time}
+    lines = (line for variable in (*errors, *others) for line in variable.lines if line not in afterwards)
+    return list(dict.fromkeys(lines))
 
 
 def _curvature(wrong: Evidence) -> Fault | None:
     """Find the student's own divisor for which the steps are right."""
-    inside = [(run, step) for run, step in wrong if _is_unclipped(step)]
+    inside = [(run, step) for run, step in wrong if is_unclipped(step)]
 
     def fits(_run: PairRun, step: Step, variable: Variable) -> bool:
-        held = _before(step, variable)
+        held = value_before(step, variable)
         if held.size not in (1, len(step.before)):
             return False
         divisors = held if held.size == 1 else held[step.changed]
-        return step.pair is not None and any(_made_either_way(step, step.pair.slope / one) for one in divisors)
+        return step.pair is not None and any(made_either_way(step, step.pair.slope / one) for one in divisors)
 
-    found = _variable_that(fits, inside)
-    return Fault(message("step-wrong-curvature", name=_name(found)), inside, found.lines) if found else None
+    found = variable_that(fits, inside)
+    return Fault(message("step-wrong-curvature", name=name_of(found)), inside, found.lines) if found else None
 
 
 def _bounds(wrong: Evidence) -> Fault | None:
@@ -239,61 +214,16 @@ def _bounds(wrong: Evidence) -> Fault | None:
         sums = np.array([0, first + second, first - second, second - first])
         ends = np.concatenate([sums, step.dual.C + sums, sums - step.dual.C])
         is_at_end = np.isclose(step.after[step.changed][:, None], ends, rtol=0, atol=step.tolerance).any()
-        return bool(is_at_end) or _made(step, step.pair.slope / step.pair.curvature)
+        return bool(is_at_end) or made(step, step.pair.slope / step.pair.curvature)
 
     runs = {id(run): run for run, _ in wrong}.values()
     unclipped = [
-        step for run in runs for step in run.steps if step.pair and _made(step, step.pair.slope / step.pair.curvature)
+        step for run in runs for step in run.steps if step.pair and made(step, step.pair.slope / step.pair.curvature)
     ]
     if len(unclipped) < LEAST_EVIDENCE or not all(fits(step) for _, step in wrong):
         return None
     lines = [line for run, step in wrong for line in value_lines(run, step)]
     return Fault(message("step-wrong-bounds"), wrong, sorted(set(lines), key=lines.count, reverse=True))
-
-
-def _variable_that(fits: Callable[[PairRun, Step, Variable], bool], evidence: Evidence) -> Variable | None:
-    """Return a variable that α depends on and that fits every step. Of several, the one with most lines."""
-
-    def always_fits(key: object) -> bool:
-        return all(any(fits(run, step, v) for v in run.run.variables if _key(v) == key) for run, step in evidence)
-
-    if len(evidence) < LEAST_EVIDENCE:
-        return None
-    first = evidence[0][0]
-    holders = set(map(_key, first.variables))
-    others = [one for one in first.run.sources("alpha", MAX_DISTANCE) if one.lines and _key(one) not in holders]
-    return max((one for one in others if always_fits(_key(one))), key=lambda one: len(one.lines), default=None)
-
-
-def _key(variable: Variable) -> tuple[str, tuple[int, ...]]:
-    """Return what is the same for a variable in every run."""
-    return variable.name, tuple(variable.lines)
-
-
-def _name(variable: Variable) -> str:
-    return variable.name.removeprefix(".")
-
-
-def _before(step: Step, variable: Variable) -> Vector:
-    state = variable.at(step.writes[0].time - 1)
-    return state.value if state else np.empty(0)
-
-
-def _is_unclipped(step: Step) -> bool:
-    """Whether the step is a pair's, and ends strictly between that pair's limits."""
-    if step.pair is None or not step.keeps_balance:
-        return False
-    low, high = step.pair.limits
-    return bool(low + step.tolerance < step.moves[0] < high - step.tolerance)
-
-
-def _made(step: Step, move: float) -> bool:
-    """Whether one of the step's two multipliers made this move."""
-    return bool(np.abs(step.moves - move).min() <= step.tolerance / 10 + 1e-4 * abs(move) < np.inf)
-
-
-def _made_either_way(step: Step, move: float) -> bool:
-    return _made(step, move) or _made(step, -move)
 
 
 def _mostly(facts: Iterable[bool]) -> bool:

@@ -6,8 +6,9 @@ import numpy as np
 
 from grading.api import Finding, Picture, message
 
-from .pair_steps import Pair, PairRun, Step, best_pair
-from .step_faults import Fault, partner_of, value_lines
+from .pair_runs import PairRun
+from .pair_steps import Pair, Step, best_pair
+from .step_evidence import Fault, partner_of, value_lines
 
 MAX_FAULT_LINES = 5  # which leaves room for the lines that wrote the step
 

@@ -23,10 +23,8 @@ def rule_lines(flow: DataFlow, loop: NumberedNode, jumps: list[NumberedNode]) ->
         further: set[Slot] = set()
         if slot.name == RETURNED:
             guards = [guard for write in flow.writes[slot] for guard in _guards(flow, write.statement, loop)[-1:]]
-            lines += [guard.line for guard in guards]
-            lines += [
-                line for guard in guards for read in sorted(_tested(flow, guard)) for line in flow.constant_lines(read)
-            ]
+            tested = [read for guard in guards for read in sorted(_tested(flow, guard))]
+            lines += [guard.line for guard in guards] + [line for read in tested for line in flow.constant_lines(read)]
         elif not writes:
             lines += flow.constant_lines(slot)
         elif all(_sets_flag_or_count(write, slot) for write in writes):
