@@ -31,11 +31,17 @@ STEPS_A_RUN = 12
 
 def find_fault(runs: list[PairRun]) -> Fault | None:
     """Return the first slip that explains the early wrong steps of every run."""
-    wrong = [(run, step) for run in runs for step in run.wrong_steps[:STEPS_A_RUN]]
-    other_problems = (_other_matrix, _other_ceiling, _other_tube)
-    slips = (_lone_move, _clipped_apart, _partner, _formula, _errors, _curvature, _bounds)
-    finders = (*other_problems, *slips)
-    return next(filter(None, (find(wrong) for find in finders)), None) if len(wrong) >= LEAST_EVIDENCE else None
+    early = [(run, step) for run in runs for step in run.wrong_steps[:STEPS_A_RUN]]
+    if len(early) < LEAST_EVIDENCE:
+        return None
+    # A step that breaks a constraint can spoil a cache, so such a slip is judged by each run's first wrong step.
+    first = [(run, run.wrong_steps[0]) for run in runs]
+    finders = [(find, early) for find in (_other_matrix, _other_ceiling, _other_tube, _lone_move)]
+    if all(step.keeps_balance and step.keeps_box for _, step in first):
+        finders += [(find, early) for find in (_formula, _errors, _curvature, _bounds)]
+    else:
+        finders += [(find, first) for find in (_clipped_apart, _partner, _formula, _bounds)]
+    return next(filter(None, (find(wrong) for find, wrong in finders)), None)
 
 
 def _other_matrix(wrong: Evidence) -> Fault | None:
@@ -220,7 +226,7 @@ def _bounds(wrong: Evidence) -> Fault | None:
     unclipped = [
         step for run in runs for step in run.steps if step.pair and made(step, step.pair.slope / step.pair.curvature)
     ]
-    if len(unclipped) < LEAST_EVIDENCE or not all(fits(step) for _, step in wrong):
+    if min(len(unclipped), len(wrong)) < LEAST_EVIDENCE or not all(fits(step) for _, step in wrong):
         return None
     lines = [line for run, step in wrong for line in value_lines(run, step)]
     return Fault(message("step-wrong-bounds"), wrong, sorted(set(lines), key=lines.count, reverse=True))

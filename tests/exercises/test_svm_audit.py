@@ -1,0 +1,90 @@
+"""A dual solver is told which step, stopping rule or recipe for b is wrong, and nothing that was not proved."""
+
+import re
+
+import pytest
+
+from benchmarks.causes import solvers_in
+from grading.lessons import solution_source
+from grading.reports import report_figure
+from grading.reports.report import CAUSE
+from grading.text import LANGUAGES
+from tests.support.folders import SAMPLES
+from tests.support.grading import EXERCISES, LESSON, report_words
+from tests.support.solvers import SOLVER
+
+REAL = [solver for solver in solvers_in(SAMPLES / "real-faults") if solver.exercise in ("soft-margin", "kernel-svm")]
+SHORT = SOLVER.replace("200_000", "400")
+FREE_ONLY = "g[free].mean() if free.any() else (g[up].max() + g[low].min()) / 2"
+
+
+def assert_is_worded(report, exercise, source):
+    for language in LANGUAGES:
+        assert not re.search(
+            r"\{\w+\}|\b(step|stop|loop|bias|label)-[a-z]+-?[a-z]*\. ", report_words(report, exercise, source, language)
+        )
+
+
+@pytest.mark.parametrize("solver", REAL, ids=lambda solver: solver.path.name)
+def test_a_real_fault_gets_its_kind_and_a_line(grade, solver):
+    source = solver.path.read_text()
+    limits = {"call_seconds": 1, "total_seconds": 2} if solver.kinds == ["loop"] else {}
+    report = grade(solver.exercise, source, steps=["explain"], **limits)
+    assert solver.outcome(report) == "true kind and line"
+    assert_is_worded(report, solver.exercise, source)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "line"),
+    [
+        ("np.zeros(len(y))", "np.ones(len(y))", "step-bad-start", 9),
+        ("np.zeros(len(y))", "np.zeros(len(y), int)", "step-whole-numbers", 9),
+        ("(K[i] - K[j])", "(K[i] - K[i])", "step-first-errors", 25),
+        ("g -= t * (K[i] - K[j])", "g -= t * K[i]", "step-wrong-cache", 25),
+        ("diag - 2 * K[i]", "diag - 4 * K[i]", "step-wrong-curvature", 18),
+        (", room_i, room_j)", ", 1e9)", "step-clipped-apart", 22),
+        ("alpha[j] = min(max(alpha[j] - y[j] * t, 0), C)", "alpha[j] += y[j] * t", "step-partner-sign", 24),
+        ("gap.max() < 1e-4", "gap.min() < 1e-4", "stop-at-once", 16),
+        ("gap.max() < 1e-4", "gap.max() < 1.5", "stop-by-rule", 16),
+        ("range(400)", "range(len(y) // 8 + 20)", "stop-ran-out", 11),
+        (FREE_ONLY, "g[alpha > 0].mean()", "bias-every-support", 28),
+        (FREE_ONLY, "g[alpha > 0][-1]", "bias-last-support", 28),
+        (FREE_ONLY, "g[free].mean() if free.any() else None", "bias-no-free-fails", 28),
+        (FREE_ONLY, "-g[free].mean() if free.any() else 0", "bias-negated", 28),
+    ],
+)
+def test_a_slip_is_named_with_its_line(grade, old, new, cause, line):
+    source = SHORT.replace(old, new)
+    report = grade("soft-margin", source, steps=["explain"])
+    assert report.cause.message.id == cause and line in report.cause.lines
+    assert_is_worded(report, "soft-margin", source)
+
+
+def test_a_wrong_step_is_shown_beside_the_right_one(grade):
+    report = grade("soft-margin", SHORT.replace("(K[i] - K[j])", "(K[i] - K[i])"), steps=["explain"])
+    (_, *first), (_, *second) = report.cause.table.rows
+    assert abs(first[1] - first[0]) == pytest.approx(abs(second[1] - second[0]), abs=1e-5)
+    assert first[2] != pytest.approx(first[1], abs=1e-4)
+    assert b"<svg" in report_figure(LESSON.folder, EXERCISES["soft-margin"], report, CAUSE, "pt-BR")
+
+
+def test_damped_steps_are_not_called_wrong(grade):
+    source = SHORT.replace("gap[j] / curve[j],", "gap[j] / curve[j] / 2,").replace("range(400)", "range(30)")
+    assert grade("soft-margin", source, steps=["explain"]).cause.message.id == "more-effort-helps"
+
+
+def test_a_librarys_answer_is_not_taken_for_a_step(grade):
+    source = (SAMPLES / "submissions/soft-margin/t04_cvxopt.py").read_text()
+    assert grade("soft-margin", source, steps=["explain"]).cause.kind == "problem"
+
+
+def test_a_regressions_bias_without_epsilon_is_not_blamed_on_the_case_with_no_free_vector(grade):
+    source = solution_source(LESSON.folder, EXERCISES["svr"]).replace("def fit_svr(", "def right(")
+    source += """
+def fit_svr(K, y, C, epsilon):
+    alpha, alpha_star, _ = right(K, y, C, epsilon)
+    return alpha, alpha_star, (y - K @ (alpha - alpha_star))[alpha + alpha_star > 1e-6].mean()
+"""
+    report = grade("svr", source, steps=["explain"])
+    said = [report.cause.message.id, report.cause.details[0].id]
+    assert said == ["bias-no-epsilon", "bias-every-support"] and "bias-undefined" not in report.mistakes
