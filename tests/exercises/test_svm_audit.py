@@ -42,7 +42,7 @@ def test_a_real_fault_gets_its_kind_and_a_line(grade, solver):
         ("(K[i] - K[j])", "(K[i] - K[i])", "step-first-errors", 25),
         ("g -= t * (K[i] - K[j])", "g -= t * K[i]", "step-wrong-cache", 25),
         ("diag - 2 * K[i]", "diag - 4 * K[i]", "step-wrong-curvature", 18),
-        (", room_i, room_j)", ", 1e9)", "step-clipped-apart", 22),
+        (", room_i, room_j)", ", 1e9)", "step-clipped-apart", 24),
         ("alpha[j] = min(max(alpha[j] - y[j] * t, 0), C)", "alpha[j] += y[j] * t", "step-partner-sign", 24),
         ("gap.max() < 1e-4", "gap.min() < 1e-4", "stop-at-once", 16),
         ("gap.max() < 1e-4", "gap.max() < 1.5", "stop-by-rule", 16),

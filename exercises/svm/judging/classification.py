@@ -20,6 +20,7 @@ MakeCase = Callable[[str, Matrix, Vector, float], Case]
 # The least width of the interval of b, where no support vector is free. An inexact solver then finds none free either.
 BIAS_INTERVAL = 0.2
 LEAST_ROWS = 60
+FLAT = 0.03  # a pair's curvature
 
 
 def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, steps: tuple[int, int]) -> list[Case]:
@@ -34,6 +35,11 @@ def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, ste
 
     def in_misleading_order(case: Case) -> Case:
         return with_rows(case, misleading_order(case._dual.solution))
+
+    def closest_pair_first(case: Case) -> Case:
+        """Start with the two closest rows of different classes, so that a pair method first meets a flat parabola."""
+        pair = list(divmod(int(_curvatures(case).argmin()), len(case.y)))
+        return with_rows(case, np.array([*pair, *np.delete(np.arange(len(case.y)), pair)]))
 
     def ordinary() -> Case:
         return make_case("ordinary", *draw_rows(rng, 2), draw_between(rng, 0.2, 0.8))
@@ -55,7 +61,7 @@ def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, ste
         return make_case("largest", *draw_rows(rng, 30, rows=(100, 120)), largest_C)
 
     cases = {
-        "ordinary": redraw(ordinary, until=lambda case: has_free_vector(case._dual)),
+        "ordinary": closest_pair_first(redraw(ordinary, until=_has_free_vector_and_a_flat_pair)),
         "imbalanced": in_misleading_order(redraw(imbalanced, until=_has_free_vectors_and_exposes_shortcuts)),
         "no-free": in_misleading_order(redraw(no_free, until=_has_no_free_vector)),
         "duplicates": redraw(duplicates, until=lambda case: has_free_vector(case._dual)),
@@ -71,6 +77,17 @@ def misleading_order(best: DualAnswer) -> NDArray[Any]:
     errors = (np.abs(best.residuals - best.b) * (best.alpha > 0)).reshape(-1, rows).max(axis=0)
     second, first = np.argsort(errors)[-2:]
     return np.array([first, *(row for row in range(rows) if row not in (first, second)), second])
+
+
+def _curvatures(case: Case) -> Matrix:
+    """Return the curvature of each pair of rows of different classes, and infinity for the others and for twins."""
+    K = case._dual.K
+    curvatures = K.diagonal()[:, None] + K.diagonal() - 2 * K
+    return np.where((case.y[:, None] != case.y) & (curvatures > FLAT / 30), curvatures, np.inf)
+
+
+def _has_free_vector_and_a_flat_pair(case: Case) -> bool:
+    return bool(_curvatures(case).min() < FLAT) and has_free_vector(case._dual)
 
 
 def _has_free_vectors_and_exposes_shortcuts(case: Case) -> bool:

@@ -92,7 +92,8 @@ def _holders(run: Run, dual: Dual) -> Iterator[tuple[tuple[Variable, ...], View]
 
     for variable in of_size("alpha", len(dual.p), distance):
         yield (variable,), lambda alpha: alpha
-        yield (variable,), lambda u: u * dual.signs
+        if all(variable is not other for other in run.sources("alpha" if dual.epsilon is None else "alpha_star")):
+            yield (variable,), lambda u: u * dual.signs  # what is returned as it stands is α
     if dual.epsilon is not None:
         for both in product(of_size("alpha", dual.rows, 0), of_size("alpha_star", dual.rows, 0)):
             if both[0] is not both[1]:

@@ -90,7 +90,7 @@ def pair_step(figure: Figure, values: Values, label: Label) -> None:
     """Plot a step in the plane of its two multipliers. `points` are the start, the right end and the student's."""
     axes = figure.subplots()
     points = drawable(values["points"])
-    ceiling = min(float(values["ceiling"]), 3 * np.abs(points).max())
+    ceiling = min(float(values["ceiling"]), 1.2 * max(np.abs(points).max(), values["ends"].max()))
     axes.fill_between([0, ceiling], 0, ceiling, color=PALETTE.sky, alpha=0.15, linewidth=0)
     axes.plot(*values["ends"].T, color=PALETTE.sky, linewidth=4, label=label("label-allowed"), zorder=1)
     marks = (("before", PALETTE.black, "o"), ("right", PALETTE.blue, "s"), ("your-step", PALETTE.vermilion, "X"))

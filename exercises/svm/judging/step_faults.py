@@ -37,10 +37,10 @@ def find_fault(runs: list[PairRun]) -> Fault | None:
     # A step that breaks a constraint can spoil a cache, so such a slip is judged by each run's first wrong step.
     first = [(run, run.wrong_steps[0]) for run in runs]
     finders = [(find, early) for find in (_other_matrix, _other_ceiling, _other_tube, _lone_move)]
-    if all(step.keeps_balance and step.keeps_box for _, step in first):
-        finders += [(find, early) for find in (_formula, _errors, _curvature, _bounds)]
+    if broken := [(run, step) for run, step in first if not (step.keeps_balance and step.keeps_box)]:
+        finders += [(find, broken) for find in (_clipped_apart, _partner, _formula, _bounds)]
     else:
-        finders += [(find, first) for find in (_clipped_apart, _partner, _formula, _bounds)]
+        finders += [(find, early) for find in (_formula, _errors, _curvature, _bounds)]
     return next(filter(None, (find(wrong) for find, wrong in finders)), None)
 
 
