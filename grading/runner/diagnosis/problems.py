@@ -10,15 +10,16 @@ from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.locating import repaired_lines
 from grading.runner.diagnosis.slicing import Statement, lines_of
 
-SOLVER = "solver"  # among a mistake's concerns: the call of an optimiser, or else the updates of the result
+SOLVER = "solver"  # among a mistake's concerns: the call of an optimiser
 BIAS = "bias"  # the id of a check whose mistakes are a cause of that kind
-MAX_CITED = 4  # lines of a slice; a longer one proves too little
-SEARCH_SECONDS = 1.0
+MAX_CITED = 5  # lines of a slice; a longer one proves too little
+SEARCH_SECONDS = 1.5
 
 
 def named_problem(context: DiagnosisContext) -> Iterator[Finding]:
     """Yield the mistakes that the checks named, all in one finding."""
     naming = {result.id for result in context.report.checks if result.mistakes}
+    naming = naming - {BIAS} or naming  # in another problem, a wrong b may only be a consequence
     audits = [Audit(context, check) for check in dict.fromkeys([context.lead, *context.cases]) if check.id in naming]
     mistakes = list(dict.fromkeys(mistake for audit in audits for mistake in audit.own_mistakes))
     if not mistakes:
@@ -72,10 +73,7 @@ def cited_lines(audit: Audit, names: Iterable[str]) -> list[int]:
 
 
 def _concerned_lines(audit: Audit, names: list[str]) -> list[int]:
-    """Return the lines where the named arguments enter the named results.
-
-    Failing that, return those where the problem is solved if that is named, or else those that only the results need.
-    """
+    """Return the lines on which a mistake that concerns these names must lie. docs/authors/checks.md has the rules."""
     program, call = audit.program, audit.call
 
     def returning(results: Iterable[str]) -> list[Statement]:
@@ -83,15 +81,16 @@ def _concerned_lines(audit: Audit, names: list[str]) -> list[int]:
         return program.writers([*parts, f"{call.function}()*"] if parts else [])
 
     results = [name for name in call.results if name in names]
+    arguments = [variable for name, variable in call.arguments.items() if name in names]
     feeding = program.sources(returning(results)) if results else _statements(audit)
-    arguments = program.copies_of([variable for name, variable in call.arguments.items() if name in names])
-    entries = lines_of(statement for statement in feeding if arguments & (statement.reads | statement.tests))
-    if entries or not results:
-        return entries
     if SOLVER in names:
+        solvers = {statement for statement in feeding if statement.solves}
         updates = (statement for statement in program.origins(returning(results)) if statement.reads & statement.writes)
-        return lines_of(statement for statement in feeding if statement.solves) or lines_of(updates)
-    return [] if arguments else lines_of(feeding - program.sources(returning({*call.results} - {*results})))
+        return lines_of(solvers | program.sources(solvers) & program.reached_from(arguments) or updates)
+    if arguments:
+        copies = program.copies_of(arguments)
+        return lines_of(statement for statement in feeding if copies & (statement.reads | statement.tests))
+    return lines_of(feeding - program.sources(returning({*call.results} - {*results}))) if results else []
 
 
 def _few(lines: list[int]) -> list[int]:

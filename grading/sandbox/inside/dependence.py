@@ -38,6 +38,8 @@ class DependenceLister:
                     for index, item in enumerate(value.elts):
                         yield self._dependence(statement, item, [*names, f"{names[0]}{index}"])
                     continue
+                if isinstance(value, ast.Lambda):
+                    names += [f"{slot.name}()", f"{slot.name}()*"]
                 if slot.name == RETURNED:
                     names.append(f"{names[0]}*")  # any part
                 found = self._dependence(statement, write.chosen, names)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from grading.runner.diagnosis.descent.faults import WEIGHT, Fault, Reading, best_reading
 from grading.runner.diagnosis.descent.objectives import Array, Objective
-from grading.runner.diagnosis.descent.paths import Sizes, Steps, places
+from grading.runner.diagnosis.descent.paths import LARGEST, Sizes, Steps, places
 from grading.runner.diagnosis.runs import Evaluation, Run
 from grading.runner.diagnosis.slicing import Program, lines_of
 
@@ -32,8 +32,9 @@ class CostReading(NamedTuple):
 
 def read_cost(run: Run, sizes: Sizes, objectives: Sequence[Objective]) -> CostReading | None:
     """Return the objective that gives every value, if one optimiser was called and its answer is returned as it is."""
-    evaluations = [each for each in run.evaluations if each.point.size == sum(sizes.values())]
-    costs = [each for each in evaluations if each.value.size == 1 and np.isfinite(each.value).all()]
+    sized = (each for each in run.evaluations if each.point.size == sum(sizes.values()))
+    evaluations = [each for each in sized if (np.abs(np.r_[each.point, each.value]) < LARGEST).all()]
+    costs = [each for each in evaluations if each.value.size == 1]
     slopes = [each for each in evaluations if each.value.size == each.point.size > 1]
     if len(costs) < MIN_POINTS or len({each.call for each in costs}) > 1 or not run.results:
         return None
@@ -87,11 +88,10 @@ def _read_gradient(
     slopes: list[Evaluation], order: NDArray[np.intp], run: Run, sizes: Sizes, objectives: Sequence[Objective]
 ) -> Reading | None:
     """Read each gradient as the step that descent would take with it."""
-    finite = [each for each in slopes if np.abs([each.point, each.value]).max() < 1e12]
-    if not finite:
+    if not slopes:
         return None
-    points = np.array([each.point[order] for each in finite])
-    moves = -np.array([each.value[order] for each in finite])
+    points = np.array([each.point[order] for each in slopes])
+    moves = -np.array([each.value[order] for each in slopes])
     steps = Steps.of(sizes, points, moves)
     return best_reading([steps.sampled(MAX_GRADIENTS)], objectives, run.case)
 

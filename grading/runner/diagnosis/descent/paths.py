@@ -14,6 +14,7 @@ from grading.runner.diagnosis.runs import Run, State, Variable
 from grading.runner.diagnosis.slicing import Program, Statement
 
 LAST_STEP = 450  # the recorder keeps a few more states of every variable
+LARGEST = 1e12  # beyond it a run has diverged
 MIN_WIDTH = 5
 MAX_DISTANCE = 2  # from a parameter to a result that is its average
 MAX_CANDIDATES = 3  # for each result
@@ -176,7 +177,7 @@ def path_of(holders: dict[str, Holder], sizes: Sizes, *, by_outer_loop: bool = F
     points = np.hstack(columns)
     if len(passes) > 2:  # the last may have been cut short
         points = points[:-1]
-    points = points[np.logical_and.accumulate((np.abs(points) < 1e12).all(axis=1))]
+    points = points[np.logical_and.accumulate((np.abs(points) < LARGEST).all(axis=1))]
     if len(points) < 2:
         return None
     steps = Steps.of(sizes, points[:-1], np.diff(points, axis=0))
