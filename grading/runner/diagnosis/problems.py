@@ -64,6 +64,7 @@ def _slice(audit: Audit) -> list[int]:
 def _repaired(context: DiagnosisContext, audit: Audit) -> list[int]:
     """Return the line of the likeliest edit of the slice that makes every check pass, if a short search finds one."""
     lines = {line for statement in _statements(audit) for line in statement.lines}
+    lines -= {constant.line for constant in context.stopping_constants}  # more effort makes no other problem
     return repaired_lines(context, lines, SEARCH_SECONDS)[:1]
 
 

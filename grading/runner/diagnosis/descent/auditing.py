@@ -9,7 +9,7 @@ import numpy as np
 from grading.reports import message
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.descent.drivers import driving_gradients
-from grading.runner.diagnosis.descent.faults import DOUBT, FROZEN, WEIGHT, Fault, Reading, best_reading
+from grading.runner.diagnosis.descent.faults import DOUBT, FROZEN, SETTLED_SHARE, WEIGHT, Fault, Reading, best_reading
 from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.descent.optimisers import OTHER_COST, function_lines, read_cost
 from grading.runner.diagnosis.descent.paths import Sizes, candidate_paths, idle_updates
@@ -72,11 +72,16 @@ class Descent:
         at_full_size = self._read(audit, large[:1], readings)
         if at_full_size and all(reading.faults != at_full_size[0].faults for reading in readings):
             at_full_size += self._read(audit, large[1:], at_full_size)
+        in_tiny = {fault for reading in readings or at_full_size for fault in reading.faults}
         readings += at_full_size
         counts = Counter(fault for reading in readings for fault in reading.faults if fault.id != DOUBT)
-        # A batch's size can make the penalty's weight wrong on a tiny instance alone.
+        # Only a tiny run is read whole. But a batch's size can make the penalty's weight differ at full size.
         weights = [(reading.case, reading.fit.weight) for reading in at_full_size if Fault(WEIGHT) in reading.faults]
-        faults = [fault for fault, count in counts.items() if count > 1 and (weights or fault.id != WEIGHT)]
+        faults = [
+            fault
+            for fault, count in counts.items()
+            if count > 1 and (weights if fault.id == WEIGHT else fault in in_tiny)
+        ]
         faults = [fault for fault in faults if any(fault in reading.faults for reading in at_full_size)] or faults
         wrong_steps = [fault for fault in faults if not self._is_problem(fault, audit)]
         if faults:
@@ -112,14 +117,19 @@ class Descent:
         readings = {case: reading for case, reading in found if reading}
         if len(readings) < 2 or len({reading.faults for reading in readings.values()}) > 1:
             return
-        cost = next(iter(readings.values()))
         gradients = [reading.gradient.faults if reading.gradient else None for reading in readings.values()]
+        cost = list(readings.values())[gradients.index(max(gradients, key=gradients.count))]
         if cost.faults == (Fault(OTHER_COST),) and audit.own_mistakes:
             return  # they say more
         if cost.faults:
             weights = [(case, reading.weight) for case, reading in readings.items()]
             yield self._problem(list(cost.faults), weights, function_lines(cost.evaluation, audit.program), audit)
-        elif cost.gradient and cost.gradient_evaluation and cost.gradient.faults and len(set(gradients)) == 1:
+        elif (
+            cost.gradient
+            and cost.gradient_evaluation
+            and cost.gradient.faults
+            and gradients.count(cost.gradient.faults) > 1
+        ):
             lines = function_lines(cost.gradient_evaluation, audit.program)
             wrong = [
                 fault for fault in cost.gradient.faults if not self._is_problem(fault, audit) and fault.id != DOUBT
@@ -159,4 +169,4 @@ class Descent:
 
 
 def _is_right(reading: Reading) -> bool:
-    return not reading.faults and not reading.fit.steps.is_gradient and reading.fit.share >= 0.95
+    return not reading.faults and not reading.fit.steps.is_gradient and reading.fit.share >= SETTLED_SHARE

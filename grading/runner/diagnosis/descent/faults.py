@@ -12,7 +12,9 @@ from grading.runner.judges.checks import Case
 
 WEIGHT = "penalty-weight"
 FROZEN = "step-frozen"
+ROWS_LEFT_OUT = "step-rows-left-out"
 DOUBT = "doubt"  # the steps are not shown to be right, nor wrong
+SETTLED_SHARE = 0.92  # of the steps: a reading that explains so many has the right variables, and can be trusted
 MIN_CHANCES = 10  # that a row had of being used, on average, before we say that it never is
 
 
@@ -30,12 +32,14 @@ class Reading(NamedTuple):
     def rank(self) -> tuple[float, float]:
         """Lower for a likelier reading: one that explains more steps, and then with fewer and exacter faults."""
         inexact = sum(ratio is None for ratio in self.fit.ratios.values())
-        return inexact / 10 - self.fit.share, len(self.faults)
+        return inexact / 10 - self.fit.share, len(self.faults) + (Fault(ROWS_LEFT_OUT) in self.faults) / 2
 
 
 def best_reading(paths: Iterable[Steps], objectives: Sequence[Objective], case: Case) -> Reading | None:
     best = None
     for steps in paths:
+        if best and best.rank[0] <= -SETTLED_SHARE and not _same_variables(steps, best.fit.steps):
+            continue
         for objective in objectives:
             if best and best.rank <= (-1, len(objective.faults)):
                 continue
@@ -45,6 +49,10 @@ def best_reading(paths: Iterable[Steps], objectives: Sequence[Objective], case: 
                 if best.rank <= (-1, len(objective.faults)):
                     break
     return best
+
+
+def _same_variables(steps: Steps, other: Steps) -> bool:
+    return all(holder.variable is other.holders[name].variable for name, holder in steps.holders.items())
 
 
 def _faults(fit: Fit) -> Iterator[Fault]:
@@ -98,7 +106,7 @@ def _fault_in_rows(fit: Fit) -> Fault | None:
             return Fault("step-one-row")
     chances = pulling.sum(axis=0) * (batches > 0).mean()
     if ((chances >= MIN_CHANCES) & ~used.any(axis=0)).any():
-        return Fault("step-rows-left-out")
+        return Fault(ROWS_LEFT_OUT)
     idle_chances = (1 - pulling).mean(axis=1).sum()
     if size == 1 and fit.objective.penalty and fit.weight and idle_chances >= MIN_CHANCES and used.any(axis=1).all():
         return Fault("step-penalty-skipped")

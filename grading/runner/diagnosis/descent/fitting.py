@@ -66,7 +66,7 @@ def fits_of(steps: Steps, objective: Objective, case: Case) -> Iterator[Fit]:
         for batches, has_momentum in _models(steps, gradients):
             fitter = _Fitter(steps, gradients, batches, has_momentum=has_momentum)
             weights = dict.fromkeys([1.0, fitter.penalty_weight() if steps.is_wide else 1.0])
-            fits = [fit for weight in weights if (fit := fitter.fit(weight))]
+            fits = [fit for weight in weights for sign in (1, -1) if (fit := fitter.fit(weight, sign))]
             yield from fits
             if any(fit.share == 1 for fit in fits):
                 break
@@ -172,15 +172,15 @@ class _Fitter:
         weight = _commonest((solved.coefficients[..., 0] / solved.factors / self._shares).round(9), shows)
         return 1.0 if weight is None or abs(weight - 1) < 0.02 else weight * (abs(weight) > 1e-6)
 
-    def fit(self, weight: float) -> Fit | None:
+    def fit(self, weight: float, sign: int) -> Fit | None:
+        """Return the fit with this weight of the penalty and this sign of the rates, if it explains most steps."""
         steps, lead = self._steps, self._lead
         directions = self._losses + weight * self._shares[..., None] * self._penalty[:, None]
         solved = _Solution(steps.moves[:, lead], -directions[..., lead], self._previous[:, lead, None], self._tolerance)
         # Near the minimum, rounding hides a step's direction.
         counted = solved.needs_column & (_norm(steps.moves) > 1e-6 * _norm(steps.before))
         counted &= self._gradients.is_exact
-        is_exact = solved.is_exact & counted[:, None]
-        is_exact &= max(solved.factors > 0, solved.factors < 0, key=lambda sign: (is_exact & sign).any(axis=1).sum())
+        is_exact = solved.is_exact & counted[:, None] & (sign * solved.factors > 0)
         if is_exact.any(axis=1).sum() < max(LEAST_SHARE * counted.sum(), MIN_STEPS * self._has_momentum, 1):
             return None
         own_moves = steps.moves[:, None] - solved.coefficients * self._previous[:, None]
@@ -205,6 +205,10 @@ class _Fitter:
         explained = np.flatnonzero(is_exact.any(axis=1))
         chosen = explained, is_exact[explained].argmax(axis=1)
         if np.count_nonzero(_norm(self._losses[chosen])) < min(len(explained), 3):  # any shrinking fits the penalty
+            return None
+        # With few parameters, one row's step shows only a sign. Its length counts too if the rate has a schedule.
+        rates = np.abs(solved.factors[chosen])
+        if not steps.is_wide and not self._batches.all() and (np.diff(rates) > 1e-4 * rates[1:]).any():
             return None
         return Fit(
             objective=self._gradients.objective,

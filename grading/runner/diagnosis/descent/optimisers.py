@@ -13,7 +13,7 @@ from grading.runner.diagnosis.runs import Evaluation, Run
 from grading.runner.diagnosis.slicing import Program, lines_of
 
 TOLERANCE = 1e-7
-MIN_POINTS = 4
+MIN_POINTS = 4  # to call a cost unlike another
 MAX_GRADIENTS = 40
 OTHER_COST = "optimiser-other-cost"
 UNLIKE = 0.1
@@ -36,7 +36,7 @@ def read_cost(run: Run, sizes: Sizes, objectives: Sequence[Objective]) -> CostRe
     evaluations = [each for each in sized if (np.abs(np.r_[each.point, each.value]) < LARGEST).all()]
     costs = [each for each in evaluations if each.value.size == 1]
     slopes = [each for each in evaluations if each.value.size == each.point.size > 1]
-    if len(costs) < MIN_POINTS or len({each.call for each in costs}) > 1 or not run.results:
+    if not costs or len({each.call for each in costs}) > 1 or not run.results:
         return None
     returned = np.concatenate([np.ravel(value) for value in run.results.values()])
     for order in _orders(sizes):
@@ -65,7 +65,7 @@ def _weight(losses: Array, penalties: Array, values: Array) -> float | None:
     """Return the weight for which the values are a positive multiple of loss + weight × penalty, if there is one."""
     usable = np.isfinite(losses) & (np.abs(values) <= 10 * np.abs(values[0]))  # code may clip a huge cost
     terms = np.column_stack([losses, penalties])[usable]
-    if len(np.unique(values[usable].round(4))) < MIN_POINTS:
+    if len(np.unique(values[usable].round(4))) < 2 + penalties.any():  # one more than the factors
         return None
     factors = np.linalg.lstsq(terms, values[usable])[0]
     if factors[0] <= 0 or not np.allclose(terms @ factors, values[usable], rtol=TOLERANCE, atol=1e-9):

@@ -127,7 +127,10 @@ def _assignments(run: Run, sizes: Sizes, program: Program) -> Iterator[dict[str,
         writes = [statement.writes for each in run.sources(name) for statement in _writers(each, program)]
         fed_back = program.reached_from(frozenset().union(*writes))
         found = [each for each in sized if id(each) in returned[name] or _updates_itself(each, program) - fed_back]
-        return sorted(found, key=lambda variable: variable.changes < 3)[:MAX_CANDIDATES]
+        found = sorted(found, key=lambda variable: variable.changes < 3)[:MAX_CANDIDATES]
+        return (
+            found if any(id(each) in returned[name] for each in found) else found[::-1]
+        )  # a sum is nearer than its terms
 
     for variables in itertools.product(*(candidates(name, size) for name, size in sizes.items())):
         if len(set(map(id, variables))) == len(variables):

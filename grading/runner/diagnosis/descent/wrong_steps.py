@@ -7,7 +7,7 @@ import numpy as np
 from grading.reports import message
 from grading.reports.report import COMPARISON, Message
 from grading.runner.diagnosis.audit import Audit, Finding
-from grading.runner.diagnosis.descent.faults import FROZEN, WEIGHT, Fault, Reading
+from grading.runner.diagnosis.descent.faults import FROZEN, ROWS_LEFT_OUT, WEIGHT, Fault, Reading
 from grading.runner.diagnosis.descent.objectives import Array, Objective
 from grading.runner.diagnosis.descent.paths import Holder, Steps
 from grading.runner.diagnosis.slicing import Statement, lines_of
@@ -68,8 +68,10 @@ def _lines(fault: Fault, concerned: Collection[str], steps: Steps, audit: Audit)
         updates = _updates([steps.holders[name] for name in names], audit)
         return audit.program.sources(updates, given=_parameters(steps, audit), through_tests=through_tests)
 
-    own = feeding(concerned) - feeding(steps.blocks.keys() - concerned) or feeding(concerned)
-    if fault.id == "step-rows-left-out":  # it lies in the indices
+    own = feeding(concerned)
+    if fault.id not in IN_CONSTANTS:
+        own = own - feeding(steps.blocks.keys() - concerned) or own
+    if fault.id == ROWS_LEFT_OUT:  # it lies in the indices
         own = own - audit.program.reached_from(_parameters(steps, audit)) or own
     elif fault.id not in IN_CONSTANTS:
         own &= _reached_from_data(steps, audit)
@@ -103,7 +105,7 @@ def _right_moves(reading: Reading, right: Objective, fault_ids: Collection[str])
     """Return the moves that the same rates would give with the right gradient."""
     fit = reading.fit
     points = fit.steps.before
-    batches = np.ones_like(fit.batches) if {"step-one-row", "step-rows-left-out"} & {*fault_ids} else fit.batches
+    batches = np.ones_like(fit.batches) if {"step-one-row", ROWS_LEFT_OUT} & {*fault_ids} else fit.batches
     if fit.is_newton:
         gradients = (
             np.linalg.pinv(right.hessian(reading.case, points)) @ right.gradient(reading.case, points)[..., None]
