@@ -7,15 +7,15 @@ from playwright.sync_api import expect
 
 from app.core.database import db
 from app.features.defence.models import QuestionSet
-from tests.support.browsing import accessibility_faults, press, sign_in, snap
+from tests.support.browsing import accessibility_faults, press, snap, start_session
 from tests.support.solvers import GEOMETRY
 
 
 def test_a_student_defends_the_code_that_they_uploaded(room, student, device):
     exercise = room.item("code", "geometry")
     laptop, phone = (
-        sign_in(device(), room.instructor.user.email),
-        sign_in(device(phone=True, locale="pt-BR"), student.user.email),
+        start_session(device(), room.instructor.user.email),
+        start_session(device(phone=True, locale="pt-BR"), student.user.email),
     )
     laptop.goto(f"{room.url}/defences/exercises/{exercise.id}")
     laptop.fill("[name=weight]", "1")

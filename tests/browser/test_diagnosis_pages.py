@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browsing import look, press, sign_in
+from tests.support.browsing import look, press, start_session
 from tests.support.solvers import SOLVER
 
 
@@ -12,7 +12,7 @@ def send(page, source, button):
 
 
 def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, device):
-    page = sign_in(device(phone=True, locale="pt-BR"), student.user.email)
+    page = start_session(device(phone=True, locale="pt-BR"), student.user.email)
     page.goto(f"{room.url}/exercises/{room.item('code', 'soft-margin').id}")
     slipped = (
         SOLVER.replace("alpha[j] - y[j] * t", "alpha[j] + y[j] * t")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from app.domain.courses.members.models import Role
 from tests.support.authoring import PAUSE, QUESTIONS, drafted, png, teach_example, upload, zipped_example
-from tests.support.browsing import create_account, look, press, sign_in
+from tests.support.browsing import create_account, look, press, start_session
 
 PASTE_IMAGE = """(field, content) => {
     const clipboardData = new DataTransfer();
@@ -144,7 +144,7 @@ def test_two_authors_write_one_pause_at_once(room, device):
     colleague = room.add(Role.INSTRUCTOR, name="Bia Exemplo")
     front = upload(room.instructor, zipped_example())
     room.instructor.submit(front, "form[action$=authors]", {"login": colleague.user.email})
-    ana, bia = (sign_in(device(), person.user.email) for person in (room.instructor, colleague))
+    ana, bia = (start_session(device(), person.user.email) for person in (room.instructor, colleague))
     for page in (ana, bia):
         page.goto(PAUSE)
 
@@ -183,7 +183,7 @@ def test_two_authors_write_one_pause_at_once(room, device):
 
 def test_typing_outlives_a_dropped_network_and_a_lost_reply(room, device):
     teach_example(room)
-    first = sign_in(device(), room.instructor.user.email)
+    first = start_session(device(), room.instructor.user.email)
     first.goto(PAUSE)
     assert not warns_on_leaving(first)
     first.context.set_offline(True)
@@ -212,7 +212,8 @@ def test_typing_outlives_a_dropped_network_and_a_lost_reply(room, device):
 @pytest.mark.own_server(graders=0)  # it publishes the same lesson as the test above
 def test_every_type_is_answered_live_on_a_phone(room, device):
     items, person = teach_example(room, mode="live"), room.add()
-    projector, student = sign_in(device(), room.instructor.user.email), sign_in(device(phone=True), person.user.email)
+    projector = start_session(device(), room.instructor.user.email)
+    student = start_session(device(phone=True), person.user.email)
     projector.goto(f"{room.url}/live/{room.lesson}/1")
     student.goto(f"{room.url}/live")
     press(projector, "Open the pause")

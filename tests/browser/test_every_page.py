@@ -9,7 +9,7 @@ from app.domain.courses.members import invitations
 from app.domain.identity.models import User
 from app.domain.work.submissions.models import CodeSubmission, Result
 from app.features.demo.simulation import Simulation
-from tests.support.browsing import accessibility_faults, sign_in, snap_at_both_widths
+from tests.support.browsing import accessibility_faults, sign_in, snap_at_both_widths, start_session
 from tests.support.crawling import crawl
 from tests.support.school import PASSWORD, Person
 
@@ -58,7 +58,7 @@ def faults_for_staff(app, simulation, device):
 
     as_students_see_them = ("pauses.", "lessons.", "reports.", "submissions.exercise", "accounts.")
     pages = {name: address for name, address in pages.items() if not name.startswith(as_students_see_them)}
-    return faults_on(sign_in(device(phone=True, locale="pt-BR"), instructor.email), pages, "staff")
+    return faults_on(start_session(device(phone=True, locale="pt-BR"), instructor.email), pages, "staff")
 
 
 @pytest.mark.own_server

@@ -18,7 +18,7 @@ from app.domain.courses.setup.lessons import add_lesson
 from app.domain.identity.models import User
 from app.domain.identity.passwords import hash_password
 from app.features.demo.term import weekly_copies
-from tests.support.browsing import look, press, sign_in
+from tests.support.browsing import look, press, start_session
 from tests.support.coursework import program, vote, write
 from tests.support.grading import LESSON
 from tests.support.school import PASSWORD
@@ -93,7 +93,7 @@ def test_from_a_class_list_with_two_sections_to_the_filled_sheets(room, device):
         add_lesson(room.course, lessons()[lesson_id])
     room.course.participation_credit = True
     db.session.commit()
-    staff = sign_in(device(), room.instructor.user.email)
+    staff = start_session(device(), room.instructor.user.email)
 
     staff.goto(f"{room.url}/people")
     staff.get_by_role("link", name="Import a class list").first.click()
@@ -175,7 +175,7 @@ def test_from_a_class_list_with_two_sections_to_the_filled_sheets(room, device):
 
     students[1].password_hash = hash_password(PASSWORD)
     db.session.commit()
-    phone = sign_in(device(phone=True), students[1].email)
+    phone = start_session(device(phone=True), students[1].email)
     phone.goto(f"{room.url}/my-grade")
     assert typed(phone.locator(".total").inner_text()) == expected["2024002"][1]
     expect(phone.locator("main")).to_contain_text("replaces Unit 1")

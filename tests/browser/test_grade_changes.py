@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from app.core.database import db
 from app.domain.courses.members.models import Role
-from tests.support.browsing import accessibility_faults, press, sign_in, snap
+from tests.support.browsing import accessibility_faults, press, snap, start_session
 from tests.support.coursework import write
 from tests.support.exams import Exam
 
@@ -26,8 +26,8 @@ def test_a_change_of_mind_a_colleague_at_work_and_a_double_click(room, device):
     room.instructor.edit(room.cell_url(ana, room.item("open")), {"override_points": "8", "reason": "Revisão"})
     colleague = room.add(Role.INSTRUCTOR)
     db.session.commit()
-    laptop = sign_in(device(), room.instructor.user.email)
-    phone = sign_in(device(phone=True, locale="pt-BR"), colleague.user.email)
+    laptop = start_session(device(), room.instructor.user.email)
+    phone = start_session(device(phone=True, locale="pt-BR"), colleague.user.email)
 
     laptop.goto(exam.url)
     laptop.fill("[name=maximum]", "100")

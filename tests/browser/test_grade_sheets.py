@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browsing import look, press, sign_in
+from tests.support.browsing import look, press, start_session
 from tests.support.sheets import put_in_section, score, sigaa, sigaa_rows, with_three_units
 
 SCORES = "Nome;Matrícula;P1\nAna;0024001;7,5\nJoão;2024002;faltou\nCaio;2024003;85\nRui Dias;2024009;6\n"
@@ -21,7 +21,7 @@ def test_from_an_exams_scores_to_the_registrars_sheet(room, device):
     for student in (ana, *others):
         score(room, columns[1:], student, 6.0, 9.25)
 
-    staff = sign_in(device(locale="pt-BR"), room.instructor.user.email)
+    staff = start_session(device(locale="pt-BR"), room.instructor.user.email)
     staff.goto(f"{room.url}/outside")
     staff.get_by_role("link", name="Importar").click()
     choose_file(staff, "prova.csv", SCORES.encode("cp1252"))

@@ -8,16 +8,16 @@ from app.core.database import db, utcnow
 from app.domain.courses.members.models import Membership
 from app.domain.courses.members.sections import add_section
 from app.domain.identity.passwords import hash_password, set_password
-from tests.support.browsing import PHONE, accessibility_faults, look, press, sign_in, snap, vote
+from tests.support.browsing import PHONE, accessibility_faults, look, press, sign_in, snap, start_session, vote
 from tests.support.school import PASSWORD, soup, text_of
 
 
 def test_a_two_round_pause_with_a_projector_and_three_phones(room, server, device):
     room.item("block", live=True), room.item("open", live=True)
     students = [room.add() for _ in range(3)]
-    projector = sign_in(device(locale="pt-BR"), room.instructor.user.email)
+    projector = start_session(device(locale="pt-BR"), room.instructor.user.email)
     projector.goto(f"{room.url}/live/svm/1")
-    phones = [sign_in(device(phone=True, locale="pt-BR"), student.user.email) for student in students]
+    phones = [start_session(device(phone=True, locale="pt-BR"), student.user.email) for student in students]
     for phone in phones:
         phone.goto(f"/join?code={room.course.join_code}&live=1")  # what the QR code holds
 
@@ -68,7 +68,7 @@ def test_a_two_round_pause_with_a_projector_and_three_phones(room, server, devic
 
 
 def test_typing_survives_a_reload_a_dropped_connection_and_an_expired_sign_in(room, student, device):
-    phone = sign_in(device(phone=True), student.user.email)
+    phone = start_session(device(phone=True), student.user.email)
     phone.goto(room.pause_url())
     phone.fill("#text", "First")
     expect(phone.locator("#open")).to_contain_text("Draft saved")

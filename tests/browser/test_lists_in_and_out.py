@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from app.core.database import db
-from tests.support.browsing import LAPTOP, PHONE, accessibility_faults, press, sign_in, snap
+from tests.support.browsing import LAPTOP, PHONE, accessibility_faults, press, snap, start_session
 
 LIST = """Quem;Contato;Chave;Situação
 Turma 01
@@ -25,7 +25,7 @@ def look(page, name):
 def test_from_an_unclear_list_to_moodles_file(room, device):
     room.item("block").rules.weight = 0
     db.session.commit()
-    page = sign_in(device(phone=True, locale="pt-BR"), room.instructor.user.email)
+    page = start_session(device(phone=True, locale="pt-BR"), room.instructor.user.email)
     page.goto(f"{room.url}/class-list")
     # Larger than a form's field may be, so it travels from page to page in pieces.
     padded = (LIST + (";" * 1000 + "\n") * 900).encode()

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from app.core.database import db
 from app.domain.work.answers.models import Mark
-from tests.support.browsing import accessibility_faults, press, sign_in
+from tests.support.browsing import accessibility_faults, press, start_session
 from tests.support.coursework import vote, write
 
 TEXTS = ("Os objetivos diferem.", "Há um defeito no programa.", "O caso é limítrofe.")
@@ -15,7 +15,7 @@ def test_from_the_dashboard_through_the_queue_by_keyboard_and_without_scripts(ro
         write(room.item("open"), student, text)
         vote(room.item("block"), student, wrong=[1])
     db.session.commit()
-    page = sign_in(device(), room.instructor.user.email)
+    page = start_session(device(), room.instructor.user.email)
     page.goto(f"{room.url}/dashboard")
     expect(page.locator("#scores img").first).not_to_have_js_property("naturalWidth", 0)
     assert not accessibility_faults(page)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from app.core.database import db, utcnow
 from app.domain.courses.members.models import Role
 from app.domain.work.answers.models import Mark
-from tests.support.browsing import accessibility_faults, press, sign_in, snap
+from tests.support.browsing import accessibility_faults, press, snap, start_session
 from tests.support.coursework import vote, write
 
 
@@ -25,8 +25,8 @@ def test_two_instructors_undo_nothing_of_each_others(room, device):
     answer = write(room.item("open"), student, "Só os vetores de suporte contam.")
     db.session.commit()
     laptop, phone = (
-        sign_in(device(), room.instructor.user.email),
-        sign_in(device(phone=True, locale="pt-BR"), colleague.user.email),
+        start_session(device(), room.instructor.user.email),
+        start_session(device(phone=True, locale="pt-BR"), colleague.user.email),
     )
 
     for page in (laptop, phone):

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
+from bs4 import BeautifulSoup
 
 from tests.support.school import PASSWORD
 
@@ -28,6 +29,15 @@ WAIT_FOR_THEME = """async theme => {
         await new Promise(requestAnimationFrame);
     }
 }"""
+
+
+def start_session(page, login):
+    """Sign the browser in without showing a page, which is quicker, for a test that goes straight to an address."""
+    form = BeautifulSoup(page.request.get("/login").text(), "html.parser").select_one("form:has([name=password])")
+    fields = {field["name"]: field.get("value", "") for field in form.select("input")}
+    reply = page.request.post("/login", form=fields | {"login": login, "password": PASSWORD}, max_redirects=0)
+    assert reply.status == 303
+    return page
 
 
 def sign_in(page, login, password=PASSWORD):
