@@ -46,7 +46,7 @@ class Worker(ExitStack):
         self._grader: Grader | None = None
         self._job: Job | None = None
         self._busy = threading.Lock()  # held while a job may use the sandbox
-        self._last_job_at = time.monotonic()
+        self._keep_sandbox_until = 0.0
         self._stopped = threading.Event()
         self.callback(self._shut_down)
 
@@ -85,7 +85,7 @@ class Worker(ExitStack):
                 self._requeue_current_job()
                 raise
             self._job = None
-            self._last_job_at = time.monotonic()
+            self._keep_sandbox_until = time.monotonic() + SANDBOX_IDLE_SECONDS
             return job is not None
 
     def _requeue_current_job(self) -> None:
@@ -123,10 +123,10 @@ class Worker(ExitStack):
                     log.exception("The checks of %s/%s are broken", lesson.id, exercise.id)
 
     def release_idle_sandbox(self) -> None:
-        """Stop the fork servers if no job has come for a while. The next job starts those that it needs."""
+        """Stop the fork servers unless a job has run lately. The next job starts those that it needs."""
         if self._grader and self._busy.acquire(blocking=False):
             try:
-                if time.monotonic() > self._last_job_at + SANDBOX_IDLE_SECONDS:
+                if time.monotonic() > self._keep_sandbox_until:
                     self._grader.close()
             finally:
                 self._busy.release()
