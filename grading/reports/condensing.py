@@ -7,8 +7,7 @@ from grading.reports.messages import render_message
 from grading.reports.rendering import RenderedCause, RenderedCheck, RenderedObservation, RenderedReport
 from grading.reports.report import message
 
-MIN_WORDS = 4  # a shorter piece may be a part of a sentence that an abbreviation cut
-_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
+_SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\.\w\.) ")  # not after an abbreviation such as "e.g."
 
 
 def condense(report: RenderedReport, language: str) -> RenderedReport:
@@ -20,9 +19,11 @@ def condense(report: RenderedReport, language: str) -> RenderedReport:
     said = _sentences(report.free) | _sentences(report.cause.text if report.cause else "")
 
     def once(text: str) -> str:
-        fresh = " ".join(sentence for sentence in _SENTENCE_END.split(text) if sentence not in said)
-        said.update(_sentences(fresh))
-        return fresh
+        """Drop a text that says nothing new. Else keep its opening sentence, on which the others depend."""
+        first, *others = sentences = _SENTENCE_END.split(text)
+        fresh = [] if said.issuperset(sentences) else [first, *(other for other in others if other not in said)]
+        said.update(sentences)
+        return " ".join(fresh)
 
     def observation_once(observation: RenderedObservation) -> RenderedObservation:
         return replace(observation, message=once(observation.message), detail=once(observation.detail))
@@ -44,8 +45,8 @@ def condense(report: RenderedReport, language: str) -> RenderedReport:
         errors=[replace(error, message=once(error.message)) for error in report.errors],
         mistakes=[replace(mistake, advice=once(mistake.advice)) for mistake in report.mistakes],
         observations=[observation_once(observation) for observation in report.observations],
-        example=example and replace(example, result=result_once(example.result)),
         checks=[check_once(check) for check in report.checks],
+        example=example and replace(example, result=result_once(example.result)),
     )
 
 
@@ -63,4 +64,4 @@ def _led_by(cause: RenderedCause, report: RenderedReport) -> RenderedReport:
 
 
 def _sentences(text: str) -> set[str]:
-    return {sentence for sentence in _SENTENCE_END.split(text) if len(sentence.split()) >= MIN_WORDS}
+    return set(_SENTENCE_END.split(text))

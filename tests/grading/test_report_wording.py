@@ -44,6 +44,14 @@ def test_a_sentence_is_kept_where_it_is_first_read():
     ]
 
 
+def test_no_sentence_is_left_without_the_one_that_it_follows():
+    removed = message("removed-name", old="np.mat", new="np.asmatrix")
+    other = message("removed-name", old="np.mat", new="x")
+    checks = [CheckResult(id="bias", status="failed", share=0.5, message=text) for text in (removed, other)]
+    report = condensed(Report(score=0, free=removed, checks=checks))
+    assert [check.message for check in report.checks] == ["For the reason given above.", render_message(other, "en")]
+
+
 def test_a_reason_for_skipping_is_given_once():
     skipped = [CheckResult(id=name, status="skipped", share=0.3, message=message("too-far")) for name in "abc"]
     first, *others = (check.message for check in condensed(Report(score=0, checks=skipped)).checks)

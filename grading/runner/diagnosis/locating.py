@@ -234,7 +234,7 @@ class _PatchSearch:
         deadline = context.spent + seconds
         for case in small_cases:
             probe = _Probe(case, checks)
-            result = self._run_probe(probe, base, seconds=0.5)
+            result = self._run_probe(probe, base, seconds=min(0.5, seconds / 2))
             if result.losses[checks.index(lead)]:
                 failing[result.loss].append(probe)
             elif not result.loss:
