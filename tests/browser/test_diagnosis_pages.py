@@ -17,6 +17,7 @@ def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, devi
     slipped = (
         SOLVER.replace("alpha[j] - y[j] * t", "alpha[j] + y[j] * t")
         .replace("200_000", "2000")
+        .replace("g[up].max() + g[low].min()", "g[up].max(initial=-99) + g[low].min(initial=99)")  # or it may raise
         .replace("fit_soft_margin", "smo")
     )
     send(page, slipped, "Enviar para correção")

@@ -47,7 +47,7 @@ def test_the_json_lines_and_the_text(tmp_path):
         ("bias", False, True),
     ]
     assert (refused["score"], "PDF" in refused["refused"]) == (0, True)
-    assert "Causa provável" in graded(tmp_path, "svm/soft_margin", tmp_path / "wrong.py", "--lang", "pt-br")
+    assert "O cálculo do intercepto está errado" in graded(tmp_path, "svm/soft_margin", tmp_path / "wrong.py", "--lang", "pt-br")
 
 
 def test_an_unknown_exercise_is_answered_with_the_known_ones(tmp_path):

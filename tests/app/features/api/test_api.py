@@ -211,6 +211,11 @@ def test_a_line_is_named_by_its_cell_in_the_students_language_and_their_text_sta
 
     exec(code + shown["failing"].replace("print(signed_distance", "((lambda *_: 0)"), instance := {})
     assert instance["X"].shape[1] == len(instance["w"]) and isinstance(instance["b"], float)
+
+    work_off(Lane.DIAGNOSES)
+    assert "Esse valor surge na linha 11." in mine.get(address).json["text"]
+    cause = mine.get(address.partition("/display")[0]).json["report"]["cause"]
+    assert (cause["kind"], cause["lines"]) == ("error", [6])
     assert work_off(Lane.DIAGNOSES) and mine.get(f"{address}&seen={shown['state']}").json["html"]
 
 
