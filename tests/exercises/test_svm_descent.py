@@ -114,11 +114,22 @@ def test_a_minimiser_is_told_its_cause(grade, exercise, source, kind, message_id
         assert b"<svg" in report_figure(LESSON.folder, EXERCISES[exercise], report, CAUSE, "pt-BR")
 
 
+def test_a_penalty_applied_once_an_epoch_is_not_called_missing(grade):
+    source = changed(BY_ROW, "lam * self.w[j] ", "0 ")
+    source = changed(
+        source,
+        "        return self",
+        "            self.w = [v - 0.01 * lam * len(y) * v for v in self.w]\n        return self",
+    )
+    cause = grade("hinge", source, steps=["explain"]).cause
+    assert cause is None or cause.kind == "stop"
+
+
 def test_two_other_problems_at_once_are_both_named(grade):
     report = grade("svr", changed(SVR, "matrix(P)", "matrix(2 * P)"), steps=["explain"])
     named = {text.id for text in (report.cause.message, *report.cause.details)}
     assert named == {"mistake:dual-half-missing", "mistake:epsilon-sign"}
-    assert (report.cause.kind, report.cause.lines) == ("problem", [14])
+    assert (report.cause.kind, report.cause.lines) == ("problem", [13, 14, 18])
 
 
 def test_a_row_of_a_regression_counts_once():

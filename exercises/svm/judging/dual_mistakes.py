@@ -45,7 +45,8 @@ def of_objective(answers: list[DualAnswer]) -> Iterator[str]:
             return
     changes = [*common, *_rare_problems(answers[0].dual)]
     for together in (*itertools.combinations(changes, 1), *itertools.combinations(changes, 2)):
-        if _is_certified(answers, [change for _, change in together]):
+        is_distinct = sum(mistake.startswith("epsilon") for mistake, _ in together) < 2  # or they would make a third
+        if is_distinct and _is_certified(answers, [change for _, change in together]):
             yield from dict.fromkeys(mistake for mistake, _ in together)
             return
 

@@ -54,12 +54,23 @@ SIGNS = np.r_[[1] * 6, -1]
         (lambda point, last, t: -0.01 * RATES * gradient(point), set()),
         (lambda point, last, t: 0.9 * last - 0.01 * gradient(point), set()),
         (lambda point, last, t: last - 0.01 * gradient(point), {Fault("step-accumulates")}),
+        (lambda point, last, t: (t * last - 0.02 * gradient(point)) / (t + 1), {Fault("step-accumulates")}),
         (lambda point, last, t: -0.01 * SIGNS * gradient(point), {Fault("step-reversed", ("b",))}),
         (lambda point, last, t: 0.01 * gradient(point), {Fault("step-reversed", ("w", "b"))}),
         (lambda point, last, t: -0.01 * np.sign(gradient(point)), None),
         (lambda point, last, t: 0.9 * last - 0.01 * gradient(point + 0.9 * last), None),
     ],
-    ids=["shrinking", "two-rates", "momentum", "never-reset", "b-reversed", "ascent", "signs", "nesterov"],
+    ids=[
+        "shrinking",
+        "two-rates",
+        "momentum",
+        "never-reset",
+        "never-reset-shrinking",
+        "b-reversed",
+        "ascent",
+        "signs",
+        "nesterov",
+    ],
 )
 def test_a_method_is_read_from_its_cost_alone(objective, move, faults):
     assert faults_of(move, objective) == faults

@@ -32,8 +32,8 @@ class Descent:
 
     `sizes(case)` gives each result's number of entries, in order. `objectives` are the right ones and then any wrong
     ones. `cases(rng)` yields two instances of up to eight rows, and then two of full size. `weights(case)` gives, by
-    mistake, the factors by which it would multiply the penalty. `suggested(run)` gives more wrong
-    objectives, from the variables of a run. `stall` is a message for a stalled library optimiser.
+    mistake, the factors by which it would multiply the penalty. `suggested(run)` gives more wrong objectives, from
+    the variables of a run. `stall` is a message for a stalled library optimiser.
     """
 
     sizes: Callable[[Case], Sizes]
@@ -65,34 +65,28 @@ class Descent:
             yield Finding("step", message("step-none", names=widest), lines)
 
     def _audit_steps(self, audit: Audit, tiny: list[Case], large: list[Case]) -> Iterator[Finding]:
-        readings = self._read(audit, tiny, [], is_tiny=True)
+        when_tiny = self._read(audit, tiny, [], is_tiny=True)
         first = audit.record(tiny[0], TINY_WRITES)
-        if not readings and (first.results or first.was_cut_short):  # or else it may just need more rows
+        if not when_tiny and (first.results or first.was_cut_short):  # or else it may just need more rows
             return
-        at_full_size = self._read(audit, large[:1], readings)
-        if at_full_size and all(reading.faults != at_full_size[0].faults for reading in readings):
+        at_full_size = self._read(audit, large[:1], when_tiny)
+        if at_full_size and all(reading.faults != at_full_size[0].faults for reading in when_tiny):
             at_full_size += self._read(audit, large[1:], at_full_size)
-        in_tiny = {fault for reading in readings or at_full_size for fault in reading.faults}
-        readings += at_full_size
-        counts = Counter(fault for reading in readings for fault in reading.faults if fault.id != DOUBT)
-        # Only a tiny run is read whole. But a batch's size can make the penalty's weight differ at full size.
-        weights = [(reading.case, reading.fit.weight) for reading in at_full_size if Fault(WEIGHT) in reading.faults]
-        faults = [
-            fault
-            for fault, count in counts.items()
-            if count > 1 and (weights if fault.id == WEIGHT else fault in in_tiny)
-        ]
-        faults = [fault for fault in faults if any(fault in reading.faults for reading in at_full_size)] or faults
-        wrong_steps = [fault for fault in faults if not self._is_problem(fault, audit)]
-        if faults:
+        readings = when_tiny + at_full_size
+
+        if faults := _agreed_faults(when_tiny, at_full_size):
             shown = max(readings, key=lambda reading: len({*faults} & {*reading.faults}))
+            wrong_steps = [fault for fault in faults if not _is_problem(fault, audit)]
             if not wrong_steps:
+                weights = {each.case: each.fit.weight for each in at_full_size if Fault(WEIGHT) in each.faults}
                 yield self._problem(faults, weights, fault_lines(shown, faults, self._right(shown), audit), audit)
             elif not (audit.own_mistakes and all(fault.id == FROZEN for fault in wrong_steps)):
                 yield step_finding(shown, wrong_steps, self._right(shown), audit)
-        elif at_full_size and sum(map(_is_right, readings)) > 1 and all(map(_is_right, at_full_size)):
+            return
+        are_right = at_full_size and all(map(_is_right, at_full_size)) and sum(map(_is_right, readings)) > 1
+        if are_right and not audit.own_mistakes:
             case = audit.failing_cases()[0]
-            yield from () if audit.own_mistakes else stop_findings(audit, at_full_size[0], case, self.sizes(case))
+            yield from stop_findings(audit, at_full_size[0], case, self.sizes(case))
 
     def _read(self, audit: Audit, cases: list[Case], earlier: list[Reading], *, is_tiny: bool = False) -> list[Reading]:
         """Return the readings of those cases that have one. In a tie, faults for which there is other evidence win."""
@@ -110,33 +104,28 @@ class Descent:
         return readings
 
     def _audit_optimiser(self, audit: Audit, cases: list[Case]) -> Iterator[Finding]:
-        runs = [audit.record(case, WHOLE_RUN) for case in cases]
-        found = [
-            (run.case, read_cost(run, self.sizes(run.case), [*self.objectives, *self.suggested(run)])) for run in runs
-        ]
-        readings = {case: reading for case, reading in found if reading}
+        readings = {}
+        for case in cases:
+            run = audit.record(case, WHOLE_RUN)
+            if reading := read_cost(run, self.sizes(case), [*self.objectives, *self.suggested(run)]):
+                readings[case] = reading
         if len(readings) < 2 or len({reading.faults for reading in readings.values()}) > 1:
             return
         gradients = [reading.gradient.faults if reading.gradient else None for reading in readings.values()]
-        cost = list(readings.values())[gradients.index(max(gradients, key=gradients.count))]
+        commonest = max(gradients, key=gradients.count)
+        cost = list(readings.values())[gradients.index(commonest)]
+
         if cost.faults == (Fault(OTHER_COST),) and audit.own_mistakes:
             return  # they say more
         if cost.faults:
-            weights = [(case, reading.weight) for case, reading in readings.items()]
+            weights = {case: reading.weight for case, reading in readings.items()}
             yield self._problem(list(cost.faults), weights, function_lines(cost.evaluation, audit.program), audit)
-        elif (
-            cost.gradient
-            and cost.gradient_evaluation
-            and cost.gradient.faults
-            and gradients.count(cost.gradient.faults) > 1
-        ):
-            lines = function_lines(cost.gradient_evaluation, audit.program)
-            wrong = [
-                fault for fault in cost.gradient.faults if not self._is_problem(fault, audit) and fault.id != DOUBT
-            ]
+        elif cost.gradient and cost.gradient_evaluation and commonest and gradients.count(commonest) > 1:
+            wrong = (fault for fault in commonest if fault.id != DOUBT and not _is_problem(fault, audit))
             details = [fault_message(fault, cost.gradient.fit.steps) for fault in wrong]
+            lines = function_lines(cost.gradient_evaluation, audit.program)
             yield Finding("step", message("optimiser-wrong-gradient"), lines, details)
-        elif not (cost.gradient_evaluation and set(gradients) != {()}) and audit.shortfall:
+        elif audit.shortfall and (not cost.gradient_evaluation or set(gradients) == {()}):
             line = cost.evaluation.line
             limits = audit.limiting_lines if audit.constant_lines([line]) else []
             text = message("optimiser-stalls", line=line, percent=100 * audit.shortfall)
@@ -145,27 +134,37 @@ class Descent:
     def _right(self, reading: Reading) -> Objective:
         return self.objectives[0] if reading.fit.objective.faults else reading.fit.objective
 
-    def _is_problem(self, fault: Fault, audit: Audit) -> bool:
-        return fault.id == WEIGHT or fault.id in audit.known_mistakes
-
-    def _problem(
-        self, faults: list[Fault], weights: list[tuple[Case, float]], lines: list[int], audit: Audit
-    ) -> Finding:
+    def _problem(self, faults: list[Fault], weights: dict[Case, float], lines: list[int], audit: Audit) -> Finding:
         """Return the finding that the code minimises another objective, which is named where the lesson knows it."""
-        mistakes = [fault.id for fault in faults if fault.id != WEIGHT and self._is_problem(fault, audit)]
-        texts = [message(fault.id) for fault in faults if fault.id not in (WEIGHT, *mistakes)]
+        ids = (fault.id for fault in faults if fault.id != WEIGHT)
+        texts = [message(f"mistake:{name}" if name in audit.known_mistakes else name) for name in ids]
         if Fault(WEIGHT) in faults:
-            named = next(iter(self._mistakes_with(weights)), None)
-            mistakes += filter(None, [named])
-            texts += [] if named else [message(WEIGHT, weight=weights[-1][1])]
-        first, *details = [*(message(f"mistake:{mistake}") for mistake in mistakes), *texts]
-        return Finding("problem", first, lines, details)
+            named = next(self._mistakes_with(weights), None)
+            texts.append(message(f"mistake:{named}") if named else message(WEIGHT, weight=[*weights.values()][-1]))
+        return Finding("problem", texts[0], lines, texts[1:])
 
-    def _mistakes_with(self, weights: list[tuple[Case, float]]) -> Iterable[str]:
+    def _mistakes_with(self, weights: dict[Case, float]) -> Iterator[str]:
         """Yield the mistakes that give the penalty these weights on all these cases."""
-        for mistake in self.weights(weights[0][0]):
-            if all(np.isclose(self.weights(case)[mistake], abs(weight), rtol=1e-3).any() for case, weight in weights):
+        for mistake in self.weights(next(iter(weights))):
+            if all(np.isclose(self.weights(case)[mistake], abs(weights[case]), rtol=1e-3).any() for case in weights):
                 yield mistake
+
+
+def _agreed_faults(when_tiny: list[Reading], at_full_size: list[Reading]) -> list[Fault]:
+    """Return the faults that at least two runs show. If some show at full size, the others are left out.
+
+    One of those runs must be tiny, since only that is read whole. For the penalty's weight it must be of full size
+    instead, since a batch may be larger than a tiny instance.
+    """
+    counts = Counter(fault for reading in (*when_tiny, *at_full_size) for fault in reading.faults if fault.id != DOUBT)
+    in_tiny = {fault for reading in when_tiny or at_full_size for fault in reading.faults}
+    in_large = {fault for reading in at_full_size for fault in reading.faults}
+    faults = [fault for fault in counts if counts[fault] > 1 and fault in (in_large if fault.id == WEIGHT else in_tiny)]
+    return [fault for fault in faults if fault in in_large] or faults
+
+
+def _is_problem(fault: Fault, audit: Audit) -> bool:
+    return fault.id == WEIGHT or fault.id in audit.known_mistakes
 
 
 def _is_right(reading: Reading) -> bool:

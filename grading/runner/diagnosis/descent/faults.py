@@ -59,8 +59,7 @@ def _faults(fit: Fit) -> Iterator[Fault]:
     yield from map(Fault, fit.objective.faults)
     if fit.is_stale:
         yield Fault("step-stale")
-    if len(fit.momenta) >= MIN_STEPS and np.allclose(fit.momenta[1:], 1):
-        yield Fault("step-accumulates")
+    yield from _faults_in_momentum(fit)
     yield from _faults_of_results(fit)
     in_rows = _fault_in_rows(fit)
     if in_rows:
@@ -74,6 +73,17 @@ def _faults(fit: Fit) -> Iterator[Fault]:
         yield Fault(WEIGHT)
 
 
+def _faults_in_momentum(fit: Fit) -> Iterator[Fault]:
+    """Yield a fault if the earlier gradients never fade: in the step itself, or in a sum that the rate multiplies."""
+    follows = np.diff(fit.steps.numbers) == 1
+    in_step = fit.momenta[1:][follows]
+    in_sum = in_step * (fit.rates[:-1] / fit.rates[1:])[follows]
+    if len(in_step) >= MIN_STEPS and (np.allclose(in_step, 1) or np.allclose(in_sum, 1)):
+        yield Fault("step-accumulates")
+    elif not -1e-6 < np.median(fit.momenta) < 1:
+        yield Fault(DOUBT)
+
+
 def _faults_of_results(fit: Fit) -> Iterator[Fault]:
     """Yield what is wrong with single results: each should move against its own gradient."""
     reversed_results = []
@@ -85,7 +95,10 @@ def _faults_of_results(fit: Fit) -> Iterator[Fault]:
         if ratio == 0:
             yield Fault(FROZEN, (name,))
         elif ratio is not None and ratio * fit.rates[0] < 0:
-            reversed_results.append(name)
+            if fit.rates[0] < 0 or np.isclose(ratio, -1, rtol=1e-3):
+                reversed_results.append(name)
+            else:  # more than a sign is wrong, or it has a rate of its own
+                yield Fault("step-off", (name,))
         elif ratio is None:
             yield Fault("step-off", (name,)) if uphill > 0.2 and not fit.steps.is_gradient else Fault(DOUBT)
     if reversed_results:

@@ -4,25 +4,21 @@ The model of a step is −rate × (the gradients of a batch of rows + weight × 
 + momentum × the last step. The widest result settles the batch and the rate; each other may have its own ratio to it.
 """
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grading.runner.diagnosis.descent.methods import Gradients, batch_families, gradients_of
 from grading.runner.diagnosis.descent.objectives import Array, Objective
 from grading.runner.diagnosis.descent.paths import Steps
 from grading.runner.judges.checks import Case
 
 TOLERANCE = 1e-6
 NEWTON_TOLERANCE = 1e-4  # its Hessian comes from finite differences
-LEAST_CURVATURE = 1e-2  # for each row; with less, that Hessian is mostly rounding
-FARTHEST = 100  # and so it is beyond this distance from the origin
 LEAST_SHARE = 0.85  # of the steps, for a model to explain them: a projection or a tie at a kink may spoil a few
-MAX_ROWS = 8  # of which every subset is tried
 SCREENED = 16  # steps, on which most models fail quickly
 MAX_FAMILIES = 3  # of batches, that are fitted to all the steps
 MIN_STEPS = 5  # for what a single step cannot show
@@ -42,27 +38,17 @@ class Fit:
     weight: float  # of the penalty; 1 is right
     ratios: dict[str, float | None]  # of each result's rate to `rates`; None where there is no one ratio
     directions: Array  # what the rate multiplies
-    is_stale: bool  # the losses' gradients are always those of the first point
+    is_stale: bool
     is_newton: bool
-
-
-@dataclass(frozen=True)
-class _Gradients:
-    objective: Objective
-    rows: Array  # steps by rows by parameters
-    penalty: Array  # steps by parameters
-    is_stale: bool = False
-    is_newton: bool = False
-    is_exact: NDArray[np.bool_] | bool = True  # by step
 
 
 def fits_of(steps: Steps, objective: Objective, case: Case) -> Iterator[Fit]:
     """Yield each model of this objective that explains most of the steps, plainest first."""
     if steps.is_wide and len(steps.moves) > 2 * SCREENED:
         few = steps.where(np.linspace(0, len(steps.moves) - 1, SCREENED).astype(int))
-        if not any(next(_models(few, gradients), None) for gradients in _gradients(few, objective, case)):
+        if not any(next(_models(few, gradients), None) for gradients in gradients_of(few, objective, case)):
             return
-    for gradients in _gradients(steps, objective, case):
+    for gradients in gradients_of(steps, objective, case):
         for batches, has_momentum in _models(steps, gradients):
             fitter = _Fitter(steps, gradients, batches, has_momentum=has_momentum)
             weights = dict.fromkeys([1.0, fitter.penalty_weight() if steps.is_wide else 1.0])
@@ -72,52 +58,9 @@ def fits_of(steps: Steps, objective: Objective, case: Case) -> Iterator[Fit]:
                 break
 
 
-def _gradients(steps: Steps, objective: Objective, case: Case) -> Iterator[_Gradients]:
-    """Yield the gradients as each kind of method would take them."""
-    rows = objective.row_gradients(case, steps.before)
-    penalty = objective.penalty_gradient(case, steps.before)
-    yield _Gradients(objective, rows, penalty)
-    if (
-        len(steps.order) > 1 and not steps.is_gradient
-    ):  # each result's gradient may be taken once those before it have moved
-        points = steps.before.copy()
-        in_turn = rows.copy()
-        for moved, name in itertools.pairwise(steps.order):
-            points[:, steps.blocks[moved]] += steps.moves[:, steps.blocks[moved]]
-            in_turn[..., steps.blocks[name]] = objective.row_gradients(case, points)[..., steps.blocks[name]]
-        if not np.array_equal(in_turn, rows):
-            yield _Gradients(objective, in_turn, penalty)
-    if not objective.faults and steps.numbers[0] == 1:
-        yield _Gradients(objective, np.broadcast_to(rows[0], rows.shape), penalty, is_stale=True)
-    if not steps.is_wide and objective.losses and np.isfinite(hessian := objective.hessian(case, steps.before)).all():
-        newton = np.linalg.pinv(hessian) @ (rows.sum(axis=1) + penalty)[..., None]
-        is_curved = np.linalg.svd(hessian, compute_uv=False)[:, -1] > LEAST_CURVATURE * rows.shape[1]
-        is_exact = is_curved & (_norm(steps.before) < FARTHEST)
-        yield _Gradients(objective, newton.swapaxes(1, 2), 0 * penalty, is_newton=True, is_exact=is_exact)
-
-
-def _families(steps: Steps, gradients: _Gradients) -> list[Array]:
-    """Return the sets of batches from which a method may choose, each as steps by batches by rows."""
-    count = gradients.rows.shape[1]
-    tries_all = steps.is_wide and count <= MAX_ROWS and not gradients.objective.faults
-    sizes = dict.fromkeys([count, 1, *range(2, count if tries_all else 0)])
-    families = [
-        np.broadcast_to(every, (len(steps.moves), *every.shape)) for every in (_batches(count, size) for size in sizes)
-    ]
-    if steps.batches.size and steps.batches.shape[2] == count:
-        families.insert(2, steps.batches)
-    return families
-
-
-@cache
-def _batches(count: int, size: int) -> Array:
-    """Return every batch of `size` rows out of `count`, as zeros and ones."""
-    return np.asarray(np.eye(count)[np.array(list(itertools.combinations(range(count), size)))].sum(axis=1))
-
-
-def _models(steps: Steps, gradients: _Gradients) -> Iterator[tuple[Array, bool]]:
+def _models(steps: Steps, gradients: Gradients) -> Iterator[tuple[Array, bool]]:
     """Yield the families of batches, each without or with momentum, that loosely explain a few of the steps."""
-    families = _families(steps, gradients)
+    families = batch_families(steps, gradients)
     if not steps.is_wide:
         yield from zip(families, repeat(False))
         return
@@ -151,7 +94,7 @@ class _Solution:
 
 
 class _Fitter:
-    def __init__(self, steps: Steps, gradients: _Gradients, batches: Array, *, has_momentum: bool) -> None:
+    def __init__(self, steps: Steps, gradients: Gradients, batches: Array, *, has_momentum: bool) -> None:
         self._steps = steps
         self._gradients = gradients
         self._has_momentum = has_momentum
@@ -183,20 +126,15 @@ class _Fitter:
         is_exact = solved.is_exact & counted[:, None] & (sign * solved.factors > 0)
         if is_exact.any(axis=1).sum() < max(LEAST_SHARE * counted.sum(), MIN_STEPS * self._has_momentum, 1):
             return None
+        ratios: dict[str, float | None] = dict.fromkeys(steps.blocks, 1.0)
         own_moves = steps.moves[:, None] - solved.coefficients * self._previous[:, None]
         expected = -solved.factors[..., None] * directions
-        ratios: dict[str, float | None] = {}
         for name, block in steps.blocks.items():
-            found, wanted = own_moves[..., block], expected[..., block]
-            allowed = 10 * self._tolerance * _norm(steps.moves)[:, None]
-            ratio = (
-                1.0 if block == lead else _commonest(_ratio(found, wanted), is_exact & (_norm(wanted) > 100 * allowed))
-            )
-            ratio = 1.0 if ratio is None else ratio
-            agrees = is_exact & (_norm(found - ratio * wanted) <= allowed * max(1, abs(ratio)))
-            if agrees.any(axis=1).sum() >= LEAST_SHARE * counted.sum() and (
-                steps.is_wide or _is_round(ratio, counted.sum())
-            ):
+            if block == lead:
+                continue
+            ratio, agrees = self._ratio_of(own_moves[..., block], expected[..., block], is_exact)
+            is_believable = steps.is_wide or _is_round(ratio, counted.sum())
+            if is_believable and agrees.any(axis=1).sum() >= LEAST_SHARE * counted.sum():
                 is_exact, ratios[name] = agrees, ratio
             elif steps.is_wide:
                 ratios[name] = None
@@ -225,14 +163,20 @@ class _Fitter:
             is_newton=self._gradients.is_newton,
         )
 
+    def _ratio_of(self, found: Array, wanted: Array, counts: NDArray[np.bool_]) -> tuple[float, NDArray[np.bool_]]:
+        """Return the commonest ratio of a result's moves to those at the lead's rate, and where it holds."""
+        allowed = 10 * self._tolerance * _norm(self._steps.moves)[:, None]
+        ratio = _commonest(_ratio(found, wanted), counts & (_norm(wanted) > 100 * allowed))
+        ratio = 1.0 if ratio is None else ratio
+        return ratio, counts & (_norm(found - ratio * wanted) <= allowed * max(1, abs(ratio)))
+
 
 def _is_round(ratio: float, steps: int) -> bool:
     """Whether a ratio of rates looks chosen. With few parameters, any model has some ratio on a straight stretch."""
-    if steps < MIN_STEPS or ratio == 0:
-        return abs(abs(ratio) - 1) < 1e-3
-    return (
-        any(abs(float(f"{value:.2g}") / value - 1) < 1e-5 for value in (ratio, 1 / ratio)) or abs(abs(ratio) - 1) < 1e-3
-    )
+    if abs(abs(ratio) - 1) < 1e-3:
+        return True
+    values = (ratio, 1 / ratio) if ratio and steps >= MIN_STEPS else ()
+    return any(abs(float(f"{value:.2g}") / value - 1) < 1e-5 for value in values)
 
 
 def _commonest(values: Array, counts: NDArray[np.bool_]) -> float | None:

@@ -35,7 +35,7 @@ def step_finding(reading: Reading, faults: list[Fault], right: Objective, audit:
         for name, block in steps.blocks.items()
         for entry in range(block.start, block.stop)[:MAX_ENTRIES]
     ]
-    names = ", ".join(steps.blocks)
+    names = f"{'∇' if steps.is_gradient else 'Δ'}({', '.join(steps.blocks)})"
     return Finding(
         "step",
         first,
