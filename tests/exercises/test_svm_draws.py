@@ -17,7 +17,7 @@ def cases_by_kind(exercise_id, seed):
 
 
 @pytest.mark.parametrize("exercise_id", ["soft-margin", "kernel-svm", "svr"])
-def test_exactly_one_case_has_no_free_vector_and_there_b_has_room_but_not_for_zero(exercise_id):
+def test_exactly_one_kind_has_no_free_vector_and_there_b_has_room_but_not_for_zero(exercise_id):
     for seed in SEEDS:
         cases = cases_by_kind(exercise_id, seed)
         assert [kind for kind, case in cases.items() if not case._dual.solution.free.any()] == ["no-free"]

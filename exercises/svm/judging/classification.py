@@ -24,9 +24,9 @@ FLAT = 0.03  # a pair's curvature
 
 
 def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, steps: tuple[int, int]) -> list[Case]:
-    """Return one case of each kind. A report shows the first that fails, so those that can be plotted come first.
+    """Return cases of each kind. A report shows the first that fails, so those that can be plotted come first.
 
-    Only one has no free support vector. The largest takes SMO a number of `steps` in the given range.
+    Only one kind has no free support vector. The largest takes SMO a number of `steps` in the given range.
     """
 
     def with_rows(case: Case, rows: np.ndarray) -> Case:
@@ -60,15 +60,19 @@ def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, ste
     def largest() -> Case:
         return make_case("largest", *draw_rows(rng, 30, rows=(100, 120)), largest_C)
 
-    cases = {
-        "ordinary": closest_pair_first(redraw(ordinary, until=_has_free_vector_and_a_flat_pair)),
-        "imbalanced": in_misleading_order(redraw(imbalanced, until=_has_free_vectors_and_exposes_shortcuts)),
-        "no-free": in_misleading_order(redraw(no_free, until=_has_no_free_vector)),
-        "duplicates": redraw(duplicates, until=lambda case: has_free_vector(case._dual)),
-        "largest": redraw(largest, until=lambda case: takes_steps(case._dual, *steps)),
-    }
-    cases["no-free"]._tests = "bias"
-    return list(cases.values())
+    def no_free_case() -> Case:
+        case = in_misleading_order(redraw(no_free, until=_has_no_free_vector))
+        case._tests = "bias"
+        return case
+
+    return [
+        closest_pair_first(redraw(ordinary, until=_has_free_vector_and_a_flat_pair)),
+        in_misleading_order(redraw(imbalanced, until=_has_free_vectors_and_exposes_shortcuts)),
+        no_free_case(),
+        redraw(duplicates, until=lambda case: has_free_vector(case._dual)),
+        redraw(largest, until=lambda case: takes_steps(case._dual, *steps)),
+        no_free_case(),  # on just one, a solver's rounding errors may pass for a free vector
+    ]
 
 
 def misleading_order(best: DualAnswer) -> NDArray[Any]:
