@@ -47,7 +47,10 @@ def test_the_json_lines_and_the_text(tmp_path):
         ("bias", False, True),
     ]
     assert (refused["score"], "PDF" in refused["refused"]) == (0, True)
-    assert "O cálculo do intercepto está errado" in graded(tmp_path, "svm/soft_margin", tmp_path / "wrong.py", "--lang", "pt-br")
+    text = graded(tmp_path, "svm/soft_margin", tmp_path / "wrong.py", "--lang", "pt-br")
+    assert "O cálculo do intercepto está errado" in text and "(vale 20% da nota)" in text
+    [located] = graded(tmp_path, "soft-margin", tmp_path / "right.py", "--json", "--locate")
+    assert (located["cause"], located["suspect_lines"]) == (None, [])
 
 
 def test_an_unknown_exercise_is_answered_with_the_known_ones(tmp_path):

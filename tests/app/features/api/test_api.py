@@ -211,12 +211,10 @@ def test_a_line_is_named_by_its_cell_in_the_students_language_and_their_text_sta
 
     exec(code + shown["failing"].replace("print(signed_distance", "((lambda *_: 0)"), instance := {})
     assert instance["X"].shape[1] == len(instance["w"]) and isinstance(instance["b"], float)
-
-    work_off(Lane.DIAGNOSES)
+    assert work_off(Lane.DIAGNOSES) and mine.get(f"{address}&seen={shown['state']}").json["html"]
     assert "Esse valor surge na linha 11." in mine.get(address).json["text"]
     cause = mine.get(address.partition("/display")[0]).json["report"]["cause"]
     assert (cause["kind"], cause["lines"]) == ("error", [6])
-    assert work_off(Lane.DIAGNOSES) and mine.get(f"{address}&seen={shown['state']}").json["html"]
 
 
 def test_staff_read_the_gradebooks_own_figures_and_every_submission(room, student, monkeypatch):
