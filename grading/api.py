@@ -9,7 +9,7 @@ from grading.runner.diagnosis.descent.auditing import Descent
 from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.runs import Loop, Run, State, Variable
 from grading.runner.execution.failures import Failure, Picture, Skip
-from grading.runner.judges.checks import Case, check, expect_close
+from grading.runner.judges.checks import Case, check, expect_close, expect_minimum
 from grading.runner.judges.results import as_numbers
 from grading.runner.judges.submission import Submission
 
@@ -34,5 +34,6 @@ __all__ = [
     "as_numbers",
     "check",
     "expect_close",
+    "expect_minimum",
     "message",
 ]

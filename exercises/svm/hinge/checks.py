@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from grading.api import Case, Failure, Picture, Skip, Submission, check
+from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_minimum
 from reference_impl import primal_objective
 from reference_impl.arrays import Matrix, Vector
 
@@ -85,19 +85,8 @@ def minimum(case: Case) -> float:
 
 def require_within(submission: Submission, case: Case, tolerance: float) -> None:
     w, b = solve(submission, case)
-    found = objective(case, w, b)
-    best = minimum(case)
-    if not found <= (1 + tolerance) * best:
-        percent = 100 * (found / best - 1)
-        raise Failure(
-            "above-minimum",
-            picture=Picture("boundary", w=w, b=b),
-            shortfall=percent / 100,
-            found=found,
-            best=best,
-            percent=percent,
-            allowed=100.0 * tolerance,
-        )
+    picture = Picture("boundary", w=w, b=b)
+    expect_minimum(objective(case, w, b), minimum(case), tolerance, message_id="above-minimum", picture=picture)
 
 
 def diagnose(submission: Submission, cases: list[Case]) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 import reference_impl as reference
-from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_close
+from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_close, expect_minimum
 from reference_impl.arrays import Vector
 
 from ..judging.dual import OBJECTIVE_TOLERANCE
@@ -93,33 +93,23 @@ def small_scores(rng: Generator) -> Iterator[Case]:
     yield Case("small-scores", scores=scores, y=y, _likelihood=Likelihood(scores, y))
 
 
-def failure(case: Case, A: float, B: float, tolerance: float) -> Failure:
+def require_within(case: Case, A: float, B: float, tolerance: float) -> None:
     found, best, is_smoothed = case._likelihood.nearest(A, B)
-    percent = 100 * (found / best - 1)
-    return Failure(
-        "unlikely-smoothed" if is_smoothed else "unlikely-binary",
-        shortfall=percent / 100,
-        picture=Picture("sigmoid", A=A, B=B),
-        found=found,
-        best=best,
-        percent=percent,
-        allowed=100.0 * tolerance,
-    )
+    message_id = "unlikely-smoothed" if is_smoothed else "unlikely-binary"
+    expect_minimum(found, best, tolerance, message_id=message_id, picture=Picture("sigmoid", A=A, B=B))
 
 
 @check(held_out_scores, weight=35, diagnose=diagnose_fit, observe=observe_fit, small=small_scores, audit=audit_descent)
 def optimal(submission: Submission, case: Case) -> None:
-    A, B = fit(submission, case)
-    if not case._likelihood.gap(A, B) <= OBJECTIVE_TOLERANCE:
-        raise failure(case, A, B, OBJECTIVE_TOLERANCE)
+    require_within(case, *fit(submission, case), OBJECTIVE_TOLERANCE)
 
 
 @check(held_out_scores, weight=20, small=small_scores)
 def near(submission: Submission, case: Case) -> None:
     A, B = fit(submission, case)
     # The other sign convention is a slip, and has already cost the check above.
-    if not min(case._likelihood.gap(A, B), case._likelihood.gap(-A, -B)) <= 0.15:
-        raise failure(case, A, B, 0.15)
+    if not case._likelihood.gap(-A, -B) <= 0.15:
+        require_within(case, A, B, 0.15)
 
 
 def sigmoids(rng: Generator) -> Iterator[Case]:

@@ -4,6 +4,7 @@ from contextlib import closing, suppress
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import Field, FiniteFloat, StrictInt, TypeAdapter, ValidationError
 
 from grading.lessons import solution_source
@@ -16,7 +17,7 @@ from grading.runner.judges.checks import Case, Check, generate_cases, public_val
 from grading.runner.judges.experiments import SPARE_SECONDS, Experiments
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.outcomes import CaseOutcome, CheckRunner
-from grading.sandbox.wire import is_table
+from grading.runner.judges.shrinking import shrink
 
 SMALL_ROWS = (4, 6, 10, 20)
 SOLUTION_SECONDS = 2
@@ -71,10 +72,10 @@ class DiagnosisContext(Experiments):
         graded = self.failing_cases(check) or self.cases[check]
         # A private value may depend on all the rows, so a case that has one cannot be sliced.
         sliceable = [case for case in graded if not any(name.startswith("_") for name in vars(case))]
-        slices = (
-            _slice_case(case, rows, start) for rows in SMALL_ROWS for case in sliceable[:2] for start in (0, rows)
-        )
-        return [case for case in slices if case and self.solution_outcome(check, case)]
+        rng = np.random.default_rng(self.seed)
+        slices = (shrink(public_values(case), rng, rows) for rows in SMALL_ROWS for case in sliceable[:2] * 2)
+        cases = (Case("smaller", **values) for values in slices if values)
+        return [case for case in cases if self.solution_outcome(check, case)]
 
     def solution_outcome(self, check: Check[Any], case: Case) -> CaseOutcome | None:
         """Return the model solution's outcome if it passes. The check itself may raise on a sliced case."""
@@ -87,29 +88,3 @@ class DiagnosisContext(Experiments):
 
     def _result_of(self, check: Check[Any]) -> CheckResult:
         return next(result for result in self.report.checks if result.id == check.id)
-
-
-def _slice_case(case: Case, rows: int, start: int) -> Case | None:
-    """Return the case with every long axis cut to `rows` entries from `start`, or None if no axis is long enough."""
-    values = public_values(case)
-    lengths = {length for value in values.values() for length in _shape(value)}
-    long = {length for length in lengths if length >= max(start + rows + 1, max(lengths) / 2)}
-    if not long:
-        return None
-
-    def sliced(value: Any) -> Any:
-        shape = _shape(value)
-        if not shape:
-            return rows if type(value) is int and value in long else value
-        cuts = tuple(slice(start, start + rows) if length in long else slice(None) for length in shape)
-        if isinstance(value, list):
-            return value[cuts[0]]
-        part = value.iloc[cuts[0]] if is_table(value) else value[cuts]
-        is_numeric = not hasattr(part, "dtype") or part.dtype.kind == "f"
-        return part.round(1) if is_numeric else part
-
-    return Case("smaller", **{name: sliced(value) for name, value in values.items()})
-
-
-def _shape(value: Any) -> tuple[int, ...]:
-    return (len(value),) if isinstance(value, list) else tuple(getattr(value, "shape", ()))

@@ -26,7 +26,7 @@ def named_problem(context: DiagnosisContext) -> Iterator[Finding]:
         return
     first, *others = (message(f"mistake:{mistake}") for mistake in mistakes)
     concerns = [(audit, context.exercise.mistakes[name].concerns) for audit in audits for name in audit.own_mistakes]
-    lines = [line for audit, names in concerns for line in cited_lines(audit, names) or _few(_slice(audit))]
+    lines = [line for audit, names in concerns for line in cited_lines(audit, names) or formula_lines(audit)]
     if not lines and (lines := _repaired(context, audits[0])):
         others.append(_repair_note(lines))
     yield Finding("bias" if naming == {BIAS} else "problem", first, lines, others)
@@ -41,7 +41,7 @@ def unnamed_problem(context: DiagnosisContext) -> Iterator[Finding]:
         return
     if not is_formula and not (is_wrong_answer and any(statement.solves for statement in _statements(audit))):
         return
-    lines = _few(_slice(audit)) if is_formula else []
+    lines = formula_lines(audit) if is_formula else []
     repaired = [] if lines else _repaired(context, audit)
     if is_formula or repaired:
         text = message("other-formula" if is_formula else "other-problem", function=audit.call.function)
@@ -66,6 +66,11 @@ def _repaired(context: DiagnosisContext, audit: Audit) -> list[int]:
     lines = {line for statement in _statements(audit) for line in statement.lines}
     lines -= {constant.line for constant in context.stopping_constants}  # more effort makes no other problem
     return repaired_lines(context, lines, SEARCH_SECONDS)[:1]
+
+
+def formula_lines(audit: Audit) -> list[int]:
+    """Return all the lines that compute the results, if they are few."""
+    return _few(_slice(audit))
 
 
 def cited_lines(audit: Audit, names: Iterable[str]) -> list[int]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grading.runner.execution.failures import Failure
+from grading.runner.execution.failures import Failure, Picture
 from grading.runner.judges.results import as_float_array
 from grading.runner.judges.submission import Submission
 
@@ -135,6 +135,24 @@ def expect_close(
         found=got[worst],
         expected=want[worst],
         difference=abs(got[worst] - want[worst]),
+    )
+
+
+def expect_minimum(
+    found: float, best: float, tolerance: float, *, message_id: str = "cost-too-high", picture: Picture | None = None
+) -> None:
+    """Raise Failure unless the cost `found` is above the least, `best`, by at most a share `tolerance` of it.
+
+    The message may use `found`, `best`, and the percentages `percent` and `allowed`. `best` must not be zero.
+    """
+    gap = (found - best) / abs(best)
+    if not gap <= tolerance:
+        raise gap_failure(message_id, found, best, gap, tolerance, picture=picture)
+
+
+def gap_failure(message_id: str, found: float, best: float, gap: float, tolerance: float, **more: Any) -> Failure:
+    return Failure(
+        message_id, shortfall=gap, found=found, best=best, percent=100 * gap, allowed=100.0 * tolerance, **more
     )
 
 

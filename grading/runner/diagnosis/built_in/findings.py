@@ -8,7 +8,7 @@ from grading.runner.diagnosis.built_in.minima import MinimumDiagnosis
 from grading.runner.diagnosis.built_in.relations import describe_relations, misordered, pairs_of
 from grading.runner.diagnosis.built_in.samples import Sample, collect_samples
 from grading.runner.diagnosis.context import DiagnosisContext
-from grading.runner.diagnosis.problems import cited_lines
+from grading.runner.diagnosis.problems import cited_lines, formula_lines
 from grading.runner.judges.built_in.equals import EqualsJudge
 from grading.runner.judges.built_in.gradient import GradientJudge
 from grading.runner.judges.built_in.minimises import MinimisesJudge
@@ -30,6 +30,10 @@ def built_in_findings(context: DiagnosisContext) -> Iterator[Finding]:
     """Yield the causes that need no knowledge of the exercise. A mistake that its author named comes before them."""
     judge = context.lead.owner
     if not isinstance(judge, _JUDGES):
+        if context.lead_failure_id == "not-close" and not context.report.mistakes:  # from a lesson's `expect_close`
+            yield from _related_to_solution(context, collect_samples(context))
+        return
+    if context.lead_failure_id == "result-held-back":
         return
     samples = [] if context.lead_failure_id == "out-of-time" else collect_samples(context)
     minimum = MinimumDiagnosis(judge, samples, context) if isinstance(judge, MinimisesJudge) else None
@@ -37,7 +41,7 @@ def built_in_findings(context: DiagnosisContext) -> Iterator[Finding]:
         yield from minimum.findings()
     if context.report.mistakes or not samples:
         return
-    if text := misordered(judge, samples):
+    if text := misordered(judge.function, samples):
         yield Finding("problem", text)
     if isinstance(judge, GradientJudge):
         yield from gradient_findings(judge, samples, Audit(context, context.lead))
@@ -49,15 +53,16 @@ def built_in_findings(context: DiagnosisContext) -> Iterator[Finding]:
 def _related_to_solution(context: DiagnosisContext, samples: Sequence[Sample]) -> Iterator[Finding]:
     """Where other results than the solution's are right, a relation is a cause only if it explains every difference."""
     judge = context.lead.owner
-    is_unique = isinstance(judge, EqualsJudge | GradientJudge)
+    is_unique = not isinstance(judge, MinimisesJudge | SatisfiesJudge)
     tolerance = judge.settings.tolerance if isinstance(judge, EqualsJudge) else SAME
-    pairs = pairs_of(judge, samples)
+    pairs = pairs_of(samples)
     differing = {path: each for path, each in pairs.items() if not all(agree(*pair[1:], tolerance) for pair in each)}
     texts, explains_all = describe_relations(differing)
     if not (is_unique or explains_all):
         texts = [text for text in texts if text.id == "result-always-zero"]
     if texts:
         names = {path[0] for path in differing}
+        audit = Audit(context, context.lead)
         is_partial = names < {path[0] for path in pairs}
-        lines = cited_lines(Audit(context, context.lead), names) if is_partial and explains_all else []
+        lines = (cited_lines(audit, names) if is_partial else formula_lines(audit)) if explains_all else []
         yield Finding("problem", texts[0], lines, texts[1:])

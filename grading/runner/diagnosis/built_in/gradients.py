@@ -12,13 +12,13 @@ from grading.runner.diagnosis.built_in.relations import Pair, common_factor, des
 from grading.runner.diagnosis.built_in.samples import Sample
 from grading.runner.diagnosis.problems import cited_lines
 from grading.runner.judges.built_in.gradient import GradientJudge
-from grading.runner.judges.built_in.nested import Path, label, leaves
+from grading.runner.judges.nested import Path, label, leaves
 
 MIN_ENTRIES = 3  # for a difference to be a multiple of the parameter other than by chance
 
 
 def gradient_findings(judge: GradientJudge, samples: Sequence[Sample], audit: Audit) -> Iterator[Finding]:
-    pairs = pairs_of(judge, samples)
+    pairs = pairs_of(samples)
     pairs = {path: each for path, each in pairs.items() if each[0].case._sources[path]}  # not the loss itself
     wrong = {path: each for path, each in pairs.items() if any(_is_wrong(judge, path, pair) for pair in each)}
     if not wrong:

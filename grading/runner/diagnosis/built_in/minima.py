@@ -18,8 +18,8 @@ from grading.runner.diagnosis.early_stopping import MAX_REMAINING_SHORTFALL, sca
 from grading.runner.diagnosis.problems import cited_lines
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.minimises import MinimisesJudge
-from grading.runner.judges.built_in.nested import Layout, Path, Results, is_numeric, label, leaves, replace_leaves
 from grading.runner.judges.checks import Case
+from grading.runner.judges.nested import Layout, Path, Results, is_numeric, label, leaves, replace_leaves
 
 MORE_EFFORT = 4  # the factor on iteration limits, to see whether the result has settled
 MAX_GROWTH = 0.1  # of a settled result's length

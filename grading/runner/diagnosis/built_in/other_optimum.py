@@ -15,8 +15,8 @@ from grading.reports.report import Message
 from grading.runner.diagnosis.built_in.penalties import Terms
 from grading.runner.diagnosis.built_in.samples import numbers_of_arguments, row_count
 from grading.runner.judges.built_in.minimises import MAX_UNEXPLAINED, NEAR
-from grading.runner.judges.built_in.nested import Layout, Results, Vector, label
 from grading.runner.judges.checks import Case
+from grading.runner.judges.nested import Layout, Results, Vector, label
 
 STEP = 1e-3
 MAX_PARAMETERS = 64

@@ -7,9 +7,9 @@ import numpy as np
 
 from grading.runner.diagnosis.built_in.samples import numbers_of_arguments
 from grading.runner.judges.built_in.minimises import MinimisesJudge
-from grading.runner.judges.built_in.nested import Layout, Vector, is_numeric
 from grading.runner.judges.built_in.script import Point
 from grading.runner.judges.checks import Case
+from grading.runner.judges.nested import Layout, Vector, is_numeric
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,9 @@ import numpy as np
 from grading.reports import message
 from grading.reports.report import Message
 from grading.runner.diagnosis.built_in.samples import Sample, numbers_of_arguments, shapes_of_arguments
-from grading.runner.execution.failures import Failure
-from grading.runner.judges.built_in.base import FunctionJudge
-from grading.runner.judges.built_in.nested import Path, Results, Vector, is_numeric, label, leaves, with_arrays
 from grading.runner.judges.checks import Case
 from grading.runner.judges.comparing import agree
+from grading.runner.judges.nested import Path, Vector, is_numeric, label, leaves
 from grading.runner.judges.results import MAX_REORDERED_RESULTS
 
 PRECISION = 1e-5  # of a relation, as a share of the largest entry
@@ -33,35 +31,26 @@ class Pair(NamedTuple):
     right: Vector
 
 
-def pairs_of(judge: FunctionJudge, samples: Sequence[Sample]) -> dict[Path, list[Pair]]:
-    """Return the numeric leaves that every sample has, both in its results and in the solution's."""
+def pairs_of(samples: Sequence[Sample]) -> dict[Path, list[Pair]]:
+    """Return the numeric leaves of the solution's results, each beside the submission's, or NaN if it has none."""
     pairs: dict[Path, list[Pair]] = {}
     for sample in samples:
-        found = leaves(with_arrays(_results(judge, sample)))
-        for path, right in itertools.islice(leaves(with_arrays(sample.case._right)).items(), MAX_LEAVES):
+        found = leaves(sample.found)
+        for path, right in itertools.islice(leaves(sample.right).items(), MAX_LEAVES):
             own = np.asarray(found[path], dtype=float) if is_numeric(found.get(path)) else np.array(np.nan)
             if is_numeric(right, "if"):
                 pairs.setdefault(path, []).append(Pair(sample.case, own, np.asarray(right, dtype=float)))
     return pairs
 
 
-def _results(judge: FunctionJudge, sample: Sample) -> Results:
-    with suppress(Failure):
-        return judge.split(sample.value, sample.case)
-    return {}
-
-
-def misordered(judge: FunctionJudge, samples: Sequence[Sample]) -> Message | None:
+def misordered(function: str, samples: Sequence[Sample]) -> Message | None:
     """Return a message if the results are the solution's, in another order."""
-    names = list(samples[0].case._right)
-    if not 1 < len(names) <= MAX_REORDERED_RESULTS or any(list(one.case._right) != names for one in samples):
+    names = list(samples[0].right)
+    if len(samples) < 2 or len(names) > MAX_REORDERED_RESULTS or any(list(one.right) != names for one in samples):
         return None
-    found = [(list(_results(judge, sample).values()), sample.case._right) for sample in samples]
     for order in itertools.islice(itertools.permutations(names), 1, None):
-        if len(found) > 1 and all(agree(own, [right[name] for name in order], PRECISION) for own, right in found):
-            return message(
-                "right-but-misordered", function=judge.function, names=", ".join(names), found=", ".join(order)
-            )
+        if all(agree([*one.found.values()], [one.right[name] for name in order], PRECISION) for one in samples):
+            return message("right-but-misordered", function=function, names=", ".join(names), found=", ".join(order))
     return None
 
 

@@ -1,12 +1,16 @@
 """Collect what a function returns on several cases, so that only what holds on all of them is said."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from grading.runner.diagnosis.context import DiagnosisContext
-from grading.runner.judges.checks import Case
+from grading.runner.execution.failures import Failure
+from grading.runner.judges.checks import Case, public_values
+from grading.runner.judges.nested import Results, with_arrays
+from grading.runner.judges.outcomes import CaseOutcome
 from grading.sandbox.wire import is_table
 
 CALL_SECONDS = 8
@@ -18,6 +22,8 @@ MAX_OTHERS = 3
 class Sample(NamedTuple):
     case: Case
     value: Any  # as it was returned
+    found: Results
+    right: Results  # the solution's
     is_wrong: bool
 
 
@@ -35,24 +41,43 @@ def collect_samples(context: DiagnosisContext) -> list[Sample]:
         outcome = context.start(CALL_SECONDS).judge(context.lead, case)
         if not outcome.calls or outcome.calls[-1].failure:
             return []
-        samples.append(Sample(case, outcome.calls[-1].value, outcome.is_wrong))
+        samples.append(Sample(case, outcome.calls[-1].value, *_results(context, outcome), outcome.is_wrong))
     return samples if any(sample.is_wrong for sample in samples) else []
+
+
+def _results(context: DiagnosisContext, outcome: CaseOutcome) -> tuple[Results, Results]:
+    """Return the submission's results and the solution's, by name. Either may be empty."""
+    call, case = outcome.calls[-1], outcome.case
+    if judge := context.lead.owner:
+        with suppress(Failure):
+            return with_arrays(judge.split(call.value, case)), with_arrays(case._right)
+        return {}, with_arrays(case._right)
+    solved = context.solution_outcome(context.lead, case)
+    return call.results, solved.calls[-1].results if solved and len(solved.calls) == len(outcome.calls) == 1 else {}
 
 
 def _spread(cases: list[Case], count: int) -> list[Case]:
     return cases if len(cases) <= count else [cases[index * len(cases) // count] for index in range(count)]
 
 
+def arguments_of(case: Case) -> dict[str, Any]:
+    return dict(case._plan.values) if hasattr(case, "_plan") else public_values(case)
+
+
 def shapes_of_arguments(case: Case) -> dict[str, tuple[int, ...]]:
     """Return the shapes of the case's arrays, tables and lists."""
-    values = case._plan.values.items()
+    values = arguments_of(case).items()
     arrays = {name: value.shape for name, value in values if isinstance(value, np.ndarray) or is_table(value)}
     lists = {name: (len(value),) for name, value in values if isinstance(value, list)}
     return {name: shape for name, shape in (arrays | lists).items() if shape}
 
 
 def numbers_of_arguments(case: Case) -> dict[str, float]:
-    return {name: value for name, value in case._plan.values.items() if type(value) in (int, float)}
+    return {
+        name: value
+        for name, value in arguments_of(case).items()
+        if isinstance(value, int | float) and not isinstance(value, bool)
+    }
 
 
 def row_count(case: Case) -> int:
@@ -63,6 +88,6 @@ def row_count(case: Case) -> int:
 
 def with_rows(case: Case, rows: ArrayLike) -> dict[str, Any]:
     """Return the arguments with these rows of each array that has one for every row."""
-    values = case._plan.values
+    values = arguments_of(case)
     arrays = (name for name, value in values.items() if isinstance(value, np.ndarray) and value.ndim)
     return {**values, **{name: values[name][rows] for name in arrays if len(values[name]) == row_count(case)}}

@@ -14,8 +14,8 @@ from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.early_stopping import MAX_REMAINING_SHORTFALL
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.minimises import MinimisesJudge
-from grading.runner.judges.built_in.nested import Layout, Vector
 from grading.runner.judges.checks import Case
+from grading.runner.judges.nested import Layout, Vector
 
 MAX_PARAMETERS = 64
 TINY_ROWS = 8
@@ -26,7 +26,7 @@ SHUFFLES = 6
 
 def descent_findings(terms: Terms, cases: Sequence[Case], audit: Audit) -> Iterator[Finding]:
     """Run the audit of descent, where the results are a few arrays of floats and the cost is positive."""
-    large = list(dict.fromkeys([*audit.failing_cases(), *cases]))[:2]
+    large = [case for case in dict.fromkeys([*audit.failing_cases(), *cases]) if not case._is_held_back][:2]
     layouts = [Layout(case._right) for case in large]
     is_flat = all(layout.size <= MAX_PARAMETERS and all(len(path) == 1 for path in layout.blocks) for layout in layouts)
     if not is_flat or any(case._least <= 0 for case in large):
@@ -71,7 +71,7 @@ def noise_findings(judge: MinimisesJudge, case: Case, audit: Audit) -> Iterator[
             return
         points.append(layout.vector(results))
         gaps.append(judge.gap(case, results))
-        if len(points) == 2 and np.allclose(*points):
+        if len(points) == 2 and np.allclose(points[0], points[1]):
             return
     typical, of_mean = float(np.mean(gaps)), judge.gap(case, layout.results(np.mean(points, axis=0)))
     if not judge.passes(typical) and of_mean <= MAX_REMAINING_SHORTFALL * typical < np.inf:

@@ -13,16 +13,18 @@ from grading.runner.execution.author import AuthorSandbox
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.execution.session import Call
 from grading.runner.judges.built_in.cases import SolvedCases, run_plan
-from grading.runner.judges.built_in.nested import Results, label, leaves, like, with_arrays
 from grading.runner.judges.built_in.script import JudgeScript
-from grading.runner.judges.built_in.shrinking import shrunk_plans
 from grading.runner.judges.checks import Case, Check
+from grading.runner.judges.nested import Results, label, leaves, like, with_arrays
 from grading.runner.judges.results import read_results, split_results
+from grading.runner.judges.shrinking import shrink
 from grading.runner.judges.submission import Submission, session_of
 from grading.text import LessonError
 from grading.text.translation import _
 
-MIN_SMALL_CASES = 2
+MIN_SMALL_CASES = 2  # with fewer of the author's, some are cut out of large ones
+SHRUNK_CASES = 4
+MAX_SHOWN_LEAVES = 12
 
 
 class FunctionJudge(ABC):
@@ -119,13 +121,16 @@ class FunctionJudge(ABC):
             cases += self.shrink(self._graded_cases(rng), rng)
         return cases
 
-    def shrink(self, cases: Sequence[Case], rng: np.random.Generator, **sizes: int) -> list[Case]:
+    def shrink(self, cases: Sequence[Case], rng: np.random.Generator, rows: int = 8, columns: int = 2) -> list[Case]:
         """Return small parts of some of the cases, where the solution and the judge can work with them."""
         self.script.close()
         solved = []
-        for plan in shrunk_plans([case._plan for case in cases if not case._is_held_back], rng, **sizes):
-            with suppress(LessonError):
-                solved.append(self._cases.solve_shrunk(plan))
+        plans = [case._plan for case in cases if not case._is_held_back]
+        for number in range(SHRUNK_CASES if plans else 0):
+            plan = plans[number * len(plans) // SHRUNK_CASES]
+            if values := shrink(plan.values, rng, rows, columns):
+                with suppress(LessonError):
+                    solved.append(self._cases.solve_shrunk(plan, values))
         prepared = []
         for case in solved:
             with suppress(LessonError):
@@ -137,4 +142,4 @@ class FunctionJudge(ABC):
 def shown_results(results: Results) -> Results:
     """Return the results as a report's table lists them: each leaf by itself, unless they are many."""
     found = leaves(results)
-    return {label(path): leaf for path, leaf in found.items()} if len(found) <= 12 else results
+    return {label(path): leaf for path, leaf in found.items()} if len(found) <= MAX_SHOWN_LEAVES else results

@@ -1,6 +1,7 @@
 """Turn an author's examples and generators into cases, each with what the model solution returns on it."""
 
 from contextlib import closing
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,21 +22,29 @@ from grading.text.translation import _
 MAX_SMALL_SIZE = 250  # values, in a case that is written out
 MAX_SMALL_CASES = 24
 SMALL_DRAWS = 3
+KEPT_DRAWS = 8  # of up to 16 MB each
 _CALLER_ERRORS = ("wrong-signature", "function-missing", "function-misnamed")
+
+
+@lru_cache(KEPT_DRAWS)
+def _kept_draw(_version: str, _seed: int) -> list[Case]:
+    """Return the list that holds a draw's cases, empty at first. A course's submissions all meet the same few draws."""
+    return []
 
 
 class SolvedCases:
     def __init__(self, author: AuthorSandbox) -> None:
         self._author = author
         self._exercise = author.exercise
-        self._cases: dict[int, list[Case]] = {}  # by seed
+        self._version = author.exercise.model_copy(update={"mistakes": {}}).model_dump_json()
 
     def graded(self, function: str, rng: np.random.Generator) -> list[Case]:
         seed = int(rng.integers(2**62))
-        if seed not in self._cases:
+        solved = _kept_draw(self._version, seed)
+        if not solved:
             plans = draw_plans(self._author, seed)
-            self._cases[seed] = self._solve(plans, seed, _held_back(plans))
-        cases = [case for case in self._cases[seed] if case._plan.function == function]
+            solved[:] = self._solve(plans, seed, _held_back(plans))
+        cases = [case for case in solved if case._plan.function == function]
         if all(case._expected is None for case in cases):
             reason = _("%(function)s returns nothing to compare. Is a return missing?", function=function)
             raise self._author.error("solution.py", "", reason)
@@ -54,8 +63,9 @@ class SolvedCases:
         small = [plan for plan in shown if plan.stands_alone or plan.size <= MAX_SMALL_SIZE]
         return self._solve(small[:MAX_SMALL_CASES], seed, held_back)
 
-    def solve_shrunk(self, plan: CallPlan) -> Case:
-        """Return the case of a plan that was cut out of a larger one, or raise LessonError."""
+    def solve_shrunk(self, plan: CallPlan, values: dict[str, Any]) -> Case:
+        """Return the case of a plan with a part of its values, or raise LessonError."""
+        plan = plan.model_copy(update={"values": values, "example": 0, "is_drawn": True, "stands_alone": False})
         (case,) = self._solve([plan], CODE_SEED, set())
         case._description = message("case:smaller")
         return case

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from grading.lessons.judged_functions import differentiated
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.judges.built_in.base import FunctionJudge, shown_results
-from grading.runner.judges.built_in.nested import (
+from grading.runner.judges.checks import Case, Check
+from grading.runner.judges.nested import (
     Path,
     Results,
     Vector,
@@ -26,7 +27,6 @@ from grading.runner.judges.built_in.nested import (
     replace_leaves,
     with_arrays,
 )
-from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.submission import Submission, session_of
 from grading.text.translation import _
 
@@ -115,7 +115,7 @@ class GradientJudge(FunctionJudge):
             in_order = iter(arrays)
             for path, leaf in leaves(case._right[name], (name,)).items():
                 source = by_key.get(differentiated(str(path[-1]), list(by_key)), next(in_order, None))
-                model = arrays[source] if source else None if argument else 0.0
+                model: Any = arrays[source] if source else None if argument else 0.0
                 if not (is_numeric(leaf) and is_numeric(model) and np.size(leaf) == np.size(model)):
                     values = {"name": label(path), "argument": argument or self.settings.formula}
                     reason = _("%(name)s must be numbers in the shape of %(argument)s", **values)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from grading.runner.judges.built_in.nested import Layout, Results, Vector, is_numeric, leaves, replace_leaves
+from grading.runner.judges.nested import Layout, Results, Vector, is_numeric, leaves, replace_leaves
 
 STEP = 1e-6
 MAX_FLOATS = 300  # for descent, which takes two costs for each at every step

@@ -13,9 +13,9 @@ from grading.lessons.exercise_files import mistake_file
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.base import FunctionJudge
 from grading.runner.judges.built_in.local_search import lowest_cost_near
-from grading.runner.judges.built_in.nested import Layout, Results, Vector, is_numeric, leaves, replace_leaves
 from grading.runner.judges.built_in.script import Point
-from grading.runner.judges.checks import Case, Check
+from grading.runner.judges.checks import Case, Check, gap_failure
+from grading.runner.judges.nested import Layout, Results, Vector, is_numeric, leaves, replace_leaves
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.submission import Submission, session_of
 from grading.text.tables import read_text
@@ -91,9 +91,8 @@ class MinimisesJudge(FunctionJudge):
             return
         limit = min(MAX_CREDITED_GAP, case._idle_gap / 2)
         credit = MAX_CREDIT * (limit - gap) / (limit - self.settings.tolerance) if gap < limit else 0
-        values = {"function": self.function, "found": cost, "least": case._least, "percent": 100 * gap}
-        is_relative = case._scale == abs(case._least)
-        raise Failure("above-minimum" if is_relative else "above-zero", shortfall=gap, credit=credit, **values)
+        text = "cost-too-high" if case._scale == abs(case._least) else "cost-above-zero"
+        raise gap_failure(text, cost, case._least, gap, self.settings.tolerance, credit=credit)
 
     def _distance_to_mistake(
         self, mistake: str, outcomes: list[CaseOutcome], run_mistake: Callable[[Case], CaseOutcome]

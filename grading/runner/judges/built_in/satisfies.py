@@ -5,9 +5,9 @@ from typing import Any
 
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.base import FunctionJudge
-from grading.runner.judges.built_in.nested import Results
 from grading.runner.judges.built_in.script import Evaluation
 from grading.runner.judges.checks import Case, Check
+from grading.runner.judges.nested import Results
 from grading.runner.judges.submission import Submission, session_of
 from grading.text.translation import _
 

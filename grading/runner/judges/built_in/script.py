@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field, StrictInt, StrictStr, ValidationError
 
 from grading.runner.execution.author import AuthorSandbox
-from grading.runner.judges.built_in.nested import Vector
+from grading.runner.judges.nested import Vector
 from grading.runner.judges.seeds import CODE_SEED
 from grading.sandbox import wire
 from grading.sandbox.process import ProcessStopped, SandboxProcess
