@@ -19,7 +19,7 @@ from app.domain.work.answers.kind import MarkedKind
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
-from app.domain.work.submissions.seeds import defence_seed, hidden_seed
+from app.domain.work.submissions.seeds import hidden_seed, personal_seed
 from app.features.demo.material import SampleWork
 from grading.lessons import Lesson
 from grading.questions import Part
@@ -159,7 +159,7 @@ class Simulation:
             exercise = exercise_of(item.snapshot_id)
             self.verdicts[item.slug, code] = self.grader.grade(self.lesson.folder, exercise, source, hidden_seed(item))
         report = self.verdicts[item.slug, code]
-        seed = defence_seed(user_id, source)
+        seed = personal_seed(user_id, source)
         submission = CodeSubmission(item_id=item.id, user_id=user_id, use=Use.ATTEMPT, source=source, seed=seed)
         submission.snapshot_id = item.snapshot_id
         submission.received_at = moment

@@ -88,7 +88,7 @@ class CodeSubmission(Base):
     snapshot_id: Mapped[str] = mapped_column(sa.ForeignKey("snapshots.digest"))  # the statement that was shown
     filename: Mapped[str]  # empty for pasted code
     digest: Mapped[str]
-    seed: Mapped[int] = mapped_column(sa.BigInteger)  # of its defence; the score comes from `hidden_seed`
+    seed: Mapped[int] = mapped_column(sa.BigInteger)  # for follow-up questions; the score comes from `hidden_seed`
     received_at: Mapped[datetime]
     # We failed to grade it. It costs no attempt, and staff can queue it again.
     set_aside: Mapped[bool] = mapped_column(default=False)

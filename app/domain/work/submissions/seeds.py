@@ -10,6 +10,6 @@ def hidden_seed(item: Item) -> int:
     return seed_for(f"exercise {item.course_id} {item.lesson_id} {item.slug}", draw_key())
 
 
-def defence_seed(user_id: int, source: str) -> int:
+def personal_seed(user_id: int, source: str) -> int:
     """Return the seed of the questions on a student's code, which differ even between students with the same code."""
-    return seed_for(f"defence {user_id} {source}", draw_key())
+    return seed_for(f"personal {user_id} {source}", draw_key())

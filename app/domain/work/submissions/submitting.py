@@ -16,7 +16,7 @@ from app.domain.courses.rules.admission import no_attempts_left, require_accepti
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
-from app.domain.work.submissions.seeds import defence_seed
+from app.domain.work.submissions.seeds import personal_seed
 
 # For each student and exercise, so that nobody can fill the queue.
 MAX_WAITING = 2
@@ -81,7 +81,7 @@ def submit_code(
             filename=filename[-120:],
             source=source,
             digest=digest,
-            seed=defence_seed(member.user_id, source),
+            seed=personal_seed(member.user_id, source),
             received_at=rules.now,
         )
         db.session.add(submission)
