@@ -52,7 +52,7 @@ def run_web(app: Flask, host: str, port: int) -> None:
         workers_kill_timeout=3,
         log_level=LogLevels.error,
     )
-    server.serve(target_loader=partial(Middleware, app), wrap_loader=False)
+    server.serve(target_loader=partial(Middleware, app), wrap_loader=False)  # type: ignore[arg-type]
 
 
 def run_grader(app: Flask, *, unconfined: bool) -> None:

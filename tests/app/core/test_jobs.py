@@ -193,9 +193,13 @@ def test_a_waiting_worker_is_woken_by_a_new_job(app, monkeypatch):
         assert waiting.result(timeout=60) == 1
 
 
+def fork_servers():
+    return {child for child in psutil.Process().children() if "grading.sandbox.server" in " ".join(child.cmdline())}
+
+
 @pytest.mark.sqlite_only
 def test_an_idle_worker_stops_its_sandbox_and_starts_it_for_the_next_job(app, room, monkeypatch):
-    others = set(psutil.Process().children())
+    others = fork_servers()
     with Worker(app, Lane.VERDICTS, installed_versions()) as worker:
         for idle_seconds, servers_left in ((0, 0), (600, 1)):
             monkeypatch.setattr("app.core.jobs.worker.SANDBOX_IDLE_SECONDS", idle_seconds)
@@ -203,7 +207,7 @@ def test_an_idle_worker_stops_its_sandbox_and_starts_it_for_the_next_job(app, ro
             room.upload(student, "soft-margin", SOLVER)
             assert worker.work() == 1 and room.grade(student, "code", "soft-margin").score == 1
             worker.release_idle_sandbox()
-            assert len(set(psutil.Process().children()) - others) == servers_left
+            assert len(fork_servers() - others) == servers_left
 
 
 def test_the_status_page_shows_a_queue_that_nobody_serves(room, claim):
