@@ -55,8 +55,8 @@ def serve_calls() -> NoReturn:
     if request.get("role") == "test":
         CellRunner(request["functions"], partial(_send, exact=True), _receive).serve()
     if request.get("role") == "judge":
-        script = ScriptRunner()
-        _send(script.load(request["source"]))
+        script = ScriptRunner(request["source"])
+        _send(script.load())
         while True:
             _send(script.answer(_receive()))
     if request.get("role") == "draw":

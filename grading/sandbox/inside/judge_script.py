@@ -4,7 +4,6 @@ import ast
 import copy
 import inspect
 import traceback
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,13 @@ FILE = "judge.py"
 
 
 class ScriptRunner:
-    def __init__(self) -> None:
-        self._namespace: dict[str, Any] = {"__name__": "judge", "np": np}
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._namespaces: dict[str, dict[str, Any]] = {}  # by the source that overrides judge.py
 
-    def load(self, source: str) -> dict[str, Any]:
+    def load(self) -> dict[str, Any]:
         try:
-            exec(compile(source, FILE, "exec"), self._namespace)
+            self._namespace("")
         except BaseException as error:
             return _describe(error)
         return {}
@@ -32,7 +32,7 @@ class ScriptRunner:
         read = _as_truth if request["is_condition"] else _as_number
         errors = []
         try:
-            function = self._find(request["function"], request["overrides"])
+            function = self._namespace(request["overrides"])[request["function"]]
             names = inspect.signature(function).parameters
         except BaseException as error:
             return {"values": values, **_describe(error)}
@@ -46,13 +46,16 @@ class ScriptRunner:
                 errors.append(error)
         return {"values": values, **(_describe(errors[0]) if errors else {})}
 
-    def _find(self, name: str, overrides: str) -> Callable[..., Any]:
-        """Return a function of judge.py, once the imports and functions in `overrides` have replaced its own."""
-        namespace = dict(self._namespace)
-        kept = (ast.Import, ast.ImportFrom, ast.FunctionDef)
-        statements: list[ast.stmt] = [node for node in ast.parse(overrides).body if isinstance(node, kept)]
-        exec(compile(ast.Module(statements, []), "overrides", "exec"), namespace)
-        return namespace[name]  # type: ignore[no-any-return]
+    def _namespace(self, overrides: str) -> dict[str, Any]:
+        """Return the names of judge.py, once the imports and functions in `overrides` have replaced its own."""
+        if overrides not in self._namespaces:
+            namespace: dict[str, Any] = {"__name__": "judge", "np": np}
+            exec(compile(self._source, FILE, "exec"), namespace)
+            kept = (ast.Import, ast.ImportFrom, ast.FunctionDef)
+            statements: list[ast.stmt] = [node for node in ast.parse(overrides).body if isinstance(node, kept)]
+            exec(compile(ast.Module(statements, []), "overrides", "exec"), namespace)
+            self._namespaces[overrides] = namespace
+        return self._namespaces[overrides]
 
 
 def _copy(value: Any) -> Any:

@@ -68,6 +68,20 @@ def test_a_mistake_with_its_own_cost_is_named_whatever_the_ties(shared_sandbox):
     assert (report.mistakes, cause_ids(report)[0]) == (["unweighted"], "mistake:unweighted")
 
 
+def test_a_mistake_that_redefines_a_helper_is_named_for_any_result_that_meets_its_conditions(shared_sandbox, tmp_path):
+    helper = "def target(x):\n    return x.mean()\n"
+    files = {
+        "solution.py": helper + "def centre(x):\n    return target(x)\n",
+        "judge.py": helper + "def near(x, c):\n    return abs(c - target(x)) < 0.5\n",
+        "mistakes/total.py": "def target(x):\n    return x.sum()\n",
+    }
+    settings = """judge.centre = {type = 'satisfies', conditions.near = 'Near'}
+    mistakes.total = {title = 'A sum', advice = 'Divide.'}"""
+    exercise = written_exercise(tmp_path, MEAN | files, settings)
+    sources = [f"def centre(x): return x.sum() + {shift}" for shift in (0.3, 0.7)]
+    assert [shared_sandbox.grade(tmp_path, exercise, source, SEED).mistakes for source in sources] == [["total"], []]
+
+
 def test_credit_falls_with_the_gap_and_a_constant_earns_none(shared_sandbox, tmp_path):
     exercise = written_exercise(tmp_path, MEAN, MINIMISES)
     results = ["x.mean() + 0.09 * x.std()", "x.mean() + 0.2 * x.std()", "x.mean() + 0.4 * x.std()", "0", "7"]

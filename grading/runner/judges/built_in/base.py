@@ -16,6 +16,7 @@ from grading.runner.judges.built_in.cases import SolvedCases, run_plan
 from grading.runner.judges.built_in.script import JudgeScript
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.nested import Results, label, leaves, like, with_arrays
+from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.results import read_results, split_results
 from grading.runner.judges.shrinking import shrink
 from grading.runner.judges.submission import Submission, session_of
@@ -94,6 +95,13 @@ class FunctionJudge(ABC):
             raise
         call.results = shown_results(results)
         return results
+
+    def results_in(self, outcome: CaseOutcome) -> Results | None:
+        """Return the results of a case that has been judged, if they can be read."""
+        with suppress(Failure):
+            if outcome.calls and not outcome.calls[-1].failure:
+                return self.read(outcome.calls[-1].value, outcome.case)
+        return None
 
     def _judge_discreetly(self, judge: Callable[[Submission, Case], None], submission: Submission, case: Case) -> None:
         """Judge a case. Of a held-back example, only whether it passes gets out."""

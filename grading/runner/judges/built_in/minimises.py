@@ -1,15 +1,12 @@
 """The judge *minimises*: the author's cost of a function's result must be as low as that of the solution's."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from grading.lessons.exercise_files import mistake_file
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.base import FunctionJudge
 from grading.runner.judges.built_in.local_search import lowest_cost_near
@@ -18,7 +15,6 @@ from grading.runner.judges.checks import Case, Check, gap_failure
 from grading.runner.judges.nested import Layout, Results, Vector, is_numeric, leaves, replace_leaves
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.submission import Submission, session_of
-from grading.text.tables import read_text
 from grading.text.translation import _
 
 MAX_CREDIT = 0.5
@@ -98,8 +94,7 @@ class MinimisesJudge(FunctionJudge):
         self, mistake: str, outcomes: list[CaseOutcome], run_mistake: Callable[[Case], CaseOutcome]
     ) -> float:
         """Return the share of the student's gaps that a wrong solution leaves unexplained, or infinity if too much."""
-        source = read_text(mistake_file(self.author.folder, mistake))
-        other_cost = source if re.search(rf"^def {self.settings.formula}\b", source, re.MULTILINE) else ""
+        overrides = self.script.overrides_of(mistake)
         agreements = []
         unexplained = total = 0.0
         for outcome in sorted(outcomes, key=lambda outcome: not outcome.is_wrong):
@@ -107,11 +102,14 @@ class MinimisesJudge(FunctionJudge):
             mistaken = run_mistake(case)
             if not (outcome.is_wrong or mistaken.is_wrong):
                 continue
-            found, wrong = self._results_of(outcome), self._results_of(mistaken)
+            found, wrong = self.results_in(outcome), self.results_in(mistaken)
             if found is None or wrong is None:
                 return math.inf
-            is_near, apart = self._compare(case, found, wrong, other_cost)
-            if not is_near and (other_cost or Layout(case._right).is_continuous):
+            if overrides:
+                is_near, apart = self._compare_by_other_cost(case, found, wrong, overrides)
+            else:
+                is_near, apart = self._compare_results(case, found, wrong)
+            if not is_near and (overrides or Layout(case._right).is_continuous):
                 return math.inf
             agreements.append(is_near)
             if is_near and outcome.is_wrong and math.isfinite(gap := self.gap(case, found)):
@@ -121,18 +119,15 @@ class MinimisesJudge(FunctionJudge):
             return math.inf
         return (unexplained / total if total else 0) + 1 - float(np.mean(agreements))
 
-    def _results_of(self, outcome: CaseOutcome) -> Results | None:
-        with suppress(Failure):
-            if outcome.calls and not outcome.calls[-1].failure:
-                return self.read(outcome.calls[-1].value, outcome.case)
-        return None
+    def _compare_by_other_cost(self, case: Case, found: Results, wrong: Results, overrides: str) -> tuple[bool, float]:
+        """Return whether the student's results are as good as a wrong solution's for its problem, and their gap."""
+        own, least = self.costs(case, [found, wrong], overrides=overrides)
+        apart = float((own - least) / (abs(least) if abs(least) > ROUNDING * case._scale else case._scale))
+        # Far below the wrong solution's cost, that solution does not minimise it, and nothing follows.
+        return self.passes(abs(apart)), apart
 
-    def _compare(self, case: Case, found: Results, wrong: Results, other_cost: str) -> tuple[bool, float]:
+    def _compare_results(self, case: Case, found: Results, wrong: Results) -> tuple[bool, float]:
         """Return whether the student's results are near a wrong solution's, and how far apart they are, as a gap."""
-        if other_cost:
-            own, least = self.costs(case, [found, wrong], overrides=other_cost)
-            apart = float((own - least) / (abs(least) or case._scale))
-            return self.passes(apart), apart
         own_gap, wrong_gap = self.gap(case, found), self.gap(case, wrong)
         if math.isclose(own_gap, wrong_gap, rel_tol=ROUNDING, abs_tol=ROUNDING):
             return math.isfinite(own_gap), 0

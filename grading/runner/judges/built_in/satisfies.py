@@ -1,5 +1,6 @@
 """The judge *satisfies*: a function's result must meet the author's conditions."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from grading.runner.judges.built_in.base import FunctionJudge
 from grading.runner.judges.built_in.script import Evaluation
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.nested import Results
+from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.submission import Submission, session_of
 from grading.text.translation import _
 
@@ -16,7 +18,8 @@ class SatisfiesJudge(FunctionJudge):
     def checks(self) -> list[Check[Any]]:
         """Return a check for each condition."""
         names = self.settings.conditions
-        return [self.check(f"{self.function}-{name}", partial(self._judge, name), 1 / len(names)) for name in names]
+        check = partial(self.check, weight=1 / len(names), distance=self._distance_to_mistake)
+        return [check(f"{self.function}-{name}", partial(self._judge, name)) for name in names]
 
     def prepare(self, case: Case) -> None:
         super().prepare(case)
@@ -28,8 +31,20 @@ class SatisfiesJudge(FunctionJudge):
                 reason = _("%(function)s does not satisfy %(name)s", function=self.function, name=condition)
                 raise self.author.error("solution.py", "", reason)
 
-    def _evaluate(self, condition: str, case: Case, results: Results) -> Evaluation:
-        return self.script.evaluate(condition, case._plan.values, [results], is_condition=True)
+    def _evaluate(self, condition: str, case: Case, results: Results, overrides: str = "") -> Evaluation:
+        return self.script.evaluate(condition, case._plan.values, [results], is_condition=True, overrides=overrides)
+
+    def _distance_to_mistake(self, mistake: str, outcomes: list[CaseOutcome], _run_mistake: object) -> float:
+        """Return zero if every result meets all the conditions as a wrong solution redefines them, or else infinity."""
+        overrides = self.script.overrides_of(mistake)
+        for outcome in sorted(outcomes, key=lambda outcome: not outcome.is_wrong):
+            results = self.results_in(outcome)
+            if not overrides or results is None:
+                return math.inf
+            for condition in self.settings.conditions:
+                if self._evaluate(condition, outcome.case, results, overrides).values[0] != 1:
+                    return math.inf
+        return 0
 
     def _judge(self, condition: str, submission: Submission, case: Case) -> None:
         evaluation = self._evaluate(condition, case, self.results(submission, case))

@@ -1,11 +1,13 @@
 """Call the functions of an author's judge.py, in a sandboxed process that no submission enters."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field, StrictInt, StrictStr, ValidationError
 
+from grading.lessons.exercise_files import mistake_file
 from grading.runner.execution.author import AuthorSandbox
 from grading.runner.judges.nested import Vector
 from grading.runner.judges.seeds import CODE_SEED
@@ -19,6 +21,7 @@ FILE = "judge.py"
 REQUEST_SECONDS = 5
 PROCESS_SECONDS = 120  # after which the process is replaced
 BATCH_BYTES = 500_000
+_DEFINED = re.compile(r"^def (\w+)", re.MULTILINE)
 
 Point = Mapping[str, Any]  # arguments and results, by name
 
@@ -66,6 +69,12 @@ class JudgeScript:
             self.close()
             return Evaluation(values, "result-unreadable")
         return Evaluation(values, first_error.error, first_error.line)
+
+    def overrides_of(self, mistake: str) -> str:
+        """Return a wrong solution's file if it redefines a function of judge.py, and so states another problem."""
+        source = read_text(mistake_file(self._author.folder, mistake))
+        own, redefined = (set(_DEFINED.findall(text)) for text in (read_text(self._author.folder / FILE), source))
+        return source if own & redefined else ""
 
     def error(self, function: str, evaluation: Evaluation) -> LessonError:
         """Return the error for a function that has no finite value where the solution says that it must."""
