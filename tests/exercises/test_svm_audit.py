@@ -60,6 +60,20 @@ def test_a_slip_is_named_with_its_line(grade, old, new, cause, line):
     assert_is_worded(report, "soft-margin", source)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "line"),
+    [
+        ("eta >= 0", "eta <= 0", "step-none", 23),
+        ("j = random.randrange(n)", "k = random.randrange(n)", "loop-inner", 14),
+        ("else passes + 1", "else passes", "loop-finished", 34),
+    ],
+)
+def test_a_slip_in_the_control_of_textbook_smo_is_named(grade, old, new, cause, line):
+    source = (SAMPLES / "broken-procedures/sound.py").read_text().replace(old, new).replace("=100", "=5")
+    report = grade("soft-margin", source, steps=["explain"], call_seconds=0.3, total_seconds=0.5)
+    assert report.cause.message.id == cause and line in report.cause.lines
+
+
 def test_a_wrong_step_is_shown_beside_the_right_one(grade):
     report = grade("soft-margin", SHORT.replace("(K[i] - K[j])", "(K[i] - K[i])"), steps=["explain"])
     (_, *first), (_, *second) = report.cause.table.rows

@@ -141,13 +141,24 @@ class BiasAudit:
         return Finding(
             "bias",
             sentences[0],
-            self._record(case).lines_of("b"),
+            _bias_lines(self._record(case)),
             [*sentences[1:], message(needed, b=b, low=low, high=high)],
             headings=[message(f"label-{name}") for name in ("multiplier", "value", "state", "bias-given")],
             rows=rows,
             case=case,
             picture=self._pictures[case],
         )
+
+
+def _bias_lines(run: Run) -> list[int]:
+    """Return the lines that compute b, with those of the candidates among which it is chosen, as in SMO."""
+    chosen = [
+        other
+        for b in run.sources("b")
+        for other in run.inputs_of(b)
+        if b.changes > 2 and other.last.size == 1 and np.isin(b.numbers[b.numbers % 1 != 0], other.numbers).sum() > 1
+    ]
+    return run.lines_of("b") + [line for variable in chosen for line in variable.lines]
 
 
 def _recipe_faults(recipe: Recipe, wrong: list[DualAnswer]) -> Iterator[Message]:
@@ -157,13 +168,15 @@ def _recipe_faults(recipe: Recipe, wrong: list[DualAnswer]) -> Iterator[Message]
         yield message("bias-summed")
     if all(answer.free[recipe.used(answer)].all() for answer in wrong):
         return
-    uses_zeros = any(not answer.can_shrink[recipe.used(answer)].all() for answer in wrong)
+    uses_ceiling = any(not answer.can_grow[recipe.used(answer)].all() for answer in wrong)
     if recipe.rows == "all":
         yield message("bias-all-rows" if recipe.pick in ("mean", "median", "sum") else "bias-one-row")
-    elif recipe.rows == "free" or uses_zeros:
-        yield message("bias-no-tolerance")
-    else:
+        if all(answer.alpha.min() > 0 for answer in wrong):  # as an interior point's are
+            yield message("bias-no-tolerance")
+    elif recipe.rows == "support" and uses_ceiling:
         yield message(f"bias-{recipe.pick if recipe.pick in ('first', 'last', 'largest') else 'every'}-support")
+    else:
+        yield message("bias-no-tolerance")
     yield message("bias-free-advice")
 
 

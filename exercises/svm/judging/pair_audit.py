@@ -21,6 +21,7 @@ SEVERAL = 2  # instances, since one proves nothing
 SMALL_WRITES = 12_000
 FULL_SIZE_WRITES = 400_000
 LEAST_IDLE_PASSES = 50
+LEAST_STUCK_PASSES = 2000
 MAX_STATES = 1000
 LATEST_PASSES = 5
 
@@ -39,6 +40,7 @@ class PairAudit:
             yield from self._moves_away()
             return
         yield from self._bad_start()
+        yield from self._stuck_inside()
         yield from self._never_moves()
         if any(run.steps for run in self._small):
             yield from self._wrong_step(self._small, least=SEVERAL)
@@ -79,6 +81,13 @@ class PairAudit:
         if len(failed) >= SEVERAL:
             yield Finding("step", message("step-whole-numbers"), [failed[0].start.line])
 
+    def _stuck_inside(self) -> Iterator[Finding]:
+        """Find an inner loop, such as the search for a partner, that does not end on a few rows."""
+        unended = [[loop for loop in run.run.loops.values() if not loop.ended_by] for run in self._small]
+        stuck = [loops[-1] for loops in unended if len(loops) > 1 and loops[-1].passes >= LEAST_STUCK_PASSES]
+        if self._is_late and len(stuck) >= SEVERAL and not any(run.steps for run in self._small):
+            yield Finding("loop", message("loop-inner", loop=stuck[0].line, passes=stuck[0].passes), stuck[0].rule)
+
     def _never_moves(self) -> Iterator[Finding]:
         runs = self._small
         first = runs[0]
@@ -91,7 +100,9 @@ class PairAudit:
         if all(_ends_at_once(run) for run in runs):
             finding = Finding("stop", message("stop-at-once", line=loops[0].end_line), loops[0].rule)
         elif blocking := blocking_lines(runs):
-            lines = blocking[:4] + first.writing_lines + first.loop_lines(1)
+            # A test after the write only finds that nothing moved, and the reason is in what was written.
+            written = first.loop_lines(2, only_constant=True) + first.writing_lines
+            lines = blocking[:3] + (written if blocking[0] > first.writing_lines[0] else blocking[3:])
             details = [message("step-blocked", line=blocking[0])]
             finding = Finding("step", message("step-none", count=len(runs)), lines, details)
         else:

@@ -36,7 +36,7 @@ def find_fault(runs: list[PairRun]) -> Fault | None:
         return None
     # A step that breaks a constraint can spoil a cache, so such a slip is judged by each run's first wrong step.
     first = [(run, run.wrong_steps[0]) for run in runs]
-    finders = [(find, early) for find in (_other_matrix, _other_ceiling, _other_tube, _lone_move)]
+    finders = [(find, early) for find in (_other_matrix, _other_ceiling, _other_tube, _lone_move, _clipped_apart)]
     if broken := [(run, step) for run, step in first if not (step.keeps_balance and step.keeps_box)]:
         finders += [(find, broken) for find in (_clipped_apart, _partner, _formula, _bounds)]
     else:
