@@ -50,6 +50,7 @@ def test_a_real_fault_gets_its_kind_and_a_line(grade, solver):
         (FREE_ONLY, "g[alpha > 0].mean()", "bias-every-support", 28),
         (FREE_ONLY, "g[alpha > 0][-1]", "bias-last-support", 28),
         (FREE_ONLY, "g[free].mean() if free.any() else None", "bias-no-free-fails", 28),
+        (FREE_ONLY, "(y * g)[free][-1] if free.any() else 0", "bias-times-label", 28),
         (FREE_ONLY, "-g[free].mean() if free.any() else 0", "bias-negated", 28),
     ],
 )

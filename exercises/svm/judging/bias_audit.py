@@ -1,7 +1,7 @@
 """Audit a dual solver's b, on small instances that tell the recipes for it apart."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -29,12 +29,18 @@ def _trap(wrong_bias: Callable[[DualAnswer], float], *, has_free: bool = True) -
     return lambda best: best.free.any() == has_free and _is_off(best, wrong_bias(best), 2 * OFF)
 
 
+def _times_label(best: DualAnswer, end: int, sign: int) -> float:
+    return float(sign * best.dual.signs[best.free][end] * best.b)
+
+
 # Each accepts the optimum of an instance on which a common recipe goes wrong.
 TRAPS = (
     _trap(lambda best: best.residuals[best.can_shrink].mean()),
     _trap(lambda best: best.residuals[best.can_shrink][0]),
     _trap(lambda best: best.residuals[best.can_shrink][-1]),
     _trap(lambda best: 0),
+    # The first and the last free row must each be of both classes, or a slip with labels looks like another.
+    *(_trap(partial(_times_label, end=end, sign=sign)) for end in (0, -1) for sign in (1, -1)),
     _trap(lambda best: 0, has_free=False),
     _trap(lambda best: best.residuals[best.can_shrink].mean(), has_free=False),
 )

@@ -29,7 +29,7 @@ def soft_margin_cases(rng: Generator, make_case: MakeCase, largest_C: float, ste
     Only one kind has no free support vector. The largest takes SMO a number of `steps` in the given range.
     """
 
-    def with_rows(case: Case, rows: np.ndarray) -> Case:
+    def with_rows(case: Case, rows: NDArray[Any]) -> Case:
         X = case._for_picture.get("X", getattr(case, "X", None))  # a kernel case has X only for its picture
         return make_case(case.kind, X[rows], case.y[rows], case.C)
 
