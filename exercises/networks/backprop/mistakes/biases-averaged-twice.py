@@ -1,0 +1,2 @@
+def bias_gradient(d):
+    return d.mean(axis=0)

@@ -1,0 +1,2 @@
+def hidden_gradient(dz, w2, A):
+    return np.outer(dz, w2) * np.tanh(A) * (1 - np.tanh(A))

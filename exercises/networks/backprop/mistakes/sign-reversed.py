@@ -1,0 +1,2 @@
+def score_gradient(p, y):
+    return (y - p) / len(y)

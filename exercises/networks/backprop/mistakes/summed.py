@@ -1,0 +1,2 @@
+def score_gradient(p, y):
+    return p - y

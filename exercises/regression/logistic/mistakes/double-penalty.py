@@ -1,0 +1,2 @@
+def penalties_for(X, lam):
+    return np.append(np.full(X.shape[1], 2 * lam), 0)

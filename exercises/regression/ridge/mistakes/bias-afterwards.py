@@ -1,0 +1,3 @@
+def fit_ridge(X, y, lam):
+    w = weights(X, y, lam)
+    return w, np.mean(y - X @ w)

@@ -1,0 +1,3 @@
+def weights(X, y, lam):
+    n, d = X.shape
+    return np.linalg.solve(X.T @ X / n + 2 * lam * np.eye(d), X.T @ y / n)

@@ -1,0 +1,2 @@
+def weights(X, y, lam):
+    return np.linalg.lstsq(X, y)[0]

@@ -1,0 +1,3 @@
+def fit_ridge(X, y, lam):
+    theta = weights(np.column_stack([X, np.ones(len(X))]), y, lam / len(X))
+    return theta[:-1], theta[-1]

@@ -1,0 +1,2 @@
+def thresholds(values):
+    return [values.mean()] if np.ptp(values) else []

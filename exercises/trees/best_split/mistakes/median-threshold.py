@@ -1,0 +1,2 @@
+def thresholds(values):
+    return [np.median(values)]

@@ -1,0 +1,2 @@
+def leaf_value(y, F):
+    return residuals(y, F).mean()

@@ -1,0 +1,2 @@
+def residuals(y, F):
+    return y - F

@@ -1,0 +1,2 @@
+def initial_score(y):
+    return y.mean()

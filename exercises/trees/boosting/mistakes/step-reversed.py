@@ -1,0 +1,2 @@
+def next_scores(F, values, rate):
+    return F - rate * values

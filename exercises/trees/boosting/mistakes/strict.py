@@ -1,0 +1,2 @@
+def goes_left(values, threshold):
+    return values < threshold
