@@ -14,7 +14,7 @@ import click
 
 from app.cli.grade_text import questions_text, report_text
 from app.core.startup import starting_up
-from app.domain.content.catalog import installed_exercises
+from app.domain.content.catalog import OPTIONAL_FOLDERS, installed_exercises
 from grading.lessons import Exercise
 from grading.reports import Defence, render_defence, render_report
 from grading.runner import (
@@ -169,6 +169,7 @@ def _find_exercise(name: str) -> tuple[Path, Exercise]:
     known = installed_exercises()
     wanted = _normalised(name)
     matches = [full for full in known if wanted in (_normalised(full), _normalised(full).partition("/")[2])]
+    matches = [full for full in matches if known[full][0] not in OPTIONAL_FOLDERS] or matches
     if len(matches) != 1:
         problem = "is in several lessons" if matches else "is not an exercise"
         raise click.BadParameter(f"{name} {problem}. Choose from {', '.join(matches or known)}.", param_hint="EXERCISE")

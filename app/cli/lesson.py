@@ -8,7 +8,7 @@ from typing import BinaryIO
 import click
 
 from app.cli import unconfined_option
-from app.domain.content.catalog import BUILT_IN_FOLDERS, installed_lessons
+from app.domain.content.catalog import BUILT_IN_FOLDERS, installed_lessons, is_optional
 from grading.authoring import (
     MAX_IMPORT_BYTES,
     Remark,
@@ -48,7 +48,7 @@ def new(folder: Path) -> None:
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @unconfined_option
 def check(folders: tuple[Path, ...], unconfined: bool) -> None:
-    """Name the file and place of every problem in the lesson in DIR, or in the built-in one.
+    """Name the file and place of every problem in the lesson in DIR, or in the built-in ones.
 
     This runs the lesson's Python. The exit status is 1 if there is a problem.
     """
@@ -108,8 +108,12 @@ def _list_remarks(heading: str, remarks: list[Remark], max_names: int | None = N
 @click.option("--mtf", is_flag=True, help="Write blocks for the Multiple True/False plugin, not for plain Moodle.")
 @click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="Default: the lesson's first.")
 def export(names: tuple[str, ...], output: BinaryIO, mtf: bool, lang: str | None) -> None:
-    """Write the pauses as Moodle XML. LESSON is a folder or an installed lesson's id; the default is all installed."""
-    lessons = [_find_lesson(name) for name in names] or list(installed_lessons().values())
+    """Write the pauses as Moodle XML.
+
+    LESSON is a folder or an installed lesson's id. The default is the lessons that a new course starts with.
+    """
+    lessons = [_find_lesson(name) for name in names]
+    lessons = lessons or [lesson for lesson in installed_lessons().values() if not is_optional(lesson)]
     for lesson in lessons:
         if lang and lang not in lesson.languages:
             click.echo(f"{lesson.id} is not written in {lang}, so it is exported in {lesson.languages[0]}.", err=True)

@@ -1,20 +1,16 @@
 """Rows of Breast Cancer Wisconsin (Diagnostic), by Wolberg, Street and Mangasarian, as scikit-learn ships it."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
 import numpy as np
+from sklearn.datasets import load_breast_cancer
 
-# Importing scikit-learn would take longer than grading does, so its file is read directly.
-FILE = Path(find_spec("sklearn").origin).parent / "datasets/data/breast_cancer.csv"
-TABLE = np.loadtxt(FILE, delimiter=",", skiprows=1)
-FEATURES, LABELS = TABLE[:, :-1], TABLE[:, -1]
+FEATURES, LABELS = load_breast_cancer(return_X_y=True)
 FEATURES = (FEATURES - FEATURES.mean(axis=0)) / FEATURES.std(axis=0)
 
 
 def draw(rng, zeros, ones, columns):
-    rows = [rng.choice(np.flatnonzero(LABELS == label), count, replace=False) for label, count in enumerate((zeros, ones))]
-    rows = rng.permutation(np.concatenate(rows))
+    malignant = rng.choice(np.flatnonzero(LABELS == 0), zeros, replace=False)
+    benign = rng.choice(np.flatnonzero(LABELS == 1), ones, replace=False)
+    rows = rng.permutation(np.append(malignant, benign))
     return FEATURES[rows][:, rng.choice(30, columns, replace=False)].round(2), 1.0 * LABELS[rows]
 
 

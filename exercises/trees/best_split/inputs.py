@@ -46,9 +46,10 @@ def inputs(rng):
     for sign in (1, -1):  # the best split cuts off just the largest value, or the smallest
         values = sign * rng.permutation(np.append(rng.integers(6, size=7), 7.0))
         yield values[:, None], 1.0 * (abs(values) == 7)
-    for informative in (1, 3):  # few values, so that most neighbours in a sorted column are equal
-        X, y = draw(rng, 60, 4, 3, informative=informative)
-        yield np.insert(X, 0, 2.0, axis=1), y
+    X, y = draw(rng, 60, 4, 3, informative=2)
+    yield X, y  # most neighbours in a sorted column are equal
+    X, y = misleading(rng, "unweighted", 12, 2, 4)
+    yield np.insert(X[y.argsort()], 0, 2.0, axis=1), np.sort(y)  # a cut through the constant column would look perfect
     X, y = draw(rng, 80, 3, 20, share=0.1, informative=1)
     yield np.column_stack([X, X[:, 1]]) / 4 - 6, y  # a rare class, negative values and a tie
     X, y = draw(rng, 120, 6, 1000, share=0.3, informative=5)

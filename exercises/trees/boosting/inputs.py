@@ -21,6 +21,13 @@ def fit_stump_inputs(rng):
     for rows, columns, levels in ((6, 1, 6), (8, 2, 4), (12, 2, 12), (40, 3, 40), (60, 4, 3), (30, 4, 10)):
         X, y = table(rng, rows, columns, rows // 3, levels)
         yield X, (y - rng.uniform(0.1, 0.9, rows)).round(2)
+    # The residuals are in order, so a cut through the constant column would look best.
+    X, _ = table(rng, 10, 1, 4, 5)
+    yield np.insert(X, 0, 1.0, axis=1), np.sort(rng.uniform(-1, 1, 10).round(2))
+    # Cutting off the one large residual leaves the least variances, but not the least squared error.
+    r = np.array([-0.2] * 10 + [0.2] * 9 + [0.9]) + rng.uniform(-0.03, 0.03, 20).round(2)
+    order = rng.permutation(20)
+    yield 1.0 * order[:, None], r[order]
     for sign in (1, -1):  # the best split cuts off just the largest value, or the smallest
         values = rng.permutation(9.0 - np.arange(8))
         yield np.column_stack([np.ones(8), sign * values]), np.where(values == 9, 0.9, rng.uniform(-0.2, 0, 8).round(2))

@@ -45,8 +45,12 @@ def replay(X, y, rate, stumps):
 
 def splits(X, y, rate, stumps):
     candidates = [goes_left(values, value) for values in X.T for value in np.unique(values)]
-    rounds = [(residuals(y, F), left) for F, left, _ in replay(X, y, rate, stumps)]
-    return all(squared_error(r, left) <= 1.0001 * min(squared_error(r, other) for other in candidates) + 1e-9 for r, left in rounds)
+    for F, left, _ in replay(X, y, rate, stumps):
+        r = residuals(y, F)
+        least = min(squared_error(r, other) for other in candidates)
+        if not squared_error(r, left) <= 1.0001 * least + 1e-9:
+            return False
+    return True
 
 
 def leaves(X, y, rate, stumps):

@@ -188,7 +188,7 @@ def test_export_writes_installed_lessons_or_a_folder(tmp_path):
 def test_exporting_an_unknown_lesson_leaves_the_output_alone(tmp_path):
     (tmp_path / "quiz.xml").write_text("earlier")
     result = run("export", "absent", "-o", tmp_path / "quiz.xml")
-    assert "nor an installed lesson (svm)" in result.output
+    assert "nor an installed lesson (svm, regression, trees, networks" in result.output
     assert (tmp_path / "quiz.xml").read_text() == "earlier"
 
 

@@ -7,7 +7,7 @@ from flask import abort
 from app.core.database import db
 from app.core.pages.languages import localised, plain
 from app.domain.content.bundles import find_lesson
-from app.domain.content.snapshots import lessons
+from app.domain.content.catalog import is_optional
 from app.domain.courses.items.kinds import ItemKind
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import course
@@ -23,7 +23,10 @@ def item_or_404(item_id: int, kind: type[ItemKind] | None = None) -> Item:
 
 
 def lesson_of(item: Item) -> Lesson | None:
-    return find_lesson(item.lesson_id, item.bundle)
+    lesson = find_lesson(item.lesson_id, item.bundle)
+    # An operator's lesson may have a built-in one's id. When its folder is gone, it is missing, and not replaced.
+    # So to retitle an optional lesson, migrate its items.
+    return None if lesson and is_optional(lesson) and lesson.title != item.lesson_title else lesson
 
 
 def grading_job(item: Item, **arguments: Any) -> dict[str, Any]:
@@ -41,7 +44,7 @@ def drawing_job(item: Item, lesson: Lesson, **arguments: Any) -> dict[str, Any]:
 
 def is_installed(item: Item) -> bool:
     """Whether this machine has the item's lesson, and the lesson still has the item."""
-    return bool(item.bundle or item.lesson_id in lessons()) and not item.withdrawn_at
+    return bool(item.bundle or lesson_of(item)) and not item.withdrawn_at
 
 
 def item_name(item: Item) -> str:

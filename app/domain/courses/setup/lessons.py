@@ -11,7 +11,9 @@ from app.core.jobs.dispatch import write_and_dispatch
 from app.core.jobs.models import Job, Lane
 from app.domain.content import snapshots
 from app.domain.content.bundles import AvailableLesson, required_lesson, store_images
+from app.domain.content.catalog import is_optional
 from app.domain.content.snapshots import lessons
+from app.domain.courses.items.access import lesson_of
 from app.domain.courses.items.kinds import ITEM_KINDS
 from app.domain.courses.items.listing import by_lesson, lock_course
 from app.domain.courses.items.models import INHERITED_FIELDS, Item, KeyRelease, Rules
@@ -85,10 +87,8 @@ def add_available_lesson(course: Course, offer: AvailableLesson, *, mode: Lesson
 
 def follow_installed_lessons() -> None:
     """Update items to the installed version of their lesson. Stored work keeps its snapshot."""
-    items = list(db.session.scalars(locked(sa.select(Item).filter_by(bundle=None).order_by(Item.id), of=Item)))
-    for lesson_id, lesson_items in by_lesson(items).items():
-        if lesson_id not in lessons():
-            continue
+    items = db.session.scalars(locked(sa.select(Item).filter_by(bundle=None).order_by(Item.id), of=Item)).all()
+    for lesson_id, lesson_items in by_lesson([item for item in items if lesson_of(item)]).items():
         fields_by_key = _item_fields(lessons()[lesson_id], None)
         for item in lesson_items:
             if (fields := fields_by_key.get(item_key(item))) and fields["snapshot_id"] != item.snapshot_id:
@@ -163,9 +163,10 @@ def _copy_section_dates(new: Item, present: list[Item]) -> None:
 
 def missing_lessons(course_id: int | None = None) -> dict[str, list[Item]]:
     """Return the items in use whose lesson is not installed on this machine, by lesson id."""
-    query = sa.select(Item).where(Item.lesson_id.not_in(lessons()), Item.withdrawn_at.is_(None), Item.bundle.is_(None))
+    present = [lesson.id for lesson in lessons().values() if not is_optional(lesson)]
+    query = sa.select(Item).where(Item.lesson_id.not_in(present), Item.withdrawn_at.is_(None), Item.bundle.is_(None))
     query = query.join(Course).where(Course.id == course_id if course_id else ~Course.archived)
-    return by_lesson(list(db.session.scalars(query.order_by(Item.id))))
+    return by_lesson([item for item in db.session.scalars(query.order_by(Item.id)) if not lesson_of(item)])
 
 
 def missing_lessons_problem() -> str | None:

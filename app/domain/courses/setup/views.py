@@ -15,6 +15,7 @@ from app.core.pages.languages import plain
 from app.core.pages.responses import commit_and_redirect, saved
 from app.core.refusal import Refusal
 from app.domain.content.bundles import available_lessons
+from app.domain.content.catalog import is_optional
 from app.domain.content.snapshots import lessons
 from app.domain.courses.items.listing import lock_course
 from app.domain.courses.members.access import COURSE, course, front_page, member
@@ -63,8 +64,10 @@ def create() -> ResponseReturnValue:
     if not me().can_create_courses:
         abort(403)
     offers = available_lessons(me().id)
-    form = NewCourseForm(lessons=request.args.getlist("lesson") or list(lessons()))
-    form.lessons.choices = [SelectChoice(offer.id, plain(offer.title)) for offer in offers.values()]
+    defaults = [lesson.id for lesson in lessons().values() if not is_optional(lesson)]
+    form = NewCourseForm(lessons=request.args.getlist("lesson") or defaults)
+    listed = [offer for offer in offers.values() if offer.bundle or offer.id in (*defaults, *form.lessons.data)]
+    form.lessons.choices = [SelectChoice(offer.id, plain(offer.title)) for offer in listed]
     if form.validate_on_submit():
         course = Course(name=form.name.data, timezone=form.timezone.data, lesson_mode=form.lesson_mode.data)
         membership = create_course(course, me())

@@ -1,3 +1,2 @@
 def weights(X, y, lam):
-    n, d = X.shape
-    return np.linalg.solve(X.T @ X + lam * np.eye(d), X.T @ y)
+    return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)
