@@ -15,6 +15,7 @@ MAX_VALUE_CHARACTERS = 400
 MAX_LISTED = 12  # numbers in one value
 EXAMPLE = "small-instance"  # the id of an example's result
 CAUSE = "proved-cause"  # the id of a cause's result
+NOT_REPRODUCED = "fails-now-and-then"  # the detail of a symptom that no shown draw has
 COMPARISON = "comparison"  # the picture for a check that has none of its own
 PROGRESS = "progress"  # the picture of a cost, step by step
 
@@ -189,7 +190,8 @@ class Report(StoredModel):
 
     @property
     def is_worth_explaining(self) -> bool:
-        return bool(self.symptom and not self.precheck and not self.free)
+        is_reproduced = self.symptom and self.symptom.detail != message(NOT_REPRODUCED)
+        return bool(is_reproduced and not self.precheck and not self.free)
 
     @property
     def is_worth_narrowing(self) -> bool:

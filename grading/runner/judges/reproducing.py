@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from grading.reports import Report, message
-from grading.reports.report import CheckResult, Message, Symptom
+from grading.reports.report import NOT_REPRODUCED, CheckResult, Message, Symptom
 from grading.runner.execution.failures import CallFailure
 from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.checks import Check
@@ -118,7 +118,7 @@ class _Rerun:
             symptom = leading_symptom(listed, self._runner.submission, verdict, is_complete=is_complete)
         else:
             hidden = _without_details(verdict.failures[lead][0])
-            symptom = Symptom(check=lead.id, message=hidden, detail=message("fails-now-and-then"))
+            symptom = Symptom(check=lead.id, message=hidden, detail=message(NOT_REPRODUCED))
         return builder.build(self._session, notes, symptom=symptom, mistakes=verdict.mistakes)
 
     def _judge(self, check: Check[Any], index: int) -> CaseOutcome:

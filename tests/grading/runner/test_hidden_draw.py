@@ -148,6 +148,7 @@ def test_a_failure_that_no_shown_draw_repeats_is_told_without_details(grade, fau
     report = grade("soft-margin", source, SEED, steps=["explain"])
     assert report.score == score if score else 0 < report.score < 1
     assert (report.instances, report.errors, report.output) == ([], [], "")
+    assert not report.is_worth_explaining
     told = report_words(report, "soft-margin", source)
     assert words in told and "fails only now and then" in told and "An ordinary instance" in told
     assert "secret" not in told and "777" not in told
