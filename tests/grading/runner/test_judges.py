@@ -124,6 +124,7 @@ def test_a_lower_cost_passes_unless_it_is_infinite(shared_sandbox, tmp_path):
         (edited(SGD, "rate * error\n", "rate * (error + lam * b)\n"), "optimum-bias-penalised"),
         (edited(NEWTON, " / len(X)", ""), "optimum-sum-for-mean"),
         (edited(NEWTON, "[lam]", "[0.05]"), "optimum-ignores"),
+        (edited(NEWTON, "[lam]", "[lam**2]"), "argument-misweighed"),
         (edited(NEWTON, "theta[:-1], theta[-1]", "-theta[:-1], -theta[-1]"), "result-reversed"),
         (edited(NEWTON, ", theta[-1]", ", theta[-1] ** 2 + 1"), "one-part-off"),
     ],
@@ -134,7 +135,7 @@ def test_another_problem_is_proved_with_no_wrong_solution(shared_sandbox, source
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "kind", "line"), [("range(400)", "range(8)", "stop", 7), ("b -= ", "b += ", "step", 10)]
+    ("old", "new", "kind", "line"), [("range(400)", "range(1)", "stop", 7), ("b -= ", "b += ", "step", 10)]
 )
 def test_the_steps_of_descent_are_audited(shared_sandbox, old, new, kind, line):
     report = explained(shared_sandbox, LOGISTIC, edited(DESCENT, old, new))

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from grading.reports import message
+from grading.reports.report import Message
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.built_in.other_optimum import describe_other_optimum
 from grading.runner.diagnosis.built_in.penalties import Terms, find_terms
+from grading.runner.diagnosis.built_in.reweighting import describe_reweighting
 from grading.runner.diagnosis.built_in.samples import CALL_SECONDS, Sample
 from grading.runner.diagnosis.built_in.steps import descent_findings, noise_findings
 from grading.runner.diagnosis.context import DiagnosisContext
-from grading.runner.diagnosis.early_stopping import MAX_REMAINING_SHORTFALL, scale_constants
+from grading.runner.diagnosis.early_stopping import MAX_REMAINING_SHORTFALL, NO_CHANGE, scale_constants
 from grading.runner.diagnosis.problems import cited_lines
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.minimises import MinimisesJudge
@@ -40,17 +42,17 @@ class MinimumDiagnosis:
     def findings(self) -> Iterator[Finding]:
         """Yield what is proved, but nothing for a settled result that one of the author's wrong solutions explains."""
         audit = self._audit
-        if audit.mistakes and self._has_settled:
+        if audit.mistakes and self._more_effort != "matters":
             return
         yield from self._small_slips()
         if not self._is_continuous:
             return
-        if self._wrong and self._has_settled and (texts := describe_other_optimum(self._terms, self._results)):
+        if self._wrong and self._terms.argument and (texts := self._other_penalty()):
             yield Finding("problem", texts[0], cited_lines(audit, [self._terms.argument]), texts[1:])
         yield from descent_findings(self._terms, self._context.cases[self._context.lead], audit)
         if self._wrong:
             yield from noise_findings(self._judge, self._worst_case, audit)
-            if audit.limiting_lines:
+            if self._more_effort != "useless" and audit.limiting_lines:
                 yield Finding("stop", message("more-effort-helps"), audit.limiting_lines)
 
     def wrong_part(self) -> Iterator[Finding]:
@@ -71,22 +73,26 @@ class MinimumDiagnosis:
         return max(self._wrong, key=lambda case: self._judge.gap(case, self._results[case]))
 
     @cached_property
-    def _has_settled(self) -> bool:
-        """Whether more iterations leave a failing result where it is. Stopping early looks much like a penalty."""
+    def _more_effort(self) -> Literal["matters", "slight", "useless"]:
+        """What more iterations do to a failing result. One that stops early looks much like one with more penalty."""
         edits = list(scale_constants(self._context, MORE_EFFORT, 0.01))
         if not (edits and self._wrong and self._is_continuous):
-            return True
+            return "useless"
         case = self._worst_case
         before = self._results[case]
         try:
             after = self._judge.results(self._context.start(CALL_SECONDS, edits).submission, case)
         except Failure:
-            return False
-        lengths = [np.linalg.norm(Layout(results).vector(results)) for results in (before, after)]
-        gaps = [self._judge.gap(case, results) for results in (before, after)]
-        is_closer = gaps[1] <= MAX_REMAINING_SHORTFALL * gaps[0]
-        is_growing = gaps[1] < gaps[0] and lengths[1] > (1 + MAX_GROWTH) * lengths[0]
-        return not (is_closer or is_growing)
+            return "matters"
+        length, new_length = (np.linalg.norm(Layout(results).vector(results)) for results in (before, after))
+        gap, new_gap = (self._judge.gap(case, results) for results in (before, after))
+        if new_gap <= MAX_REMAINING_SHORTFALL * gap or (new_gap < gap and new_length > (1 + MAX_GROWTH) * length):
+            return "matters"
+        return "slight" if new_gap < (1 - NO_CHANGE) * gap else "useless"
+
+    def _other_penalty(self) -> list[Message]:
+        texts = [] if self._more_effort == "matters" else describe_other_optimum(self._terms, self._results)
+        return texts or describe_reweighting(self._terms, self._results, self._worst_case, self._audit)
 
     def _small_slips(self) -> Iterator[Finding]:
         """Yield a finding if every result passes with the other sign, or with an index that is off by one."""

@@ -19,6 +19,7 @@ from grading.runner.judges.checks import Case
 from grading.runner.judges.nested import Layout, Results, Vector, label
 
 STEP = 1e-3
+FLAT = 1e-5  # a curvature below this share of the largest is rounding
 MAX_PARAMETERS = 64
 MAX_MODEL_ERROR = 4  # the factor by which the quadratic model may miss the true gap
 RIVAL = 4  # a variant that leaves less than this many times what the best one leaves cannot be ruled out
@@ -42,9 +43,11 @@ class _Model(NamedTuple):
         extra = self.bias_curvature * with_bias
         slope = self.slopes[0] + weight * (self.slopes[1] + extra * self.point)
         curvature = self.curvatures[0] + weight * (self.curvatures[1] + np.diag(extra))
-        if np.linalg.eigvalsh(curvature)[0] <= 0:
+        bends, directions = np.linalg.eigh(curvature)
+        flat = FLAT * np.abs(self.curvatures.sum(axis=0)).max()
+        if not bends[0] > -flat:
             return np.inf
-        step = np.linalg.solve(curvature, slope)
+        step = directions @ (slope @ directions / np.maximum(bends, flat))
         return float(max(step @ curvature @ step, step @ self.curvatures.sum(axis=0) @ step) / 2 / self.case._scale)
 
     def best_weight(self, *, with_bias: bool) -> float:
@@ -115,7 +118,11 @@ def _variants(terms: Terms, models: list[_Model]) -> Iterator[_Variant]:
         return
     for bias, (hint, base) in itertools.product(biases, bases):
         factor = np.median([model.best_weight(with_bias=bias) for model in models] / base)
-        if factor > 0 and (fitted := _tried(terms, models, bias, factor * base, hint)) and fitted.left <= EXACT:
+        if (
+            0 < factor < np.inf
+            and (fitted := _tried(terms, models, bias, factor * base, hint))
+            and fitted.left <= EXACT
+        ):
             yield fitted
 
 
@@ -123,7 +130,7 @@ def _tried(terms: Terms, models: list[_Model], with_bias: bool, weights: Vector,
     left = [model.left_by(weight, with_bias=with_bias) for model, weight in zip(models, weights, strict=True)]
     gaps = [max(model.gap, 0) for model in models]
     is_near = all(terms.judge.passes(rest) or rest <= NEAR * gap for rest, gap in zip(left, gaps, strict=True))
-    share = sum(left) / sum(gaps)
+    share = sum(left) / (sum(gaps) or np.nan)
     return _Variant(with_bias, weights, hint, share) if is_near and share <= MAX_UNEXPLAINED else None
 
 

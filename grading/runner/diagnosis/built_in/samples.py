@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grading.runner.diagnosis.audit import Audit
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.execution.failures import Failure
+from grading.runner.judges.built_in.base import FunctionJudge
 from grading.runner.judges.checks import Case, public_values
 from grading.runner.judges.nested import Results, with_arrays
 from grading.runner.judges.outcomes import CaseOutcome
@@ -91,3 +93,11 @@ def with_rows(case: Case, rows: ArrayLike) -> dict[str, Any]:
     values = arguments_of(case)
     arrays = (name for name, value in values.items() if isinstance(value, np.ndarray) and value.ndim)
     return {**values, **{name: values[name][rows] for name in arrays if len(values[name]) == row_count(case)}}
+
+
+def results_with(judge: FunctionJudge, case: Case, arguments: dict[str, Any], audit: Audit) -> Results | None:
+    """Return the submission's results with some of the case's arguments replaced, or None if it gives none."""
+    plan = case._plan.model_copy(update={"values": case._plan.values | arguments})
+    with suppress(Failure):
+        return judge.results(audit.submission(CALL_SECONDS), Case(case.kind, _plan=plan, _right=case._right))
+    return None

@@ -8,11 +8,10 @@ import numpy as np
 from grading.reports import message
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.built_in.penalties import Terms
-from grading.runner.diagnosis.built_in.samples import CALL_SECONDS, row_count, with_rows
+from grading.runner.diagnosis.built_in.samples import results_with, row_count, with_rows
 from grading.runner.diagnosis.descent.auditing import Descent
 from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.early_stopping import MAX_REMAINING_SHORTFALL
-from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.minimises import MinimisesJudge
 from grading.runner.judges.checks import Case
 from grading.runner.judges.nested import Layout, Vector
@@ -26,15 +25,31 @@ SHUFFLES = 6
 
 def descent_findings(terms: Terms, cases: Sequence[Case], audit: Audit) -> Iterator[Finding]:
     """Run the audit of descent, where the results are a few arrays of floats and the cost is positive."""
-    large = [case for case in dict.fromkeys([*audit.failing_cases(), *cases]) if not case._is_held_back][:2]
+    shown = [case for case in dict.fromkeys([*audit.failing_cases(), *cases]) if not case._is_held_back]
+    large = sorted(shown, key=lambda case: (row_count(case) <= TINY_ROWS, Layout(case._right).size < TINY_COLUMNS))[:2]
     layouts = [Layout(case._right) for case in large]
     is_flat = all(layout.size <= MAX_PARAMETERS and all(len(path) == 1 for path in layout.blocks) for layout in layouts)
     if not is_flat or any(case._least <= 0 for case in large):
         return
     tiny = terms.judge.shrink(large, np.random.default_rng(0), rows=TINY_ROWS, columns=TINY_COLUMNS)
     if len(tiny) > 1:
-        objective = Objective(partial(_losses, terms), terms.penalty if terms.argument else None)
-        yield from Descent(_sizes, [objective], lambda _rng: [tiny[0], tiny[-1], *large], max_steps=MAX_STEPS)(audit)
+        objectives = list(_objectives(terms, large[0]))
+        yield from Descent(_sizes, objectives, lambda _rng: [tiny[0], tiny[-1], *large], max_steps=MAX_STEPS)(audit)
+
+
+def _objectives(terms: Terms, case: Case) -> Iterator[Objective]:
+    """Yield the right objective and, if one result is a lone number, the gradient that takes that for zero."""
+    right = Objective(partial(_losses, terms), terms.penalty if terms.argument else None)
+    yield right
+    numbers = [name for name, result in case._right.items() if np.ndim(result) == 0]
+
+    def without_intercept(case: Case, points: Vector) -> Vector:
+        zeroed = points.copy()
+        zeroed[:, Layout(case._right).blocks[numbers[0],]] = 0
+        return right.row_gradients(case, zeroed)
+
+    if len(numbers) == 1 < len(case._right):
+        yield Objective(penalty=right.penalty, gradients=without_intercept, faults=("step-without-intercept",))
 
 
 def _sizes(case: Case) -> dict[str, int]:
@@ -61,13 +76,9 @@ def noise_findings(judge: MinimisesJudge, case: Case, audit: Audit) -> Iterator[
     points, gaps = [], []
     for _ in range(SHUFFLES):
         values = with_rows(case, rng.permutation(row_count(case)))
-        shuffled = Case(case.kind, _plan=case._plan.model_copy(update={"values": values}), _right=case._right)
-        try:
-            results = judge.results(audit.submission(CALL_SECONDS), shuffled)
-        except Failure:
-            return
+        results = results_with(judge, case, values, audit)
         is_same_problem = np.isclose(judge.costs(case, [case._right], values)[0], case._least)
-        if not (is_same_problem and layout.fits(results)):
+        if results is None or not (is_same_problem and layout.fits(results)):
             return
         points.append(layout.vector(results))
         gaps.append(judge.gap(case, results))
