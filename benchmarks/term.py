@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -17,14 +18,15 @@ from statistics import median
 
 import psutil
 import requests
+import tomlkit
 
 from app.features.demo.simulation import INSTRUCTOR
-from app.features.demo.term import WEEKS, weekly_copies
 from benchmarks.installation import MARGEM, PASSWORD, cpu_seconds, family, free_port, verdict, wait_until_up
-from grading.lessons import load_lesson
+from grading.lessons import Lesson, load_lesson
 
 BASELINE_COMMIT = "a2b7165"  # release 1.1.0
 MAX_RATIO = 1.6
+WEEKS = 15
 ROUNDS = 7
 IDLE_SECONDS = 0.25  # of CPU, in two seconds
 STRIDE = 1_000_000  # between the ids of one lesson's rows and the next one's
@@ -35,6 +37,18 @@ WHOLE_GRADEBOOK = {
     "a search": "/grades?q=007",
     **{name: f"/exports/{name}" for name in ("grades.csv", "grades.xlsx", "moodle.csv", "canvas.csv")},
 }
+
+
+def weekly_copies(lesson: Lesson, under: Path) -> list[Path]:
+    """Copy the lesson once for each week of the term, and return the folders."""
+    folders = []
+    for week in range(1, WEEKS + 1):
+        folder = shutil.copytree(lesson.folder, under / f"week_{week}", ignore=shutil.ignore_patterns("__pycache__"))
+        folders.append(folder)
+        tables = tomllib.loads((folder / "lesson.toml").read_text(encoding="utf-8"))
+        tables |= {"id": f"week-{week}", "title": {tag: f"{week}. {title}" for tag, title in lesson.title.items()}}
+        (folder / "lesson.toml").write_text(tomlkit.dumps(tables), encoding="utf-8")
+    return folders
 
 
 def repeat_the_lesson(data: Path) -> None:

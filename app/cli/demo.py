@@ -4,7 +4,6 @@ import os
 import secrets
 import tempfile
 from datetime import timedelta
-from pathlib import Path
 
 import click
 import sqlalchemy as sa
@@ -12,7 +11,7 @@ import sqlalchemy as sa
 from app.cli import unconfined_option
 from app.core.database import db
 from app.core.settings import Settings
-from app.domain.content.catalog import installed_lessons
+from app.domain.content.snapshots import lessons
 from app.domain.courses.items.listing import course_items, items_of_kind
 from app.domain.courses.items.outline import this_week
 from app.domain.courses.members.models import Course
@@ -21,7 +20,7 @@ from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import Result
 from app.domain.work.submissions.tasks import explain
 from app.features.demo.simulation import INSTRUCTOR, Simulation
-from app.features.demo.term import TermSimulation, weekly_copies
+from app.features.demo.term import TermSimulation
 from app.features.marking.tasks import learn_marks
 from app.features.similarity.tasks import compare
 from app.web.factory import create_app, prepare
@@ -50,7 +49,7 @@ def _queue_background_jobs(course: Course) -> None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--students", default=40, show_default=True, type=click.IntRange(1, 5000))
 @click.option("--password", help="For every account. By default, a random one.")
-@click.option("--term", is_flag=True, help="A course in mid-term, with sections, fifteen lessons and exams.")
+@click.option("--term", is_flag=True, help="A course in mid-term, with sections, several lessons and exams.")
 @unconfined_option
 def demo(port: int, students: int, password: str | None, term: bool, unconfined: bool) -> None:
     """Serve a throw-away course with simulated work, on this machine only."""
@@ -62,9 +61,6 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
         for name in ("DATABASE_URL", "URL", "PROXIES", "LESSONS"):
             os.environ.pop(f"MARGEM_{name}", None)
         os.environ.update(MARGEM_DATA=folder, MARGEM_BACKUPS_KEPT="0")
-        lesson = next(iter(installed_lessons(Settings.from_environment()).values()))
-        if term:
-            os.environ["MARGEM_LESSONS"] = os.pathsep.join(map(str, weekly_copies(lesson, Path(folder) / "lessons")))
         settings = Settings.from_environment()
         prepare(settings)
         click.echo("Simulating the class and grading its code…")
@@ -75,7 +71,7 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
                     grader.verify()
             except SandboxUnavailable as error:
                 raise click.ClickException(f"The sandbox is unavailable: {error}. See `margem doctor`.") from None
-            course = (TermSimulation if term else Simulation)(lesson, grader).run(students, password)
+            course = (TermSimulation if term else Simulation)(lessons()["svm"], grader).run(students, password)
             _queue_background_jobs(course)
         greeting = (
             f"\nThe demo is at http://{HOST}:{port}/login\n\n"

@@ -17,7 +17,7 @@ from app.domain.courses.items.listing import course_items
 from app.domain.courses.setup.lessons import add_lesson
 from app.domain.identity.models import User
 from app.domain.identity.passwords import hash_password
-from app.features.demo.term import weekly_copies
+from benchmarks.term import weekly_copies
 from tests.support.browsing import look, press, start_session
 from tests.support.coursework import program, vote, write
 from tests.support.grading import LESSON

@@ -20,12 +20,11 @@ from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.seeds import hidden_seed, personal_seed
-from app.features.demo.material import SampleWork
+from app.features.demo.material import sample_work
 from grading.lessons import Lesson
 from grading.questions import Part
 from grading.reports import Report
 from grading.runner import Grader
-from grading.text import pick, plain_text
 
 INSTRUCTOR = "instructor@example.org"
 SHARE_COPIED = 0.02
@@ -39,7 +38,7 @@ class Simulation:
 
     def __post_init__(self) -> None:
         self.rng = random.Random(11)
-        self.material = SampleWork(self.lesson.folder, self.rng)
+        self.material = sample_work(self.lesson, self.rng)
         self.verdicts: dict[tuple[str, str], Report] = {}
         self.last_solved: dict[str, tuple[str, str]] = {}
         # A visitor does not wait a week for a pause's score and explanation.
@@ -119,8 +118,7 @@ class Simulation:
     def _answer_open(self, item: Item, user_id: int, ability: float, moment: datetime) -> None:
         question = marked_question_of(item.snapshot_id)
         met = [criterion.id for criterion in question.rubric if self._succeeds(ability + 0.4)]
-        errors = [] if met else [plain_text(pick(self.rng.choice(question.misconceptions), "pt-BR"))]
-        text = self.material.answer(item.slug, met, errors)
+        text = self.material.answer(item.slug, question, met)
         answer = self._add_answer(item, user_id, {"text": text}, moment)
         # Of recent work, staff have marked most of the first question, and less of each later one.
         if self.rng.random() < 1.15 - 0.22 * item.number or utcnow() - moment > MARKED_WITHIN:
@@ -140,7 +138,7 @@ class Simulation:
         if item.slug in self.last_solved and self.rng.random() < SHARE_COPIED:
             self._submit(item, user_id, *self.last_solved[item.slug], moment)
             return
-        right, wrong = self.material.drafts(item.slug)
+        right, wrong = self.material.drafts(exercise_of(item.snapshot_id))
         example = self.material.unique_example()
         self.rng.shuffle(wrong)
         for code in (*wrong, right):
@@ -156,8 +154,8 @@ class Simulation:
         source = code + example
         # The example is never run, so the same code earns the same report.
         if (item.slug, code) not in self.verdicts:
-            exercise = exercise_of(item.snapshot_id)
-            self.verdicts[item.slug, code] = self.grader.grade(self.lesson.folder, exercise, source, hidden_seed(item))
+            folder, exercise = self.material.lesson.folder, exercise_of(item.snapshot_id)
+            self.verdicts[item.slug, code] = self.grader.grade(folder, exercise, source, hidden_seed(item))
         report = self.verdicts[item.slug, code]
         seed = personal_seed(user_id, source)
         submission = CodeSubmission(item_id=item.id, user_id=user_id, use=Use.ATTEMPT, source=source, seed=seed)

@@ -1,12 +1,7 @@
-"""A course in mid-term: two sections, fifteen weeks, three units and paper exams."""
+"""A course in mid-term: two sections, the built-in lessons, three units and paper exams."""
 
-import shutil
-import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from pathlib import Path
-
-import tomlkit
 
 from app.core.audit import set_and_diff
 from app.core.database import db, utcnow
@@ -21,12 +16,12 @@ from app.domain.courses.rules.moving import set_dropped
 from app.domain.courses.setup.lessons import add_lesson
 from app.domain.grades.formula.models import ColumnScore, OutsideColumn
 from app.domain.grades.formula.syllabus import Category, CategoryContents, Formula, MakeUp, Unit
+from app.features.demo.material import sample_work
 from app.features.demo.simulation import Simulation
 from grading.lessons import Lesson
 
-WEEKS = 15
+WEEK_OF = {"regression": 2, "trees": 5, "svm": 9, "networks": 13}  # by lesson
 THIS_WEEK = 9
-WEEKS_IN_A_UNIT = 5
 SECTIONS = {"Turma 01": 0, "Turma 02": 2}  # each with how many days after the first it meets
 SYLLABUS = Formula(
     units=tuple(Unit(id=number, name=f"Unidade {number}") for number in (1, 2, 3)),
@@ -35,7 +30,7 @@ SYLLABUS = Formula(
         Category(id=2, name="Programação", weight=30, takes=CategoryContents.CODE),
         Category(id=3, name="Pausas", weight=10, takes=CategoryContents.PAUSES, drop=1),
     ),
-    lessons={f"week-{week + 1}": week // WEEKS_IN_A_UNIT + 1 for week in range(0, WEEKS, WEEKS_IN_A_UNIT)},
+    lessons={"regression": 1, "svm": 2, "networks": 3},
     pass_mark=0.6,
     make_up=MakeUp.REPLACES,
     step=0.1,
@@ -43,31 +38,18 @@ SYLLABUS = Formula(
 )
 
 
-def weekly_copies(lesson: Lesson, under: Path) -> list[Path]:
-    """Copy the lesson once for each week of the term, and return the folders."""
-    folders = []
-    for week in range(1, WEEKS + 1):
-        folder = shutil.copytree(lesson.folder, under / f"week_{week}", ignore=shutil.ignore_patterns("__pycache__"))
-        folders.append(folder)
-        tables = tomllib.loads((folder / "lesson.toml").read_text(encoding="utf-8"))
-        tables |= {"id": f"week-{week}", "title": {tag: f"{week}. {title}" for tag, title in lesson.title.items()}}
-        (folder / "lesson.toml").write_text(tomlkit.dumps(tables), encoding="utf-8")
-    return folders
-
-
 class TermSimulation(Simulation):
-    """Simulates a course in mid-term. The `weekly_copies` of its lesson must be installed."""
-
     def run(self, students: int, password: str) -> Course:
         members = self._enrol(students, password)
         sections = [add_section(self.instructor, name) for name in SECTIONS]
         abilities = {member: self.rng.gauss(0.6, 1.1) for member in members}
         for number, member in enumerate(members):
             member.section = sections[number % len(sections)]
-        for week in range(1, WEEKS + 1):
-            items = self._add_week(week, sections)
+        for lesson_id, week in WEEK_OF.items():
+            items = self._add_week(lessons()[lesson_id], week, sections)
             if week > THIS_WEEK:
                 continue
+            self.material = sample_work(lessons()[lesson_id], self.rng)
             # The first student is the visitor's, with this week still to do.
             for member in members[1:] if week == THIS_WEEK else members:
                 opening = rules_for(member, items[0]).opens_at or utcnow()
@@ -77,9 +59,9 @@ class TermSimulation(Simulation):
         db.session.commit()
         return self.course
 
-    def _add_week(self, week: int, sections: Sequence[Section]) -> list[Item]:
-        add_lesson(self.course, lessons()[f"week-{week}"])
-        items = course_items(self.course, f"week-{week}")
+    def _add_week(self, lesson: Lesson, week: int, sections: Sequence[Section]) -> list[Item]:
+        add_lesson(self.course, lesson)
+        items = course_items(self.course, lesson.id)
 
         def dates(item: Item, days_later: int) -> dict[str, datetime]:
             lecture = self.tonight + timedelta(weeks=week - THIS_WEEK, days=days_later - 4)
@@ -100,7 +82,7 @@ class TermSimulation(Simulation):
             for name, unit, category in exams
         ]
         first = columns[0]
-        first.shown_at = utcnow() - timedelta(weeks=3)
+        first.shown_at = utcnow() - timedelta(weeks=2)
         db.session.add_all(columns)
         db.session.flush()
         for member, ability in abilities.items():

@@ -1,6 +1,15 @@
+import sqlalchemy as sa
+
+from app.core.database import db
 from app.domain.content.snapshots import lessons
+from app.domain.courses.items.listing import course_items
+from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import students_of
+from app.domain.work.answers.models import Answer
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.demo.simulation import Simulation
+from app.features.demo.term import TermSimulation
+from grading.reports import Report
 from tests.support.school import PASSWORD, Person, soup, text_of
 
 
@@ -9,3 +18,17 @@ def test_a_visitor_gets_a_pauses_score_and_explanation_at_once(app, room):
     visitor = Person(app, students_of(course)[0])
     page = visitor.submit(visitor.get(f"/courses/{course.id}/lessons/svm/pauses/1"), "#block form", room.choices())
     assert soup(page).select("#block .explanation") and "100%" in text_of(page, "#block")
+
+
+def test_the_term_has_every_built_in_lesson_and_work_on_those_that_have_opened(app):
+    class Lenient:
+        def grade(self, folder, exercise, source, _seed):
+            assert (folder / exercise.package).is_dir()
+            assert all(f"def {function}(" in source for function in exercise.functions)
+            return Report(score=1)
+
+    course = TermSimulation(lessons()["svm"], Lenient()).run(6, PASSWORD)
+    assert {item.lesson_id for item in course_items(course)} == set(lessons())
+    for model in (Answer, CodeSubmission):
+        worked_on = db.session.scalars(sa.select(Item.lesson_id).join(model, model.item_id == Item.id))
+        assert set(worked_on) == {"regression", "trees", "svm"}
