@@ -7,3 +7,4 @@ from grading.authoring.importing import MAX_IMPORT_BYTES, import_file, import_re
 from grading.authoring.key_suggestions import KeySuggestion, suggest_key
 from grading.authoring.moodle import Exported, export_to_moodle
 from grading.authoring.text_checks import text_problems
+from grading.authoring.unkeyed import open_prompts, statements_of, statements_without_key
