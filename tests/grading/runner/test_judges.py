@@ -174,6 +174,10 @@ def test_nested_gradients_earn_by_array_and_either_slope_passes_at_a_kink(shared
     assert [shared_sandbox.grade(tmp_path, exercise, source, SEED).score for source in sources] == [1, 0.5, 0.5]
 
 
+def test_an_empty_result_meets_no_condition(shared_sandbox):
+    assert shared_sandbox.grade(FOLDER, SOFTMAX, "def normalise(scores): return scores[:0]", SEED).score == 0
+
+
 def test_each_condition_is_a_check_with_the_smallest_failing_instance(shared_sandbox):
     source = "def normalise(scores): return (2 * scores).tolist()"
     report = explained(shared_sandbox, SOFTMAX, source)

@@ -31,6 +31,8 @@ def gradient_findings(judge: GradientJudge, samples: Sequence[Sample], audit: Au
     relations += [text for path, each in wrong.items() for text in _penalty_term(path, each)]
     if explains_all:
         texts = relations
+    elif not all(_has_right_shape(pair) for each in wrong.values() for pair in each):
+        return  # the check says so itself
     elif not any(layers.values()):
         text = "gradient-some-wrong" if right else "gradient-all-wrong"
         texts = [message(text, names=_names(list(wrong)), right=_names(right)), *relations]
@@ -43,8 +45,12 @@ def gradient_findings(judge: GradientJudge, samples: Sequence[Sample], audit: Au
     yield Finding("step", texts[0], lines, texts[1:])
 
 
+def _has_right_shape(pair: Pair) -> bool:
+    return pair.found.squeeze().shape == pair.right.squeeze().shape
+
+
 def _is_wrong(judge: GradientJudge, path: Path, pair: Pair) -> bool:
-    if pair.found.squeeze().shape != pair.right.squeeze().shape:
+    if not _has_right_shape(pair):
         return True
     return judge.wrong_entry(pair.case, path, pair.found.reshape(pair.right.shape)) is not None
 

@@ -90,7 +90,7 @@ def _relation(pairs: list[Pair]) -> Message | None:
         return None
     if all(pair.right.ndim == 2 and is_same(pair.found.T, pair.right) for pair in pairs):
         return message("result-transposed")
-    if not any(pair.found.any() for pair in pairs):
+    if all(pair.found.size and not pair.found.any() for pair in pairs):
         return message("result-always-zero")
     for shift in (shift for size in range(1, MAX_SHIFT + 1) for shift in (size, -size)):
         if all(

@@ -36,7 +36,8 @@ def describe_reweighting(terms: Terms, results: dict[Case, Results], worst: Case
     # Code that returns after one step from zero is not moved by the argument either, but it does use it.
     uses = audit.program.reached_from([audit.call.arguments.get(name, "")])
     is_unread = name in audit.call.arguments and not any(statement.computes for statement in uses)
-    if is_unread and agree(rerun(worst, lambda value, _rows: 3 * value), results[worst], 0):
+    is_constant = all(agree(other, results[worst], 0) for other in results.values())
+    if is_unread and not is_constant and agree(rerun(worst, lambda value, _rows: 3 * value), results[worst], 0):
         return [message("argument-unused", argument=name)]
     for formula, hint, change in _changes(terms):
         if all(passes(case, change) for case in cases):

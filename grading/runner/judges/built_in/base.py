@@ -20,6 +20,7 @@ from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.results import read_results, split_results
 from grading.runner.judges.shrinking import shrink
 from grading.runner.judges.submission import Submission, session_of
+from grading.sandbox.wire import unserializable_types
 from grading.text import LessonError
 from grading.text.translation import _
 
@@ -81,9 +82,12 @@ class FunctionJudge(ABC):
                 return read_results(value, self.function, readers)
             return {name: read(value) for name, read in readers.items()}
         except CallFailure:
-            if self.settings.same_shape or value is None:
+            if self.settings.same_shape or value is None or unserializable_types(value):
                 raise
-            return dict(with_arrays(self.split(value, case)))
+            results: Results = with_arrays(self.split(value, case))
+            if any(_is_empty(results[name]) and not _is_empty(right) for name, right in case._right.items()):
+                raise  # a condition on every entry would hold for none
+            return results
 
     def results(self, submission: Submission, case: Case) -> Results:
         """Call the function, and return its results as `read` does."""
@@ -145,6 +149,10 @@ class FunctionJudge(ABC):
                 self.prepare(case)
                 prepared.append(case)
         return prepared
+
+
+def _is_empty(result: Any) -> bool:
+    return not any(getattr(leaf, "size", 1) for leaf in leaves(result).values())
 
 
 def shown_results(results: Results) -> Results:
