@@ -12,6 +12,7 @@ from grading.text import Text
 
 QuestionType = TypeVar("QuestionType", bound=Question)
 TOLERANCE = 1e-6
+TRAINING_SHARE = 0.6
 
 
 class PauseFigure(Content):
@@ -63,6 +64,24 @@ class Adapter(Content):
     synonyms: dict[str, tuple[str, ...]] = {}
 
 
+class Prediction(Content):
+    """What the judge *predicts* asks of a model. With no table, the exercise's generator draws the data."""
+
+    metric: str  # a key of METRICS
+    baseline: float
+    goal: float
+    table: str = ""  # a file in the exercise's private folder
+    target: str = ""
+    positive: str = ""  # the class whose F1 counts; with none, the last of two, or the mean over more
+    training_share: float = TRAINING_SHARE
+    estimate_within: float | None = None  # how far the student's estimate may be from the held-out score
+
+    @property
+    def training_file(self) -> str:
+        """The name under which students get the table's training rows."""
+        return self.table and f"{Path(self.table).stem}_train.csv"
+
+
 class Judging(Content):
     """How one function of an exercise with no checks.py is judged."""
 
@@ -73,6 +92,7 @@ class Judging(Content):
     of: tuple[str, ...] = ()  # the argument that each result is the gradient for, or "" for the loss itself
     conditions: tuple[str, ...] = ()  # in judge.py
     same_shape: bool = True  # the results must have the shapes of the solution's
+    prediction: Prediction | None = None
 
 
 class Exercise(Content):
@@ -106,7 +126,7 @@ class Exercise(Content):
     examples: tuple[str, ...] = ()  # calls, as source
     generators: dict[str, str] = {}  # names in inputs.py, by function
     points: dict[str, float] = {}  # by test
-    attachments: tuple[str, ...] = ()  # files in its folder, which students may download and read by name
+    attachments: tuple[str, ...] = ()  # files that students may download and read by name
     judges: dict[str, Judging] = {}  # by function; any other must equal the solution's
 
     @property

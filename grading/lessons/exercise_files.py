@@ -54,9 +54,10 @@ def load_exercise(folder: Path, languages: tuple[str, ...]) -> Exercise:
         id=exercise_id(folder.name),
         statement=statement,
         starter=fields.pop("starter", {}) | starter,
+        libraries=fields.pop("libraries", settings.libraries),
         limits=Limits(**dict(settings.limits)),
         package=folder.name,
-        **settings.model_dump(include={"title", "summary", "pause", "libraries", "forbidden", "tolerance"}),
+        **settings.model_dump(include={"title", "summary", "pause", "forbidden", "tolerance"}),
         **fields,
     )
 

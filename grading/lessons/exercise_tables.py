@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from grading.lessons.content import TOLERANCE, Limits
+from grading.lessons.content import TOLERANCE, TRAINING_SHARE, Limits
 from grading.questions.number_fields import Number
 from grading.sandbox.libraries import DEFAULT_LIBRARIES, SCIENTIFIC_PACKAGES, package_of
 from grading.text import Text
@@ -134,12 +134,19 @@ class TestTable(Table):
 
 
 class JudgeTable(Table):
-    type: Literal["equals", "minimises", "gradient", "satisfies"] = "equals"
+    type: Literal["equals", "minimises", "gradient", "satisfies", "predicts"] = "equals"
     tolerance: Annotated[Number, Field(ge=0, allow_inf_nan=False)] | None = None
     returns: tuple[PythonName, ...] = Field(default=(), max_length=20)
     of: tuple[str, ...] = Field(default=(), max_length=20)
     conditions: dict[PythonName, TextField] = Field(default_factory=dict, max_length=20)
     same_shape: bool | None = None
+    metric: str = ""
+    baseline: Annotated[Number, Field(allow_inf_nan=False)] | None = None
+    goal: Annotated[Number, Field(allow_inf_nan=False)] | None = None
+    table: str = Field(default="", max_length=100, pattern=r"^[^\x00-\x1f]*$")
+    target: str = Field(default="", max_length=200)
+    positive: float | str | None = None
+    training_share: Number = Field(default=TRAINING_SHARE, gt=0, lt=1)
 
 
 class PlainExerciseFile(_BaseExerciseFile):

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from grading.lessons.content import Judging
 from grading.lessons.exercise_tables import JudgeTable
+from grading.lessons.metrics import METRICS
+from grading.lessons.predictions import prediction_settings
 from grading.source.parsing import Definition, ParsedSource
 from grading.text import Bilingual, LessonError, Text
-from grading.text.translation import _
+from grading.text.translation import _, as_text
 
 DEFAULT_TOLERANCES = {"minimises": 0.01, "gradient": 1e-4}
 FORMULAS = {"minimises": "cost", "gradient": "loss"}  # the function of judge.py that each type needs
@@ -18,6 +20,7 @@ _FIELDS = {
     "minimises": {"tolerance", "same_shape"},
     "gradient": {"tolerance", "of"},
     "satisfies": {"conditions", "same_shape"},
+    "predicts": {"metric", "baseline", "goal", "table", "target", "positive", "training_share", "tolerance"},
 }
 
 # These texts are part of an exercise's snapshot, so they are not in the catalogue: rewording one changes its digest.
@@ -26,6 +29,7 @@ _TEXTS = {
     "minimises": {"pt-BR": "{function} chega ao mínimo", "en": "{function} reaches the minimum"},
     "gradient": {"pt-BR": "{name} é o gradiente em relação a {of}", "en": "{name} is the gradient for {of}"},
     "loss": {"pt-BR": "{name} é o valor da perda", "en": "{name} is the value of the loss"},
+    "predicts": {"pt-BR": "{function} atinge a meta de {metric}", "en": "{function} reaches the goal for {metric}"},
     "unmet": {
         "pt-BR": "O resultado de {function} não cumpre a condição “{title}”.",
         "en": "The result of {function} does not meet the condition “{title}”.",
@@ -51,6 +55,8 @@ class JudgedFunction:
         table = self._table
         for field in sorted(table.model_fields_set - {"type", "returns"} - _FIELDS[table.type]):
             raise self._error(field, _("does not apply to the judge %(type)s", type=table.type))
+        if table.type == "predicts":
+            return self._predicting()
         if len(set(table.returns)) < len(table.returns):
             raise self._error("returns", _("has a name twice"))
         returns = table.returns or returned_names(self._definition)
@@ -70,6 +76,16 @@ class JudgedFunction:
             conditions=tuple(table.conditions),
             same_shape=table.type != "satisfies" if table.same_shape is None else table.same_shape,
         )
+
+    def _predicting(self) -> Judging:
+        """Return the settings of a function that returns a model and, if the solution does, an estimate."""
+        if isinstance(self._definition, ast.ClassDef):
+            raise self._error("type", _("needs a function of X and y that returns a trained model, and not a class"))
+        prediction = prediction_settings(self._folder, self._table, self._error)
+        is_pair = isinstance(_last_returned(self._definition), ast.Tuple) or len(self._table.returns) > 1
+        has_estimate = is_pair or prediction.estimate_within is not None
+        returns = ("model", "estimate") if has_estimate else ("model",)
+        return Judging(type="predicts", returns=returns, prediction=prediction)
 
     def _formula(self) -> str:
         plain = FORMULAS.get(self._table.type, "")
@@ -145,6 +161,9 @@ def check_texts(function: str, settings: Judging, conditions: Mapping[str, Text]
         for name, title in conditions.items():
             texts[f"check:{function}-{name}"] = title
             texts[f"unmet:{function}-{name}"] = {tag: text("unmet", title=title[tag])[tag] for tag in title}
+    elif settings.prediction:
+        names = as_text(METRICS[settings.prediction.metric].name)
+        texts[f"check:{function}"] = {tag: text("predicts", metric=name)[tag] for tag, name in names.items()}
     else:
         texts[f"check:{function}"] = text(settings.type)
     return texts

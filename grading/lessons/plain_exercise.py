@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from grading.lessons.blanking import make_starter
-from grading.lessons.content import Judging
+from grading.lessons.content import Judging, Prediction
 from grading.lessons.exercise_tables import PlainExerciseFile
 from grading.lessons.judged_functions import JudgedFunction, check_texts
 from grading.lessons.tests_file import read_cells
@@ -88,6 +88,10 @@ def exercise_fields(folder: Path, settings: PlainExerciseFile, languages: Sequen
     ]
     members = {node.attr for node in ast.walk(ast.Module(calling_code, [])) if isinstance(node, ast.Attribute)}
     attachments = tuple(sorted(path.name for path in folder.glob("[!.]*.[cC][sS][vV]") if path.is_file()))
+    predictions = [judging.prediction for judging in fields.get("judges", {}).values() if judging.prediction]
+    attachments += _training_files(folder, predictions)
+    if predictions:
+        fields["libraries"] = _libraries_for_models(folder, settings, predictions)
     if attachments:
         fields["messages"] |= _ATTACHMENT_MESSAGES
     version = plain_exercise_version(folder)
@@ -97,6 +101,20 @@ def exercise_fields(folder: Path, settings: PlainExerciseFile, languages: Sequen
         "code_version": version,
         "scripts_version": version,
     }
+
+
+def _training_files(folder: Path, predictions: list[Prediction]) -> tuple[str, ...]:
+    names = [prediction.training_file for prediction in predictions if prediction.table]
+    if len(set(names)) < len(names):  # one function's training rows could be the other's held-out ones
+        raise LessonError.at(folder / "exercise.toml", "judge", _("only one function may be judged on each table"))
+    return tuple(names)
+
+
+def _libraries_for_models(folder: Path, settings: PlainExerciseFile, predictions: list[Prediction]) -> tuple[str, ...]:
+    """Return the libraries of an exercise that asks for a model. By default they include scikit-learn."""
+    if any(prediction.table for prediction in predictions) and "pandas" not in settings.libraries:
+        raise LessonError.at(folder / "exercise.toml", "libraries", _("must list pandas, since an argument is a table"))
+    return settings.libraries if "libraries" in settings.model_fields_set else (*settings.libraries, "sklearn")
 
 
 def _defined_names(source: ParsedSource) -> dict[str, None]:
@@ -132,6 +150,11 @@ def _fields_from_solution(
             raise LessonError.at(toml, f"examples {number}", message)
         called |= dict.fromkeys(example_calls)
         outermost.add(example_calls[0])
+    for name in (name for name in called if name in settings.judge and settings.judge[name].type == "predicts"):
+        raise LessonError.at(toml, "examples", _("%(name)s is trained on a table, and takes no examples", name=name))
+    on_tables = [name for name in offered if name in settings.judge and settings.judge[name].table]
+    called |= dict.fromkeys(on_tables)
+    outermost.update(on_tables)
     generators = _generators(folder / "inputs.py", inputs, list(offered), list(settings.functions or called), solution)
     if not (called or generators):
         message = _("give example calls, or a generator of inputs: without checks.py there is nothing else to grade by")

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from grading.lessons.metrics import MARK_STEP, METRICS
 from grading.sandbox.libraries import installed_versions, package_of
 from grading.text import Bilingual, in_language, with_decimal_mark
 from grading.text.translation import _
 
 if TYPE_CHECKING:
-    from grading.lessons.content import Exercise
+    from grading.lessons.content import Exercise, Prediction
 
 _DISPLAY_NAMES = {"numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
 
@@ -17,6 +18,11 @@ def with_rules(exercise: "Exercise", language: str) -> str:
     """Return the statement and its rules. One that gives the limits itself, as stored ones may, gets no others."""
     statement = exercise.statement[language]
     paragraphs = [[*_tolerances(exercise)]]
+    for name, judging in exercise.judges.items():
+        if judging.prediction:
+            has_estimate = "estimate" in judging.returns
+            paragraphs.append([*_model(f"`{name}(X, y)`", judging.prediction, has_estimate=has_estimate)])
+            paragraphs.append([*_marks_of_model(judging.prediction)])
     if f"{exercise.limits.memory_mb} MB" not in statement:
         paragraphs += [[*_libraries(exercise)], [*_running(exercise)]]
     texts = [" ".join(in_language(sentence, language) for sentence in paragraph) for paragraph in paragraphs]
@@ -66,6 +72,49 @@ def _tolerances(exercise: "Exercise") -> Iterator[Bilingual]:
             yield _("The results of %(functions)s must be exact.", functions=_listed(functions))
 
 
+def _model(call: str, prediction: "Prediction", *, has_estimate: bool) -> Iterator[Bilingual]:
+    if prediction.table:
+        yield _(
+            "%(call)s is given the rows of `%(file)s`: the column `%(target)s` as the Series `y`, and the others as "
+            "the DataFrame `X`.",
+            call=call,
+            file=prediction.training_file.replace("`", "'"),
+            target=prediction.target.replace("`", "'"),
+        )
+    if has_estimate:
+        yield _("%(call)s returns a trained model, and your estimate of its score on new rows.", call=call)
+    else:
+        yield _("%(call)s returns a trained model.", call=call)
+    if METRICS[prediction.metric].needs in ("scores", "probabilities"):
+        yield _("The model’s `predict_proba` is asked about new rows, with the classes in sorted order.")
+    else:
+        yield _("The model’s `predict` is asked about new rows.")
+
+
+def _marks_of_model(prediction: "Prediction") -> Iterator[Bilingual]:
+    yield _(
+        "The score is %(metric)s. Marks rise evenly, in steps of %(step)s%%, from none at %(baseline)s to full at "
+        "%(goal)s.",
+        metric=METRICS[prediction.metric].name,
+        step=_number(100 * MARK_STEP),
+        baseline=_number(prediction.baseline),
+        goal=_number(prediction.goal),
+    )
+    if prediction.positive:
+        yield _("The positive class is `%(name)s`.", name=prediction.positive.replace("`", "'"))
+    yield _(
+        "Reports show the score on one part of the held-out rows, and the marks come from another, so chasing small "
+        "gains across attempts does not pay."
+    )
+    yield _(
+        "The marks are halved if a row’s prediction depends on the other new rows, or if an estimate is the score on "
+        "the training rows."
+    )
+    if prediction.estimate_within is not None:
+        distance = _number(prediction.estimate_within)
+        yield _("So they are if the estimate is off by more than %(distance)s.", distance=distance)
+
+
 def _libraries(exercise: "Exercise") -> Iterator[Bilingual]:
     whole = [_DISPLAY_NAMES.get(name, name) for name in exercise.libraries if "." not in name]
     libraries = _listed([_("the standard library"), *whole])
@@ -97,7 +146,7 @@ def _running(exercise: "Exercise") -> Iterator[Bilingual]:
 
 
 def _number(value: float) -> Bilingual:
-    text = f"{value:.12f}".rstrip("0").rstrip(".") if value >= 1e-9 else f"{value:g}"
+    text = f"{value:.12f}".rstrip("0").rstrip(".") if abs(value) >= 1e-9 else f"{value:g}"
     return Bilingual(text, with_decimal_mark(text, "pt-BR"))
 
 

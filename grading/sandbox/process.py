@@ -100,6 +100,11 @@ class SandboxProcess:
         """Count time that was spent elsewhere on this process's behalf."""
         self._charged += seconds
 
+    def discard_output(self) -> None:
+        """Keep nothing that the process prints from now on."""
+        self._read_output()
+        self._output = CapturedOutput()
+
     def exchange(self, frame: bytes, deadline: float) -> Any:
         """Send a frame and return the reply. Once `seconds` passes the deadline, end the process and raise Stopped."""
         self._unsent = memoryview(frame)

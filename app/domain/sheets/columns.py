@@ -10,7 +10,8 @@ from flask_babel import _
 from app.core.refusal import Refusal
 from app.domain.sheets import headings, remarks
 from app.domain.sheets.layout import MAX_GUESSED_COLUMNS, SheetLayout, classify_cell, contains_login
-from app.domain.sheets.tables import SheetRow, SheetTable
+from app.domain.sheets.tables import SheetTable
+from grading.text import SheetRow
 
 HEADER_SEARCH_ROWS = 60
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from app.domain.courses.members.enrolment import folded
-from app.domain.sheets.tables import SheetRow
+from grading.text import SheetRow
 
 MAX_COLUMNS = 2000
 

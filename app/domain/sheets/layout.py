@@ -8,7 +8,8 @@ from functools import cached_property
 from xlsxwriter.utility import xl_col_to_name
 
 from app.domain.sheets import headings, remarks
-from app.domain.sheets.tables import SheetRow, SheetTable
+from app.domain.sheets.tables import SheetTable
+from grading.text import SheetRow
 
 SAMPLE_ROWS = 40
 MAX_GUESSED_COLUMNS = 200

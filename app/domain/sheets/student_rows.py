@@ -10,7 +10,7 @@ from app.domain.courses.members.enrolment import folded
 from app.domain.identity.forms import EMAIL_PATTERN
 from app.domain.sheets import remarks
 from app.domain.sheets.layout import SheetLayout
-from app.domain.sheets.tables import SheetRow
+from grading.text import SheetRow
 
 BLANKS = {"", "-", "--", "–", "—", "_", "?", "n/a", "#n/a", "#n/d", "na", "nan", "null", "none", "nao informado"}
 NO_SOCIAL_NAME = re.compile(r"(nao( (tenho|tem|possuo|possui|uso|ha|se aplica))?|nenhum|no|)\W*")

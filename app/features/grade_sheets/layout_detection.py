@@ -9,8 +9,9 @@ from app.core.refusal import Refusal
 from app.domain.sheets.columns import best_layout
 from app.domain.sheets.headings import named_columns
 from app.domain.sheets.layout import MAX_GUESSED_COLUMNS, SheetLayout, contains_login
-from app.domain.sheets.tables import SheetRow, SheetTable
+from app.domain.sheets.tables import SheetTable
 from app.features.grade_sheets.student_index import StudentIndex
+from grading.text import SheetRow
 
 LOGINS = ("student_id", "email")
 SEARCHED_CELLS = 20_000

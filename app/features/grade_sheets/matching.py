@@ -12,9 +12,9 @@ from app.domain.sheets import remarks
 from app.domain.sheets.headings import heading_key, named_columns
 from app.domain.sheets.layout import SheetLayout
 from app.domain.sheets.student_rows import BadRow, cell_for, read_name
-from app.domain.sheets.tables import SheetRow
 from app.features.grade_sheets.layout_detection import LOGINS
 from app.features.grade_sheets.student_index import StudentIndex
+from grading.text import SheetRow
 
 PARTICLES = {"de", "da", "do", "das", "dos", "e"}
 

@@ -14,7 +14,8 @@ from app.domain.sheets.columns import find_layout
 from app.domain.sheets.headings import heading_key
 from app.domain.sheets.layout import SheetLayout
 from app.domain.sheets.student_rows import BadRow, ListedStudent, cell_for, read_name, read_student, withdrawal_status
-from app.domain.sheets.tables import SheetRow, tables_in
+from app.domain.sheets.tables import tables_in
+from grading.text import SheetRow
 
 MAX_STUDENTS = 5000
 TITLE_CELLS = 8

@@ -21,7 +21,7 @@ from app.domain.identity.sessions import me
 from app.domain.work.submissions.exercise_matching import best_matching_exercise
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.submitting import submissions_of, submit_code
-from grading.lessons import SiteUrls, solution_source, starter_notebook, starter_script
+from grading.lessons import SiteUrls, attached_file, solution_source, starter_notebook, starter_script
 from grading.runner import UploadedCode, UploadRefused, read_upload
 
 bp = Blueprint("submissions", __name__, url_prefix=f"{COURSE}/exercises/<int:item_id>")
@@ -125,8 +125,8 @@ def attachment(item_id: int, name: str) -> ResponseReturnValue:
     exercise = exercise_of(item.snapshot_id)
     if name not in exercise.attachments or not is_installed(item):
         abort(404)
-    path = required_lesson(item.lesson_id, item.bundle).folder / exercise.package / name
-    return download(path.read_bytes(), name, "text/csv")
+    folder = required_lesson(item.lesson_id, item.bundle).folder / exercise.package
+    return download(attached_file(folder, exercise, name), name, "text/csv")
 
 
 @bp.get("/solution")

@@ -12,6 +12,8 @@ from grading.runner.defence.candidates import END_OF_TURN, CandidateQuestion, Se
 from grading.runner.defence.context import DefenceContext
 from grading.runner.defence.dead_code import has_effect
 from grading.runner.defence.method import method_questions
+from grading.runner.defence.models import model_questions
+from grading.runner.judges.built_in.predicts.judge import PredictsJudge
 from grading.runner.judges.experiments import OutOfBudget
 
 WANTED_QUESTIONS = 4
@@ -28,7 +30,7 @@ def choose_questions(context: DefenceContext) -> list[CandidateQuestion]:
     picker = _Picker(context)
     searches = [search(context) for search in SEARCHES]
     with suppress(OutOfBudget):
-        picker.chosen += islice(method_questions(context), WANTED_QUESTIONS // 2)
+        picker.chosen += islice(method_questions(context, {PredictsJudge: model_questions}), WANTED_QUESTIONS // 2)
         _ = context.outline, context.first, context.second  # computed now, so that no kind's turn pays for them
         while searches and not picker.is_complete:
             search = searches.pop(0)

@@ -1,7 +1,7 @@
 """Questions on the method that the code implements. A lesson writes them, from runs of that code on small cases."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from grading.reports.report import Message
 from grading.runner.defence.candidates import CandidateQuestion, pick_options
 from grading.runner.defence.context import DefenceContext
 from grading.runner.diagnosis.runs import Run
-from grading.runner.judges.checks import Case, Check, generate_cases
+from grading.runner.judges.checks import Case, Check, Questioner, generate_cases
 from grading.runner.judges.submission import Submission
 
 CALL_SECONDS = 2.0
@@ -36,6 +36,8 @@ class Trials:
         self._context = context
         self._check = check
         self.random: random.Random = context.random
+        self.judge = check.owner
+        self.cases: list[Case] = context.cases[check]
         self.small_cases: list[Case] = generate_cases(check.small, context.seed) if check.small else []
 
     def record(self, case: Case) -> Run:
@@ -43,15 +45,16 @@ class Trials:
         runner = self._context.start(CALL_SECONDS, watch="states", max_writes=MAX_WRITES)
         return Run.of(runner.judge(self._check, case))
 
-    def submission(self) -> Submission:
+    def submission(self, seconds: float = CALL_SECONDS) -> Submission:
         """Return the submission, for calls that are not recorded. It serves until the next run."""
-        return self._context.start(CALL_SECONDS).submission
+        return self._context.start(seconds).submission
 
 
-def method_questions(context: DefenceContext) -> Iterator[CandidateQuestion]:
-    """Yield the questions that the lesson's checks supply, in their order."""
+def method_questions(context: DefenceContext, by_judge: Mapping[type, Questioner]) -> Iterator[CandidateQuestion]:
+    """Yield the questions that the lesson's checks or their built-in judges supply, in their order."""
     for check in context.cases:
-        for asked in check.questions(Trials(context, check)) if check.questions else ():
+        ask = check.questions or by_judge.get(type(check.owner))
+        for asked in ask(Trials(context, check)) if ask else ():
             options = pick_options(context, asked.key, asked.wrong)
             spans = {spot.span for spot in context.outline.spots}
             around = [span for span in spans if any(span[0] <= line <= span[1] for line in asked.lines)]

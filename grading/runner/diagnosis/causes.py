@@ -9,6 +9,7 @@ from grading.reports.report import Cause, StoredPicture, Table
 from grading.runner.diagnosis import early_stopping
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.built_in.findings import built_in_findings, transposed_results
+from grading.runner.diagnosis.built_in.models import model_findings
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.errors import find_error
 from grading.runner.diagnosis.problems import named_problem, unnamed_problem
@@ -77,6 +78,7 @@ FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (
     find_error,
     _endless_loop,
     built_in_findings,
+    model_findings,
     named_problem,
     _early_stop,
     unnamed_problem,

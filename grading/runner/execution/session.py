@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from grading.lessons import Exercise
 from grading.reports import message
-from grading.reports.report import ReportError, SkippedRange
+from grading.reports.report import Message, ReportError, SkippedRange
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.execution.replies import LINES, CallFacts, LoadReply, ReportedError
 from grading.sandbox import wire
@@ -79,6 +79,7 @@ class SandboxSession:
         self.skipped: list[SkippedRange] = []
         self.syntax_errors: list[ReportError] = []
         self.stubbed_libraries: set[str] = set()
+        self.notes: list[Message] = []  # what a judge has measured and may be shown, even from the hidden draw
         self.log: list[Call] = []
         self.called: set[str] = set()
         self.call_failures: dict[str, CallFailure] = {}  # each function's first answer that could not be judged
@@ -121,12 +122,16 @@ class SandboxSession:
         self._seconds_before += seconds
 
     @contextmanager
-    def hidden(self) -> Iterator[None]:
+    def hidden(self, *, keeps_objects: bool = False) -> Iterator[None]:
         """Run the block's calls in a process of their own, and forget all that they print, return and raise.
 
         This is for secret inputs that are the same in every draw. The block must not let their failure out.
+        With `keeps_objects`, the block has the running process, which ends with it.
         """
-        self.close()
+        if keeps_objects and self._process:
+            self._process.discard_output()
+        else:
+            self.close()
         kept = self.output, self.stubbed_libraries, self.log, self.call_failures, self._abandoned
         self.output = CapturedOutput()
         self.stubbed_libraries = set()
@@ -201,6 +206,8 @@ class SandboxSession:
         }
         if call.arguments is not None:
             request["arguments"] = list(call.arguments)
+        if call.stays_in_sandbox and self._returns_model(call.function):
+            request["keep"] = "model"
         if call.owner:
             request.update(object=call.owner.value, member=call.member)
         if call.test_operation:
@@ -208,6 +215,10 @@ class SandboxSession:
         if self._experiment.get("watch") == "states":
             request["result_names"] = list(call.result_names)
         return request | self._experiment
+
+    def _returns_model(self, function: str) -> bool:
+        judging = self._exercise.judges.get(function)
+        return bool(judging and judging.prediction)
 
     def _execute(self, call: Call, request: bytes, callbacks: list[Callback]) -> None:
         if call.function in self._abandoned:

@@ -10,6 +10,7 @@ from grading.runner.judges.built_in.cases import SolvedCases
 from grading.runner.judges.built_in.equals import EqualsJudge
 from grading.runner.judges.built_in.gradient import GradientJudge
 from grading.runner.judges.built_in.minimises import MinimisesJudge
+from grading.runner.judges.built_in.predicts.judge import PredictsJudge
 from grading.runner.judges.built_in.satisfies import SatisfiesJudge
 from grading.runner.judges.built_in.script import JudgeScript
 from grading.runner.judges.checks import Check
@@ -21,11 +22,13 @@ JUDGES: dict[str, type[FunctionJudge]] = {
     "minimises": MinimisesJudge,
     "gradient": GradientJudge,
     "satisfies": SatisfiesJudge,
+    "predicts": PredictsJudge,
 }
 
 
 class SolutionJudge:
-    def __init__(self, author: AuthorSandbox) -> None:
+    def __init__(self, author: AuthorSandbox, *, is_precheck: bool = False) -> None:
+        self._is_precheck = is_precheck
         self._author = author
         self._cases = SolvedCases(author)
         self._script = JudgeScript(author)
@@ -35,7 +38,8 @@ class SolutionJudge:
         checks = []
         for function in self._author.exercise.judged_functions:
             settings = self._author.exercise.judges.get(function) or self._default_settings(function)
-            checks += JUDGES[settings.type](function, settings, self._author, self._cases, self._script).checks()
+            judge = JUDGES[settings.type](function, settings, self._author, self._cases, self._script)
+            checks += judge.prechecks() if self._is_precheck else judge.checks()
         return checks
 
     def close(self) -> None:

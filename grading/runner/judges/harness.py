@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from grading.lessons import Exercise
+from grading.lessons import Exercise, attached_file
 from grading.reports import Report
 from grading.runner.execution.author import AuthorSandbox
 from grading.runner.execution.session import SandboxSession
@@ -84,7 +84,7 @@ def open_harness(
 ) -> Iterator[Harness]:
     """Get the checks from the judge that the exercise names, and draw their cases."""
     folder = lesson_folder / exercise.package
-    files = {name: (folder / name).read_bytes() for name in exercise.attachments}
+    files = {name: attached_file(folder, exercise, name) for name in exercise.attachments}
     with ExitStack() as stack:
         author_libraries: tuple[str, ...] = ()
         if exercise.judged_by == "checks":
@@ -93,7 +93,7 @@ def open_harness(
             author_libraries = _author_libraries(folder, exercise)
             author = AuthorSandbox(folder, exercise, get_server(author_libraries, for_author=True), files, interrupt)
             if exercise.judged_by == "solution":
-                checks = stack.enter_context(closing(SolutionJudge(author))).checks()
+                checks = stack.enter_context(closing(SolutionJudge(author, is_precheck=precheck))).checks()
             else:
                 checks = stack.enter_context(closing(TestsJudge(author, only_visible=precheck))).checks()
         cases = draw_all(checks, PUBLIC_SEED if precheck else seed)

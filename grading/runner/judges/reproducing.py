@@ -1,7 +1,8 @@
 """Report a verdict without revealing the hidden draw, by making the code fail again on a draw that may be shown.
 
 Whatever the code prints, raises or returns may encode its inputs. So a report takes from the hidden draw only which
-checks failed, the named mistakes and, where no shown draw fails, the kind of case and a rounded shortfall.
+checks failed, the named mistakes, a judge's notes and, where no shown draw fails, the kind of case and a rounded
+shortfall.
 """
 
 import math
@@ -38,13 +39,13 @@ def report_verdict(hidden: Harness, source: str, verdict: Verdict) -> Report:
     for check, share in verdict.shares.items():
         builder.add_check(check.id, share, None)
     if not (verdict.session.output.size or verdict.session.stubbed_libraries):
-        return builder.build(verdict.session)
+        return builder.build(verdict.session, verdict.session.notes)
     shown = hidden.shown(0)
     with closing(shown.open_session(source)) as session:
         runner = CheckRunner(session)
         for check, cases in shown.cases.items():
             runner.judge(check, cases[0])
-    return builder.build(session)
+    return builder.build(session, verdict.session.notes)
 
 
 def _report_failure(hidden: Harness, source: str, verdict: Verdict) -> Report:
@@ -64,7 +65,7 @@ def _report_failure(hidden: Harness, source: str, verdict: Verdict) -> Report:
             if has_failed or number + 1 == MAX_SHOWN_DRAWS or seconds > SEARCH_SECONDS:
                 is_cut_short = ran_out_of_time and has_failed and hidden.exercise.limits.call_seconds > QUICK_SECONDS
                 notes = [message("stopped-sooner", seconds=QUICK_SECONDS)] if is_cut_short else []
-                return rerun.report(notes).model_copy(update={"shown_draw": number})
+                return rerun.report([*verdict.session.notes, *notes]).model_copy(update={"shown_draw": number})
         number += 1
 
 

@@ -116,7 +116,7 @@ def run_precheck(cases: CasesByCheck, exercise: Exercise, session: SandboxSessio
         builder.add_check(function, 1 / len(functions), unusable.get(function))
     return builder.build(
         session,
-        notes=[message("precheck-scope")],
+        notes=[message("precheck-scope"), *session.notes],
         score=0.0 if failed_checks else 1.0,
         precheck=True,
         wrong_in_precheck=failed_checks,

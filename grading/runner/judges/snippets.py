@@ -41,6 +41,8 @@ def literal(value: Any) -> str:
 
 def calls_snippet(outcome: CaseOutcome, loaded: Collection[str] = ()) -> str:
     """Return the calls, with the case's values by name, or "" if too long. The `loaded` names are already defined."""
+    if hasattr(outcome.case, "_snippet"):
+        return str(outcome.case._snippet)
     if hasattr(outcome.case, "_plan"):
         code = _planned_call(outcome.case, loaded)
         return _pandas_import(code) + code if len(code) <= MAX_PLANNED_CALL_CHARACTERS else ""

@@ -82,7 +82,7 @@ def _has_comparable_failures(outcomes: list[CaseOutcome]) -> bool:
 def _distance(
     mistake: str, runner: CheckRunner, check: Check[Any], outcomes: list[CaseOutcome], exercise: Exercise
 ) -> float:
-    if _fails_alike(runner, check, outcomes, exercise):
+    if (not check.owner or check.owner.matches_by_calls) and _fails_alike(runner, check, outcomes, exercise):
         return 0
     return check.distance(mistake, outcomes, partial(runner.judge, check)) if check.distance else math.inf
 

@@ -3,7 +3,7 @@
 import signal
 import sys
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from types import FrameType
 from typing import Any
 
@@ -17,6 +17,7 @@ from grading.sandbox.inside.dependence import DependenceLister
 from grading.sandbox.inside.editing import ProgramEditor
 from grading.sandbox.inside.faults import OutOfTime, fault, stack_lines
 from grading.sandbox.inside.imports import forbid
+from grading.sandbox.inside.models import train
 from grading.sandbox.inside.origins import OriginRecorder
 from grading.sandbox.inside.outline import OutlineBuilder
 from grading.sandbox.inside.postmortem import Postmortem
@@ -143,7 +144,7 @@ class CallHandler:
             target = self._program.find(request["function"])
             if isinstance(target, dict):
                 return {"type": "fault", "fault": target}
-        value = self._call(target, request)
+        value = self._call(partial(train, target) if request.get("keep") == "model" else target, request)
         if request.get("keep"):
             self._objects.append(owner if value is None else value)  # a `fit` need not return self
             value = len(self._objects) - 1

@@ -32,6 +32,7 @@ MAX_SHOWN_LEAVES = 12
 class FunctionJudge(ABC):
     """Judges one function. A subclass is listed in `by_solution.JUDGES`, and its checks have it as their `owner`."""
 
+    matches_by_calls = True  # equal results of equal calls prove a wrong solution's mistake
     shrinks_cases = True  # a part of a large input is fit to show a fault on
 
     def __init__(
@@ -49,6 +50,10 @@ class FunctionJudge(ABC):
     @abstractmethod
     def checks(self) -> list[Check[Any]]:
         """Return the function's checks. Their weights add up to 1."""
+
+    def prechecks(self) -> list[Check[Any]]:
+        """Return the checks for a pre-check, which students may repeat at will."""
+        return self.checks()
 
     def prepare(self, case: Case) -> None:
         """Add to a new case what judging it needs, or raise LessonError."""

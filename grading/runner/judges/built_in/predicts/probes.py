@@ -1,0 +1,92 @@
+"""Experiments that prove a model's score, or its estimate, to be unsound. They use only the training rows."""
+
+import math
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from grading.runner.execution.failures import Failure
+from grading.runner.judges.built_in.predicts.data import take
+from grading.runner.judges.built_in.predicts.model import TrainedModel
+from grading.runner.judges.built_in.predicts.scores import differing_rows
+
+BATCH_ROWS = 200
+FILLERS = 3
+TRIALS = 3
+TRIAL_ROWS = 100
+ROUNDING = 5e-5  # of an estimate to four decimals
+LEAST_OPTIMISM = 0.1  # as a share of the way from the baseline to the goal
+
+
+class Dependence(NamedTuple):
+    """A training row, and two batches that hold it in the same place and give it different predictions."""
+
+    row: int
+    batches: tuple[list[int], list[int]]
+    predictions: tuple[float | str, float | str]
+
+
+class Trial(NamedTuple):
+    """What the code gave when it was trained on a part of the training rows."""
+
+    rows: int
+    estimate: float
+    on_training: float
+    on_others: float
+
+
+def find_dependence(model: TrainedModel) -> Dependence | None:
+    """Return proof that a row's prediction depends on the rows that are asked about with it, if there is any."""
+    count = min(len(model.training), BATCH_ROWS)
+    kept = list(range(count // 4))
+    for filler in np.linspace(len(kept), count - 1, FILLERS).astype(int).tolist():
+        if found := compare_batches(model, list(range(count)), kept + [filler] * (count - len(kept))):
+            return found
+    return None
+
+
+def compare_batches(model: TrainedModel, first: list[int], second: list[int]) -> Dependence | None:
+    """Ask about two batches of one size that begin alike, and compare the predictions of that beginning.
+
+    A model that draws random numbers draws the same for both. One that does not repeat itself proves nothing.
+    """
+    shared = next((place for place, row in enumerate(first) if row != second[place]), len(first))
+    with suppress(Failure):
+        one, other = (model.predict(take(model.training.X, batch)) for batch in (first, second))
+        changed = differing_rows(one, other)
+        if not len(changed) or changed[0] >= shared:
+            return None
+        for batch, before in ((first, one), (second, other)):
+            if len(differing_rows(before, model.predict(take(model.training.X, batch)))):
+                return None
+        place = changed[0]
+        predictions = model.scorer.describe(one[place]), model.scorer.describe(other[place])
+        return Dependence(first[place], (first, second), predictions)
+    return None
+
+
+def prove_optimism(model: TrainedModel) -> list[Trial]:
+    """Return trials which show that the estimate is the score on the training rows and overstates, or else none.
+
+    An honest estimate may equal that score by chance, but not on several tables while it overstates.
+    """
+    if not _estimates_by_training(model):
+        return []
+    trials = []
+    rng = np.random.default_rng(0)
+    size = min(TRIAL_ROWS, len(model.training) // 2)
+    with model.session.hidden(), suppress(Failure):
+        for _ in range(TRIALS):
+            used, others = map(model.training.take, np.split(rng.permutation(len(model.training)), [size]))
+            again = TrainedModel(model.session, model.function, model.scorer, used)
+            if again.estimate is None or not _estimates_by_training(again):
+                return []
+            trials.append(Trial(size, again.estimate, again.training_score, again.score(others)))
+    progress = model.scorer.progress
+    excess = sum(progress(trial.on_training) - progress(trial.on_others) for trial in trials)
+    return trials if len(trials) == TRIALS and excess / TRIALS > LEAST_OPTIMISM else []
+
+
+def _estimates_by_training(model: TrainedModel) -> bool:
+    return model.estimate is not None and math.isclose(model.estimate, model.training_score, abs_tol=ROUNDING)
