@@ -35,6 +35,7 @@ _WITHOUT_FILES_STANDARD_MODULES = ("bisect", "cmath", "fractions", "logging", "s
 _USUAL_MODULES = (
     *("numpy.linalg", "numpy.ma", "numpy.random", "numpy.typing", "cvxopt.solvers", "cvxopt.coneprog", "cvxopt.misc"),
     *("scipy.optimize", "scipy.linalg", "scipy.special", "scipy.spatial.distance"),
+    *("sklearn.ensemble", "sklearn.compose", "sklearn.impute", "sklearn.neighbors", "sklearn.pipeline", "sklearn.svm"),
 )
 _WITHOUT_FILES_MODULES = ("numpy.polynomial", "scipy.stats", "cvxopt.cvxprog")
 

@@ -10,7 +10,7 @@ from grading.lessons import Exercise, Lesson, exercise_readers, load_lesson
 
 _PACKAGE = Path(str(importlib.resources.files("exercises"))).resolve()
 # A course has these only if they are added to it, and any other lesson with the same id replaces them.
-OPTIONAL_FOLDERS = tuple(_PACKAGE / name for name in ("regression", "trees", "networks"))
+OPTIONAL_FOLDERS = tuple(_PACKAGE / name for name in ("regression", "trees", "networks", "validation"))
 _DEFAULT_FOLDERS = sorted({file.parent for file in _PACKAGE.glob("*/lesson.toml")} - {*OPTIONAL_FOLDERS})
 BUILT_IN_FOLDERS = (*_DEFAULT_FOLDERS, *OPTIONAL_FOLDERS)
 

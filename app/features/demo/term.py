@@ -20,7 +20,7 @@ from app.features.demo.material import sample_work
 from app.features.demo.simulation import Simulation
 from grading.lessons import Lesson
 
-WEEK_OF = {"regression": 2, "trees": 5, "svm": 9, "networks": 13}  # by lesson
+WEEK_OF = {"regression": 2, "trees": 5, "svm": 9, "validation": 11, "networks": 13}  # by lesson
 THIS_WEEK = 9
 SECTIONS = {"Turma 01": 0, "Turma 02": 2}  # each with how many days after the first it meets
 SYLLABUS = Formula(

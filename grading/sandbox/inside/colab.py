@@ -132,5 +132,8 @@ def add_compatibility() -> None:
     if pandas := sys.modules.get("pandas"):
         for table in (pandas.DataFrame, pandas.Series):
             table.plot = table.hist = table.boxplot = table.style = Inert()
+    if parallel := sys.modules.get("sklearn.utils.parallel"):
+        # Nearest neighbours and k-means ask for it. It is made once, from /proc, which a confined process cannot read.
+        parallel._get_threadpool_controller()
     if metrics := sys.modules.get("sklearn.metrics"):
         vars(metrics).update({name: Inert() for name in metrics.__all__ if name.endswith("Display")})

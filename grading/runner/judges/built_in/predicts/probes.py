@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from grading.runner.execution.failures import Failure
-from grading.runner.judges.built_in.predicts.data import take
+from grading.runner.judges.built_in.predicts.data import Rows, take
 from grading.runner.judges.built_in.predicts.model import TrainedModel
-from grading.runner.judges.built_in.predicts.scores import differing_rows
+from grading.runner.judges.built_in.predicts.scores import differing_rows, is_constant
 
 BATCH_ROWS = 200
 FILLERS = 3
-TRIALS = 3
-TRIAL_ROWS = 100
+TRIALS = 4
+MAX_TRIES = 7
+TRIAL_ROWS = 60
+SHUFFLED = 0.3  # the share of the labels
 ROUNDING = 5e-5  # of an estimate to four decimals
-LEAST_OPTIMISM = 0.1  # as a share of the way from the baseline to the goal
+LEAST_OPTIMISM = 0.2  # as a share of the way from the baseline to the goal
 
 
 class Dependence(NamedTuple):
@@ -28,7 +30,7 @@ class Dependence(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """What the code gave when it was trained on a part of the training rows."""
+    """What the code gave when it was trained on a few of the training rows, with some of their labels shuffled."""
 
     rows: int
     estimate: float
@@ -69,23 +71,35 @@ def compare_batches(model: TrainedModel, first: list[int], second: list[int]) ->
 def prove_optimism(model: TrainedModel) -> list[Trial]:
     """Return trials which show that the estimate is the score on the training rows and overstates, or else none.
 
-    An honest estimate may equal that score by chance, but not on several tables while it overstates.
+    On easy data an honest estimate often equals that score. On a few noisy rows it does not, time after time.
     """
-    if not _estimates_by_training(model):
+    if not _estimates_by_training(model) or is_constant(model.training_predictions):
         return []
-    trials = []
-    rng = np.random.default_rng(0)
-    size = min(TRIAL_ROWS, len(model.training) // 2)
+    trials: list[Trial] = []
     with model.session.hidden(), suppress(Failure):
-        for _ in range(TRIALS):
-            used, others = map(model.training.take, np.split(rng.permutation(len(model.training)), [size]))
+        for seed in range(MAX_TRIES):
+            used, others = _noisy_split(model.training, np.random.default_rng(seed))
             again = TrainedModel(model.session, model.function, model.scorer, used)
+            if is_constant(again.training_predictions):
+                continue  # a constant scores the same on any rows
             if again.estimate is None or not _estimates_by_training(again):
                 return []
-            trials.append(Trial(size, again.estimate, again.training_score, again.score(others)))
+            trials.append(Trial(len(used), again.estimate, again.training_score, again.score(others)))
+            if len(trials) == TRIALS:
+                break
     progress = model.scorer.progress
     excess = sum(progress(trial.on_training) - progress(trial.on_others) for trial in trials)
     return trials if len(trials) == TRIALS and excess / TRIALS > LEAST_OPTIMISM else []
+
+
+def _noisy_split(rows: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
+    """Shuffle some of the labels, and return a few of the rows and the rest."""
+    sources = np.arange(len(rows))
+    shuffled = np.flatnonzero(rng.random(len(rows)) < SHUFFLED)
+    sources[shuffled] = rng.permutation(shuffled)
+    noisy = Rows(rows.X, take(rows.y, sources))
+    few, rest = np.split(rng.permutation(len(rows)), [min(TRIAL_ROWS, len(rows) // 2)])
+    return noisy.take(few), noisy.take(rest)
 
 
 def _estimates_by_training(model: TrainedModel) -> bool:
