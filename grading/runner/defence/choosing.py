@@ -30,13 +30,15 @@ def choose_questions(context: DefenceContext) -> list[CandidateQuestion]:
     picker = _Picker(context)
     searches = [search(context) for search in SEARCHES]
     with suppress(OutOfBudget):
-        picker.chosen += islice(method_questions(context, {PredictsJudge: model_questions}), WANTED_QUESTIONS // 2)
+        on_method = method_questions(context, {PredictsJudge: model_questions})
+        picker.chosen += islice(on_method, WANTED_QUESTIONS // 2)
         _ = context.outline, context.first, context.second  # computed now, so that no kind's turn pays for them
         while searches and not picker.is_complete:
             search = searches.pop(0)
             if picker.take_turn(search):
                 searches.append(search)
         picker.add_overlapping()
+        picker.chosen += islice(on_method, max(MIN_QUESTIONS - len(picker.chosen), 0))
     return sorted(picker.chosen, key=lambda candidate: candidate.question.lines)
 
 

@@ -106,5 +106,7 @@ def _author_libraries(folder: Path, exercise: Exercise) -> tuple[str, ...]:
     """Return the libraries to preload for the author's code. Several map to pandas, so that few servers are needed."""
     files = (folder / name for name in ("solution.py", "inputs.py", "tests.py", "judge.py"))
     text = "\n".join([*exercise.examples, *(read_text(file) for file in files if file.is_file())])
+    if any(judging.prediction and judging.prediction.table for judging in exercise.judges.values()):
+        text += "\npandas"
     scientific = libraries_to_preload(SCIENTIFIC_PACKAGES, re.sub(r"\b(pd|scipy|cvxopt)\b", "pandas", text))
     return (*scientific, "pytest") if re.search(r"\bpytest\b", text) else scientific

@@ -93,12 +93,12 @@ class PredictsJudge(FunctionJudge):
 
     def _table_case(self, parts: Parts[Rows]) -> Case:
         description = message("case:training-file", file=self.prediction.training_file)
-        return self._case("table", parts, _number=0, _description=description, _table=parts.training.X)
+        return self._case("table", parts, _number=0, _description=description)
 
     def _drawn_case(self, parts: Parts[Rows], number: int, count: int) -> Case:
         X, y = parts.training.X, parts.training.y
         description = message("case:drawn-table", number=number, rows=len(X), columns=X.shape[1])
-        values = {"X": X, "y": y} if isinstance(X, np.ndarray) else {"_table": X}
+        values = {"X": X, "y": y} if isinstance(X, np.ndarray) else {}
         return self._case(f"table-{number}", parts, **values, _number=number * (count > 1), _description=description)
 
     def _case(self, kind: str, parts: Parts[Rows], **values: Any) -> Case:
