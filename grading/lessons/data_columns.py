@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from grading.text import SheetRow
+from grading.text.keyboard import keyboard_text
 from grading.text.numbers import DECIMAL_MARKS, DIGITS, EXPONENT, digit_readings
 from grading.text.translation import _
 
 Cell = float | str | None  # None is a missing value
 
 MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "n/d", "nan", "null", "#n/a", "#n/d", "#div/0!"}
-MOSTLY = 0.9  # in a column with this share of numbers, any other text is a slip
-_NUMBER = re.compile(rf"([-+−]?) ?(?:R\$|US\$|[$€£])? ?([-−]?)({DIGITS})({EXPONENT})? ?[%€]?")
+MOSTLY = 0.9
+MAX_CATEGORIES = 20  # a column of 0, 1, 2 and 3+ is text
+_ACCOUNTING_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
+_NUMBER = re.compile(rf"([-+]?) ?(?:R\$|US\$|[$€£])? ?(-?)({DIGITS})({EXPONENT})? ?[%€]?")
 # Most cells are whole, or have a mark that cannot be setting off thousands. Reading these directly is far quicker.
 _PLAIN = re.compile(r"-?[0-9]{1,15}(?:([.,])(?:[0-9]{1,2}|[0-9]{4,30}))?")
 
@@ -35,7 +38,12 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        return sum(map(bool, self._present)) >= MOSTLY * len(self._present)
+        """Whether it is meant to hold numbers, so that any other text in it is a slip."""
+        numbers = sum(map(bool, self._present))
+        others = len(self._present) - numbers
+        if others <= 1:
+            return numbers > others
+        return numbers >= MOSTLY * len(self._present) and len({*self._texts}) > MAX_CATEGORIES
 
     @cached_property
     def marks(self) -> set[str]:
@@ -74,9 +82,12 @@ def _readings(text: str, *, is_stored_number: bool) -> dict[str, float]:
     if plain := _PLAIN.fullmatch(text):
         marks = plain[1] if plain[1] and not is_stored_number else DECIMAL_MARKS
         return dict.fromkeys(marks, float(text.replace(",", ".")))
+    text = text if text.isascii() else keyboard_text(text)
+    if negative := _ACCOUNTING_NEGATIVE.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     found = _NUMBER.fullmatch(text) if len(text) < 80 else None
     if not found:
         return {}
-    sign = -1 if (found[1] or found[2]) in ("-", "−") else 1
+    sign = -1 if "-" in (found[1], found[2]) else 1
     readings = {mark: sign * float(value) for mark, value in digit_readings(found[3], found[4] or "").items()}
     return dict.fromkeys(DECIMAL_MARKS, readings["."]) if is_stored_number and "." in readings else readings

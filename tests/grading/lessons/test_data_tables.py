@@ -16,6 +16,8 @@ BRAZILIAN = "área;bairro;Preço\r\n1.250,5;São José;1.234\r\n0,75;NA;−5\r\n
     "data",
     [
         PLAIN.encode(),
+        PLAIN.replace("-5", "(5)").replace("1234", "１２３４").encode(),
+        PLAIN.replace("-5", "5-").encode(),
         PLAIN.encode("utf-8-sig"),
         BRAZILIAN.replace("−", "-").encode("cp1252"),
         BRAZILIAN.replace(";", "\t").encode("utf-16"),
@@ -28,6 +30,11 @@ def test_every_way_of_saving_gives_the_same_table(data, target):
     table = read_table(data, target)
     assert table.columns == COLUMNS
     assert table.column_named("PREÇO ") == "Preço"
+
+
+def test_numbers_beside_a_repeated_category_are_text():
+    table = read_table(("children,y\n" + "0,1\n1,0\n" * 20 + "3+,1\n3+,0\n").encode())
+    assert {*table.columns["children"]} == {"0", "1", "3+"}
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_the_target():

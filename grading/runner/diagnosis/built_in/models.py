@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,13 @@ from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.predicts.data import Rows
 from grading.runner.judges.built_in.predicts.judge import PredictsJudge
 from grading.runner.judges.built_in.predicts.model import TrainedModel
-from grading.runner.judges.built_in.predicts.probes import Dependence, compare_batches, find_dependence, prove_optimism
+from grading.runner.judges.built_in.predicts.probes import (
+    Dependence,
+    compare_batches,
+    estimates_by_training,
+    find_dependence,
+    prove_optimism,
+)
 from grading.runner.judges.built_in.predicts.scores import is_constant
 from grading.runner.judges.checks import Case
 from grading.sandbox.wire import is_table
@@ -26,6 +32,7 @@ from grading.sandbox.wire import is_table
 CLEAR_GAIN = 0.5
 NEAR_GOAL = 0.8
 SMALL_BATCHES = 8
+MAX_TABLES = 2
 _REJECTIONS = ("below-goal", "depends-on-other-rows", "estimate-far-off", "estimate-from-training")
 
 
@@ -33,19 +40,17 @@ def model_findings(context: DiagnosisContext) -> Iterator[Finding]:
     """Yield the cause of a model's lost marks. A flaw in its score or its estimate comes before a low score."""
     if not isinstance(context.lead.owner, PredictsJudge) or context.lead_failure_id not in _REJECTIONS:
         return
+    diagnoses = [ModelDiagnosis(context, case) for case in context.failing_cases(context.lead)][:MAX_TABLES]
     with suppress(Failure):
         if context.lead_failure_id == "depends-on-other-rows":
-            yield from ModelDiagnosis(context, next(iter(context.failing_cases(context.lead)))).dependence()
-        diagnoses = [ModelDiagnosis(context, case) for case in list(context.failing_cases(context.lead))[:2]]
+            yield from diagnoses[0].dependence()
         if context.lead_failure_id == "estimate-from-training":
             yield from diagnoses[0].optimism()
-        for diagnosis in diagnoses:
-            yield from diagnosis.misread_rows()
-        if context.report.mistakes:
-            return
-        for diagnosis in diagnoses:
-            yield from diagnosis.units()
-        yield from diagnoses[0].fit()
+        steps = [ModelDiagnosis.misread_rows]
+        if not context.report.mistakes:  # one that the author named says more than these
+            steps += [ModelDiagnosis.wrong_estimate, ModelDiagnosis.units, ModelDiagnosis.fit]
+        for step, diagnosis in product(steps, diagnoses):
+            yield from step(diagnosis)
 
 
 class ModelDiagnosis:
@@ -78,13 +83,29 @@ class ModelDiagnosis:
 
     def misread_rows(self) -> Iterator[Finding]:
         """Find that the model is right only for standardised rows, or with its two classes swapped."""
-        model, _ = self._plain
-        if self._gain(self._on_scaled, model.training_score) >= CLEAR_GAIN and self._is_near_goal(self._on_scaled):
-            yield self._finding(message("cause-scaler-left", raw=model.training_score, scaled=self._on_scaled))
+        if self._is_near_goal(self._plain[0].training_score):
+            return
+        model = self._train(self._training)
+        with suppress(Failure):
+            scaled = model.score(self._scaled(self._training))
+            if self._gain(scaled, model.training_score) >= CLEAR_GAIN and self._is_near_goal(scaled):
+                yield self._finding(message("cause-scaler-left", raw=model.training_score, scaled=scaled))
         if len(self._scorer.classes) == 2:
             swapped = self._scorer.score(1 - model.training_predictions, self._training)
             if self._gain(swapped, model.training_score) >= 1 and self._is_near_goal(swapped):
                 yield self._finding(message("cause-swapped", found=model.training_score, swapped=swapped))
+
+    def wrong_estimate(self) -> Iterator[Finding]:
+        """Find that the estimate is far from what the model scores, and is not just its score on the training rows."""
+        model, held_out = self._plain
+        if model.estimate is None:
+            return
+        scores = {"estimate": model.estimate, "held_out": held_out}
+        excess = self._gain(model.estimate, held_out)
+        if excess >= 1 and self._is_near_goal(model.estimate) and not estimates_by_training(model):
+            yield self._finding(message("cause-estimate-high", **scores))
+        elif self._context.lead_failure_id == "estimate-far-off" and excess <= -CLEAR_GAIN:
+            yield self._finding(message("cause-estimate-low", **scores))
 
     def units(self) -> Iterator[Finding]:
         """Find that the same code does far better when it is given standardised columns."""
@@ -109,11 +130,8 @@ class ModelDiagnosis:
 
     @cached_property
     def _plain(self) -> tuple[TrainedModel, float]:
-        """The model as it is graded, with its score on the feedback rows."""
+        """The model as it is graded, which can no longer be asked, with its score on the feedback rows."""
         model = self._train(self._training)
-        self._on_scaled = model.training_score
-        with suppress(Failure):
-            self._on_scaled = model.score(self._scaled(self._training))
         return model, self._held_out_score(model, self._feedback)
 
     def _train(self, rows: Rows) -> TrainedModel:

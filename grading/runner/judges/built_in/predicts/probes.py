@@ -73,7 +73,7 @@ def prove_optimism(model: TrainedModel) -> list[Trial]:
 
     On easy data an honest estimate often equals that score. On a few noisy rows it does not, time after time.
     """
-    if not _estimates_by_training(model) or is_constant(model.training_predictions):
+    if not estimates_by_training(model) or is_constant(model.training_predictions):
         return []
     trials: list[Trial] = []
     with model.session.hidden(), suppress(Failure):
@@ -82,7 +82,7 @@ def prove_optimism(model: TrainedModel) -> list[Trial]:
             again = TrainedModel(model.session, model.function, model.scorer, used)
             if is_constant(again.training_predictions):
                 continue  # a constant scores the same on any rows
-            if again.estimate is None or not _estimates_by_training(again):
+            if again.estimate is None or not estimates_by_training(again):
                 return []
             trials.append(Trial(len(used), again.estimate, again.training_score, again.score(others)))
             if len(trials) == TRIALS:
@@ -102,5 +102,5 @@ def _noisy_split(rows: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
     return noisy.take(few), noisy.take(rest)
 
 
-def _estimates_by_training(model: TrainedModel) -> bool:
+def estimates_by_training(model: TrainedModel) -> bool:
     return model.estimate is not None and math.isclose(model.estimate, model.training_score, abs_tol=ROUNDING)
