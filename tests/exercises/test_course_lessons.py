@@ -12,7 +12,7 @@ from grading.text import LANGUAGES, plain_text
 from tests.exercises.test_svm_lesson import TELLS
 from tests.support.folders import ROOT
 
-LESSONS = [load_lesson(ROOT / "exercises" / name) for name in ("regression", "trees", "networks")]
+LESSONS = [load_lesson(ROOT / "exercises" / name) for name in ("regression", "trees", "networks", "validation")]
 STATEMENTS = [each for lesson in LESSONS for pause in lesson.pauses for each in pause.find(Block).statements]
 
 
@@ -24,7 +24,7 @@ def run(*files):
 
 
 def test_any_instructor_can_change_their_python():
-    assert [trusted_version(lesson.folder) for lesson in LESSONS] == [None] * 3
+    assert [trusted_version(lesson.folder) for lesson in LESSONS] == [None] * 4
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -37,7 +37,7 @@ def test_neither_length_nor_tone_tells_the_true_wording(language):
         assert not re.search(TELLS, f"{true} {false}", re.IGNORECASE), true
         assert statement.explanation[language] and statement.misconception[language]
         true_is_longer += len(true) > len(false)
-    assert 8 <= true_is_longer <= 16
+    assert 1 / 3 <= true_is_longer / len(STATEMENTS) <= 2 / 3
 
 
 @pytest.mark.parametrize(
