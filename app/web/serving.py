@@ -1,4 +1,4 @@
-"""Run an installation's processes: the web server, the graders and the background workers."""
+"""Run an installation's processes: the web server, the graders and the other workers."""
 
 import gc
 import multiprocessing
@@ -8,7 +8,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -30,7 +30,10 @@ from app.web.middleware import Middleware
 from app.web.supervisor import Role, exit_on_signals, supervise
 
 BACKGROUND_NICE = 10
-SANDBOXED_LANES = (Lane.VERDICTS, Lane.DIAGNOSES, Lane.REGRADES)
+# Somebody is looking at a page that waits for these, so they run at the graders' priority.
+FOREGROUND_LANES = (Lane.DRAWINGS, Lane.DRAFTS)
+BACKGROUND_LANES = tuple(lane for lane in Lane if lane not in (Lane.VERDICTS, *FOREGROUND_LANES))
+SANDBOXED_LANES = (Lane.VERDICTS, Lane.DIAGNOSES, Lane.DRAFTS, Lane.REGRADES)
 
 
 def run_web(app: Flask, host: str, port: int) -> None:
@@ -64,8 +67,13 @@ def run_grader(app: Flask, *, unconfined: bool) -> None:
         _work_forever([worker])
 
 
+def run_foreground(app: Flask, *, unconfined: bool) -> None:
+    with storage_errors(), app.app_context():
+        versions = installed_versions()
+    _run_lanes(app, FOREGROUND_LANES, versions, unconfined=unconfined)
+
+
 def run_background(app: Flask, *, unconfined: bool, backups: bool) -> None:
-    """Run every lane but the verdicts', each in a thread."""
     _lower_priority()
     with storage_errors(), app.app_context():
         versions = list(installed_versions())
@@ -74,11 +82,15 @@ def run_background(app: Flask, *, unconfined: bool, backups: bool) -> None:
             back_up_if_due()
         resume_mail()
         db.session.commit()
+    _run_lanes(app, BACKGROUND_LANES, versions, unconfined=unconfined)
+
+
+def _run_lanes(app: Flask, lanes: Iterable[Lane], versions: Collection[str], *, unconfined: bool) -> None:
+    """Run each lane in a thread."""
     with ExitStack() as stack:
         workers = [
             stack.enter_context(Worker(app, lane, versions, unconfined=unconfined and lane in SANDBOXED_LANES))
-            for lane in Lane
-            if lane is not Lane.VERDICTS
+            for lane in lanes
         ]
         _work_forever(workers)
 
@@ -108,10 +120,11 @@ def _work_or_restart(work: Callable[[], None]) -> None:
 
 
 def worker_roles(app: Flask, *, unconfined: bool, backups: bool = False) -> list[Role]:
-    """Return the graders and the background process."""
+    """Return the graders, and the foreground and background processes."""
     grader = Role("grader", partial(run_grader, app, unconfined=unconfined))
+    foreground = Role("foreground", partial(run_foreground, app, unconfined=unconfined))
     background = Role("background", partial(run_background, app, unconfined=unconfined, backups=backups))
-    return [*[grader] * app.config["SETTINGS"].graders, background]
+    return [*[grader] * app.config["SETTINGS"].graders, foreground, background]
 
 
 def run_roles(app: Flask, roles: list[Role], on_start: Callable[[], None]) -> None:

@@ -1,20 +1,20 @@
 """Deliver jobs to workers: through `embedded` on SQLite, and through `postgres` across machines."""
 
-from collections.abc import Collection, Generator
-from typing import Protocol
+from collections.abc import Collection, Generator, Sequence
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
 from app.core.database import db
 from app.core.jobs import embedded
-from app.core.jobs.models import Job, Lane
+from app.core.jobs.models import DUE_JOB, DueJob, Job, Lane
 
 
 class Dispatcher(Protocol):
     """The functions that the modules `embedded` and `postgres` both provide."""
 
-    def dispatch(self, job: Job) -> None:
-        """Have the job delivered at its `not_before`, if the present transaction commits."""
+    def dispatch(self, jobs: Sequence[DueJob]) -> None:
+        """Have each job delivered at its `not_before`, if the present transaction commits."""
 
     def deliveries(self, lane: Lane, versions: Collection[str], *, wait: bool) -> Generator[sa.Update]:
         """Yield, for each due job, the UPDATE that claims it.
@@ -37,12 +37,10 @@ def dispatcher() -> Dispatcher:
     return postgres
 
 
-def write_and_dispatch(statement: sa.Insert | sa.Update) -> bool:
+def write_and_dispatch(statement: sa.Insert | sa.Update, rows: Sequence[dict[str, Any]] | None = None) -> bool:
     """Insert or reschedule jobs, and dispatch them. Return whether the statement affected any."""
-    jobs = db.session.execute(
-        statement.returning(*Job.__table__.c), execution_options={"synchronize_session": False}
-    ).all()
-    for row in jobs:
-        if not row.failed:
-            dispatcher().dispatch(Job(**row._asdict()))
-    return bool(jobs)
+    db.session.flush()
+    written = db.session.connection().execute(statement.returning(*DUE_JOB, Job.failed), rows).all()
+    if due := [DueJob(*job) for *job, failed in written if not failed]:
+        dispatcher().dispatch(due)
+    return bool(written)

@@ -6,7 +6,7 @@ workers also look at the table now and then, for retries, expired leases and the
 
 import os
 import select
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -14,9 +14,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from app.core.database import db, rows_changed, utcnow
-from app.core.jobs.models import LEASE, Job, Lane, is_servable
+from app.core.jobs.models import LEASE, DueJob, Job, Lane, is_servable
 
-RESCAN_SECONDS = 1.0
+RESCAN_SECONDS = 2.0
+MAX_WAKE_UPS = 64  # for one batch of jobs: a worker that is awake goes on until none is due
 
 
 class Notifications:
@@ -40,8 +41,8 @@ class Notifications:
 _notifications: dict[str, Notifications] = {lane: Notifications() for lane in Lane}
 
 
-def dispatch(job: Job) -> None:
-    db.session.info.setdefault("lanes_to_wake", []).append(job.lane)
+def dispatch(jobs: Sequence[DueJob]) -> None:
+    db.session.info.setdefault("lanes_to_wake", []).extend(job.lane for job in jobs[:MAX_WAKE_UPS])
 
 
 @sa.event.listens_for(Session, "after_commit")

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
@@ -20,6 +20,7 @@ class Lane(StrEnum):
     VERDICTS = "verdicts"
     DIAGNOSES = "diagnoses"  # what follows a failing verdict
     DRAWINGS = "drawings"
+    DRAFTS = "drafts"  # an author waits for a lesson to be checked, or an exercise to be tried
     REGRADES = "regrades"
     OUTBOUND = "outbound"  # waits for another service
     MAIL = "mail"  # is paced, and may wait ten minutes for a reply
@@ -51,6 +52,19 @@ class Job(Base):
     def is_still_held(self) -> sa.ColumnElement[bool]:
         """Return the SQL condition that this worker still holds the job's lease."""
         return (Job.id == self.id) & (Job.lease == self.lease)
+
+
+class DueJob(NamedTuple):
+    """What a dispatcher needs to know of a job."""
+
+    id: int
+    lane: str
+    needs: str | None
+    turn: datetime
+    not_before: datetime
+
+
+DUE_JOB = (Job.id, Job.lane, Job.needs, Job.turn, Job.not_before)
 
 
 def is_servable(versions: Collection[str]) -> sa.ColumnElement[bool]:

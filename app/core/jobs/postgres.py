@@ -8,7 +8,7 @@ import asyncio
 import logging
 import queue
 import threading
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,11 +19,12 @@ import sqlalchemy as sa
 from procrastinate.exceptions import ConnectorException
 
 from app.core.database import db, utcnow
-from app.core.jobs.models import HEARTBEAT_SECONDS, LEASE, Job, Lane
+from app.core.jobs.models import DUE_JOB, HEARTBEAT_SECONDS, LEASE, DueJob, Job, Lane
 
 TASK = "margem"
 EPOCH = datetime(2026, 1, 1, tzinfo=UTC)  # a priority has 32 bits, so turns are seconds from here
-POLL_SECONDS = 1  # for jobs that no notification announces, such as retries
+POLL_SECONDS = 5  # for jobs that no notification announces, such as retries
+RESCUING_LANE = Lane.CHORES  # its workers keep looking for the jobs of dead workers, in every lane
 Inbox = queue.SimpleQueue[tuple[sa.Update, Future[None]] | None]
 
 log = logging.getLogger(__name__)
@@ -36,16 +37,22 @@ def queue_name(lane: str, needs: str | None) -> str:
     return f"{lane}:{needs[:24]}" if needs else lane
 
 
-def dispatch(job: Job) -> None:
-    delivery = _deferring.configure_task(
-        TASK,
-        queue=queue_name(job.lane, job.needs),
-        priority=-int((job.turn - EPOCH).total_seconds()),
-        schedule_at=job.not_before if job.not_before > utcnow() else None,
-        connection=db.session.connection().connection.driver_connection,
-    )
+def dispatch(jobs: Sequence[DueJob]) -> None:
+    now = utcnow()
+    deferred = [
+        procrastinate.jobs.Job(
+            task_name=TASK,
+            task_kwargs={"job": job.id, "due": job.not_before.isoformat()},
+            queue=queue_name(job.lane, job.needs),
+            priority=-int((job.turn - EPOCH).total_seconds()),
+            scheduled_at=job.not_before if job.not_before > now else None,
+            lock=None,
+            queueing_lock=None,
+        )
+        for job in jobs
+    ]
     try:
-        delivery.defer(job=job.id, due=job.not_before.isoformat())
+        _deferring.job_manager.batch_defer_jobs(deferred, db.session.connection().connection.driver_connection)
     except ConnectorException as error:
         raise sa.exc.OperationalError(None, None, error.__cause__ or error) from None
 
@@ -55,11 +62,10 @@ def claim_statement(job: int, due: str) -> sa.Update:
 
 
 def resume() -> None:
-    jobs = db.session.scalars(sa.select(Job).filter_by(failed=False).order_by(Job.id)).all()
+    jobs = [DueJob(*row) for row in db.session.execute(sa.select(*DUE_JOB).where(~Job.failed).order_by(Job.id))]
     known = set(db.session.execute(sa.text("SELECT (args->>'job')::int, args->>'due' FROM procrastinate_jobs")))
-    for job in jobs:
-        if (job.id, job.not_before.isoformat()) not in known:
-            dispatch(job)
+    if unknown := [job for job in jobs if (job.id, job.not_before.isoformat()) not in known]:
+        dispatch(unknown)
 
 
 def keep_alive(job: Job) -> None:
@@ -95,14 +101,16 @@ async def _receive(address: str, queues: list[str], wait: bool, inbox: Inbox, st
                 delete_jobs="always",
                 install_signal_handlers=False,
                 fetch_job_polling_interval=POLL_SECONDS,
-                update_heartbeat_interval=HEARTBEAT_SECONDS,
+                abort_job_polling_interval=3600,  # Margem aborts none
+                update_heartbeat_interval=LEASE.total_seconds() / 3,
                 stalled_worker_timeout=LEASE.total_seconds(),
                 shutdown_graceful_timeout=0,
             )
         )
         ends: list[asyncio.Future[None]] = [worker, asyncio.wrap_future(stop)]
+        interval = HEARTBEAT_SECONDS if RESCUING_LANE in queues else None
         while True:
-            ended, _pending = await asyncio.wait(ends, timeout=HEARTBEAT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            ended, _pending = await asyncio.wait(ends, timeout=interval, return_when=asyncio.FIRST_COMPLETED)
             if ended:
                 break
             await _retry_stalled_jobs(app)

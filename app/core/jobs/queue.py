@@ -1,6 +1,6 @@
 """Declare tasks and queue them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Protocol
@@ -56,15 +56,24 @@ class Task:
 
         Jobs that are queued within `behind` of it go first.
         """
-        now = utcnow()
-        turn = now + behind
         if user_id is not None:
             waiting = sa.select(sa.func.count(Job.id)).filter_by(user_id=user_id, lane=self.lane, failed=False)
-            turn += FAIR_SHARE * db.session.execute(waiting).scalar_one()
+            behind += FAIR_SHARE * db.session.execute(waiting).scalar_one()
+        self.enqueue_all({subject: arguments or {}}, user_id=user_id, needs=needs, behind=behind)
+
+    def enqueue_all(
+        self,
+        arguments_by_subject: Mapping[Any, dict[str, Any]],
+        *,
+        user_id: int | None = None,
+        needs: str | None = None,
+        behind: timedelta = timedelta(),
+    ) -> None:
+        """Queue the task for many subjects at once, in their order."""
+        now = utcnow()
         fresh: dict[str, Any] = {
-            "arguments": arguments or {},
             "needs": needs,
-            "turn": turn,
+            "turn": now + behind,
             "not_before": now,
             "created_at": now,
             "tries": 0,
@@ -72,10 +81,16 @@ class Task:
             "gave_way": False,
             "lease": None,
         }
-        row = insert(Job).values(task=self.name, subject=str(subject), lane=self.lane, user_id=user_id, **fresh)
-        write_and_dispatch(
-            row.on_conflict_do_update(index_elements=["task", "subject"], set_=fresh, where=Job.failed.is_(True))
-        )
+        rows = [
+            {"task": self.name, "subject": str(subject), "arguments": arguments, "lane": self.lane, "user_id": user_id}
+            | fresh
+            for subject, arguments in arguments_by_subject.items()
+        ]
+        if rows:
+            new = insert(Job)
+            restart = {name: new.excluded[name] for name in ("arguments", *fresh)}
+            upsert = new.on_conflict_do_update(index_elements=["task", "subject"], set_=restart, where=Job.failed)
+            write_and_dispatch(upsert, rows)
 
     def reschedule(self, subject: object, moment: datetime) -> None:
         """Set when the subject's job runs, unless it is running already."""

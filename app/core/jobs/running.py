@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.core.database import db, rows_changed, utcnow
 from app.core.jobs.dispatch import write_and_dispatch
 from app.core.jobs.models import Job
-from app.core.jobs.preemption import DEFERRAL, Preempted
+from app.core.jobs.preemption import Preempted, turn_after_preemption
 from app.core.jobs.queue import TASKS, TaskFailed
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def run(job: Job) -> None:
     except sa.exc.OperationalError:
         raise
     except Preempted:
-        requeue(job, gave_way=True, turn=job.created_at + DEFERRAL)
+        requeue(job, gave_way=True, turn=turn_after_preemption(job))
     except TaskFailed as error:
         _fail(job, error)
     except Exception as error:

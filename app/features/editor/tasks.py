@@ -50,7 +50,7 @@ def _give_up(job: Job) -> None:
     db.session.execute(sa.update(DraftRun).filter_by(**job.arguments).values(outcome={"fault": True}))
 
 
-@task("run-draft", Lane.DIAGNOSES, max_tries=2, give_up=_give_up)
+@task("run-draft", Lane.DRAFTS, max_tries=2, give_up=_give_up)
 def run_draft(job: Job) -> Save | None:
     if (run := db.session.get(DraftRun, job.arguments)) is None:
         return None

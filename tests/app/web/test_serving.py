@@ -83,7 +83,7 @@ def test_dead_processes_are_replaced_and_none_outlives_the_supervisor(room, stud
     assert {file.path for file in supervisor.open_files()} == {str(server.log)} and not supervisor.net_connections()
 
     everyone = supervisor.children(recursive=True)
-    assert {child(server, role) for role in ("web", "grader", "background")} < set(everyone)
+    assert {child(server, role) for role in ("web", "grader", "foreground", "background")} < set(everyone)
     server.process.kill()
     eventually(lambda: not any(process.is_running() and process.status() != "zombie" for process in everyone))
 

@@ -56,9 +56,10 @@ def start(by: Membership, item: Item) -> None:
     db.session.add(run)
     record(by, "regrade-started", {"running": (False, True)}, item_id=item.id)
     db.session.flush()
-    for submission_id in db.session.scalars(_graded_attempts(item)).all():
-        arguments = {"regrade": run.id, "submission": submission_id}
-        tasks.regrade.enqueue(f"{run.id}:{submission_id}", **grading_job(item, **arguments))
+    job = grading_job(item, regrade=run.id)
+    attempts = db.session.scalars(_graded_attempts(item))
+    arguments = {f"{run.id}:{attempt}": job["arguments"] | {"submission": attempt} for attempt in attempts}
+    tasks.regrade.enqueue_all(arguments, needs=job["needs"])
 
 
 def progress(run: Regrade) -> RegradeProgress:

@@ -13,7 +13,7 @@ from flask import g
 from app.core.database import db, rows_changed
 from app.core.drawings import save_drawing
 from app.core.jobs.models import Job, Lane
-from app.core.jobs.preemption import Preempted, verdict_preemption_check, wait_for_graders
+from app.core.jobs.preemption import Preempted, search_preemption_check, verdict_preemption_check, wait_for_graders
 from app.core.jobs.queue import Save, TaskFailed, task
 from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
@@ -93,6 +93,8 @@ def allows_search(submission: CodeSubmission) -> bool:
 def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) -> Save | None:
     """Add to a result's report what the grader's method of that name finds."""
     preemption = wait_for_graders(job)
+    if step != "explain":
+        preemption = search_preemption_check(job, g.worker.versions)
     if (result := db.session.get(Result, int(job.subject))) is None:
         return None
     submission = db.session.get_one(CodeSubmission, result.submission_id)

@@ -46,7 +46,7 @@ def test_confirmed_keys_are_published_with_all_else_kept(app, room, page, monkey
     monkeypatch.setattr("app.features.editor.tasks.check_lesson", lambda *_, **__: [])
     chosen = choices(page, "Confirm", "Flip", "Confirm", "True")
     room.instructor.fill(page, chosen | {"publish": ""}, "#keys")
-    run_jobs(app, Lane.DIAGNOSES)
+    run_jobs(app, Lane.DRAFTS)
     move = f"{room.url}/rules/versions/lecture-11-svm/1"
     assert move in room.instructor.get("/lessons/lecture-11-svm").text
     room.instructor.submit(room.instructor.get(move), "#move")

@@ -268,10 +268,10 @@ def test_an_exercise_needs_no_checks(room, author, student, work_off):
     }
     fields |= {"examples": "mean([1, 2, 6])\nmean([])", "mistake.0.code": "def mean(values):\n    return sum(values)"}
     write(author, page, fields | {"do": "check"})
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     assert "ZeroDivisionError" in text_of(author.get(page.request.path), "#writing")
     publish(author, "/lessons/means")
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     assert not published()
 
     trial = write(
@@ -281,11 +281,11 @@ def test_an_exercise_needs_no_checks(room, author, student, work_off):
     )
     assert "NotImplementedError" in text_of(trial, "#code")
     author.submit(trial, "main form", {"code": "def mean(values): return sum(values)"})
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     assert "No division" in text_of(author.get(trial.request.path), "#report")
 
     publish(author, "/lessons/means")
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     author.post(f"{room.url}/rules/lessons", {"lesson": "means"})
     room.lesson = "means"
     report = room.upload(student, "the-mean", "def mean(values): return sum(values)").request.path
@@ -307,11 +307,11 @@ def test_only_an_administrator_publishes_trusted_python(room, author, work_off, 
     ):
         assert "Only an administrator" in text_of(author.post(f"{front}/{path}", data))
     assert "Only an administrator" in text_of(write(author, f"{front}/exercises/knn", {"do": "check"}))
-    assert work_off(Lane.DIAGNOSES) == 0 and not ran.exists()
+    assert work_off(Lane.DRAFTS) == 0 and not ran.exists()
     administrator = room.add(Role.INSTRUCTOR, is_admin=True)
     author.post(f"{front}/authors", {"login": administrator.user.email})
     publish(administrator, front)
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     assert ran.exists() and len(published()) == 1
 
 
@@ -324,7 +324,7 @@ def test_the_built_in_lesson_is_copied_reworded_and_takes_its_place(room, author
     write(author, f"{path}/pauses/1", {"ask.1.statement.0.text.en": "In my own words."})
     write(author, f"{path}/pauses/2")
     publish(author, path)
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     author.submit(author.get(soup(author.get(path)).select_one("#publish a[href*='/versions/']")["href"]), "main form")
     changed = [(item.kind, item.slug) for item in course_items(room.course) if item.snapshot_id != before[item.id]]
     assert changed == [("block", "1")] and room.grade(student, "block").score == 1
