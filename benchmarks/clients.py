@@ -2,9 +2,10 @@
 
 import locust  # isort: skip (it patches the standard library for gevent)
 
+import random
 import re
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -80,8 +81,28 @@ class Phone:
             == 204
         )
 
-    def upload(self, source: str) -> int | None:
-        """Send a soft-margin solver, and return the submission's id if it was acknowledged."""
-        path = f"{self.site.home}/exercises/{self.site.items['code', 'soft-margin'].id}"
+    def follow_report(self, submission_id: int) -> Iterator[str]:
+        """Do as report.js does, until nothing more is to come. Yield the page at each new stage."""
+        state = None
+        while state != "":
+            page = self.get("report", f"{self.site.home}/submissions/{submission_id}", by_script=True).text or ""
+            if not (found := re.search(r'data-progress="(.*?)" data-state="(.*?)"', page)):
+                gevent.sleep(2)
+                continue
+            yield page
+            address, state = found.groups()
+            if state:
+                self._wait_for_next_stage(address, state)
+
+    def _wait_for_next_stage(self, address: str, state: str) -> None:
+        stage = state.partition(":")[0]
+        while state.startswith(f"{stage}:"):
+            reply = self.get("waiting report", f"{address}?after={state}")
+            state = reply.text if reply.status_code == 200 else state
+            gevent.sleep(random.uniform(0.1, 0.5) if reply.status_code == 200 else 1.6)
+
+    def upload(self, source: str, exercise: str = "soft-margin") -> int | None:
+        """Send a solver, and return the submission's id if it was acknowledged."""
+        path = f"{self.site.home}/exercises/{self.site.items['code', exercise].id}"
         response = self.post("upload", path, {"code": source})
         return int(response.headers["Location"].rpartition("/")[2]) if response.status_code == 303 else None

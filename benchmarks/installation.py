@@ -133,7 +133,7 @@ class Installation(ExitStack):
             time.sleep(0.5)
 
     def children(self, role: str) -> list[psutil.Process]:
-        """The supervisor's processes with this role: web, grader or background."""
+        """The supervisor's processes with this role: web, grader, foreground or background."""
         found = []
         for child in self.server.children():
             with suppress(psutil.Error):

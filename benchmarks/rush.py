@@ -41,15 +41,15 @@ class Rush:
         while (submission_id := phone.upload(source)) is None and time.monotonic() < deadline:
             gevent.sleep(2)
         self.sent[submission_id or 0], sent_at = source, time.monotonic()
-        while submission_id and time.monotonic() < deadline:
-            page = phone.get("report", f"{self.site.home}/submissions/{submission_id}", by_script=True).text or ""
-            if score := re.search(r"verdict-score[^>]*>(\d+)%", page):
-                self.told[submission_id] = int(score[1])
-                self.waits += [time.monotonic() - sent_at] * (ENDLESS not in source)
-                return
-            self.places += map(int, re.findall(r"number (\d+) in line", page))
-            wait = re.search(r'data-refresh="(\d+)"', page)
-            gevent.sleep(int(wait[1]) / 1000 if wait else 2)
+        if submission_id is None:
+            return
+        with gevent.Timeout(PATIENCE_SECONDS, False):
+            for page in phone.follow_report(submission_id):
+                if score := re.search(r"verdict-score[^>]*>(\d+)%", page):
+                    self.told[submission_id] = int(score[1])
+                    self.waits += [time.monotonic() - sent_at] * (ENDLESS not in source)
+                    return
+                self.places += map(int, re.findall(r'id="place">(\d+)', page))
 
     def scores_when_idle(self, submission_ids: list[int]) -> dict[int, float]:
         """Forget these results, and have the same workers grade them again with nothing else to do."""

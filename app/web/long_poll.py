@@ -1,8 +1,9 @@
-"""Answer the long polls of phones that watch a course's version counter, without entering the WSGI application.
+"""Answer the long polls of phones in a lecture and of waiting reports, without entering the WSGI application.
 
-`/pulse/TOKEN?after=N` waits until the counter has passed N. The reply is the counter and, on the following lines, the
-page that the holder of a `ticket` may see. A waiting phone is a coroutine. One thread reads the counters for all of
-them from the database, so it does not matter which process or machine made the change.
+`/pulse/TOKEN?after=N` waits until a course's counter has passed N. The reply is the counter and, on the following
+lines, the page that the holder of a `ticket` may see. `/progress/TOKEN?after=STATE` waits until a submission has
+another state. A waiting request is a coroutine. One thread reads the values for all of them from the database, so it
+does not matter which process or machine made the change.
 """
 
 import asyncio
@@ -11,20 +12,23 @@ import logging
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
 from flask import Flask
 from granian.rsgi import Scope
 
 from app.core.pages.headers import SECURITY_HEADERS
+from app.domain.work.submissions import progress
 from app.features.study import broadcast
 
-ADDRESS = re.compile(r"/pulse/([\w-]{1,64})", re.ASCII)
-READ_SECONDS = 0.1
+ADDRESS = re.compile(r"/(pulse|progress)/([\w-]{1,64})", re.ASCII)
+COUNTER_READ_SECONDS = 0.1
+PROGRESS_READ_SECONDS = 0.25
 WAIT_SECONDS = 15  # less than the timeouts of a proxy and of `margem.request`
 HEADERS = [("Content-Type", "text/plain; charset=utf-8"), ("Cache-Control", "no-store"), *SECURITY_HEADERS.items()]
 
@@ -40,53 +44,85 @@ class GzippedPages(NamedTuple):
     round: int
 
 
-class Room:
-    """The phones that wait on one course's counter."""
+class Room(Generic[T]):
+    """The requests that wait on one value."""
 
     def __init__(self) -> None:
-        self.version: int | None = None
+        self.value: T | None = None
         self.changed = asyncio.Event()
         self.is_closed = False
         self.last_polled_at = time.monotonic()
         self.cache: dict[Hashable, asyncio.Future[Any]] = {}
         self.cache_expires_at = 0.0
 
-    def set_version(self, version: int | None) -> None:
-        """Wake the waiting phones. None closes the room."""
-        self.version = version
-        self.is_closed = version is None
+    def set_value(self, value: T | None) -> None:
+        """Wake the waiting requests. None closes the room."""
+        self.value = value
+        self.is_closed = value is None
         self.cache_expires_at = 0.0
         self.changed.set()
         self.changed = asyncio.Event()
 
-    async def wait_until_past(self, version: int) -> None:
+    async def wait_for(self, is_news: Callable[[T], bool]) -> T | None:
+        """Return the value once it is news, or the time is up. None means that it could not be read."""
         self.last_polled_at = time.monotonic()
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_SECONDS):
-                while not self.is_closed and (self.version is None or self.version <= version):
+                while not self.is_closed and (self.value is None or not is_news(self.value)):
                     await self.changed.wait()
+        return self.value
+
+
+class Watcher(Generic[T]):
+    """Keeps a room for each token that was polled lately, and reads all their values at an interval."""
+
+    def __init__(self, read: Callable[[list[str]], Awaitable[dict[str, T] | None]], interval: float) -> None:
+        self.read = read
+        self.interval = interval
+        self.rooms: defaultdict[str, Room[T]] = defaultdict(Room)
+        self.task: asyncio.Task[None] | None = None
+
+    def room(self, token: str) -> Room[T]:
+        if self.task is None or self.task.done():
+            self.task = asyncio.create_task(self._watch())
+        return self.rooms[token]
+
+    async def _watch(self) -> None:
+        while rooms := dict(self.rooms):
+            values = await self.read(list(rooms)) or {}
+            for token, room in rooms.items():
+                is_idle = time.monotonic() > room.last_polled_at + 2 * WAIT_SECONDS
+                value = None if is_idle else values.get(token)
+                if value is None:
+                    del self.rooms[token]
+                if value is None or value != room.value:
+                    room.set_value(value)
+            await asyncio.sleep(self.interval)
 
 
 class LongPolls:
     def __init__(self, app: Flask) -> None:
         self.app = app
-        self.rooms: defaultdict[str, Room] = defaultdict(Room)
         self.thread = ThreadPoolExecutor(1)
-        self.watcher: asyncio.Task[None] | None = None
+        self.counters = Watcher[int](partial(self._run_in_thread, broadcast.versions), COUNTER_READ_SECONDS)
+        self.submissions = Watcher[str](partial(self._run_in_thread, progress.states), PROGRESS_READ_SECONDS)
 
     async def reply(self, scope: Scope) -> Reply | None:
         """Answer a long poll. Return None for any other request, or a bad one: the application handles those."""
         match = ADDRESS.fullmatch(scope.path)
         if scope.method != "GET" or not match:
             return None
-        token = match[1]
+        kind, token = match.groups()
         query = dict(parse_qsl(scope.query_string[:500]))
+        if kind == "pulse":
+            return await self._pulse(scope, token, query)
+        state = await self.submissions.room(token).wait_for(lambda state: state != query.get("after"))
+        return None if state is None else (200, HEADERS, state.encode())
+
+    async def _pulse(self, scope: Scope, token: str, query: dict[str, str]) -> Reply | None:
         after = int(query["after"]) if re.fullmatch("[0-9]{1,10}", query.get("after", "")) else -1
-        room = self.rooms[token]
-        if self.watcher is None or self.watcher.done():
-            self.watcher = asyncio.create_task(self._watch_counters())
-        await room.wait_until_past(after)
-        version = room.version
+        room = self.counters.room(token)
+        version = await room.wait_for(lambda version: version > after)
         if version is None:
             return None
         page = None
@@ -99,7 +135,7 @@ class LongPolls:
         return 200, HEADERS, gzip.decompress(page)
 
     async def _page(
-        self, room: Room, token: str, version: int, user_id: int, language: str, *, is_next: bool
+        self, room: Room[int], token: str, version: int, user_id: int, language: str, *, is_next: bool
     ) -> bytes | None:
         """Return the shared page that suits this student, or None if they must fetch their own."""
         listeners = await self._cached(room, broadcast.students_sharing_page, token) or {}
@@ -113,7 +149,7 @@ class LongPolls:
             return pages.full_page
         return pages.open_round if is_next and listener.last_round < pages.round else None
 
-    async def _cached(self, room: Room, work: Callable[..., T], *arguments: Hashable) -> T | None:
+    async def _cached(self, room: Room[int], work: Callable[..., T], *arguments: Hashable) -> T | None:
         """Call `work`, sharing its result among all who ask within a second and before the counter changes."""
         if time.monotonic() > room.cache_expires_at:
             room.cache = {}
@@ -129,23 +165,11 @@ class LongPolls:
             try:
                 with self.app.app_context():
                     return work(*arguments)
-            except Exception as error:  # the phones then ask the application
-                log.warning("Phones could not be answered together: %s", type(error).__name__)
+            except Exception as error:  # the pages then ask the application
+                log.warning("Long polls could not be answered together: %s", type(error).__name__)
                 return None
 
         return asyncio.get_running_loop().run_in_executor(self.thread, run)
-
-    async def _watch_counters(self) -> None:
-        while rooms := dict(self.rooms):
-            versions = await self._run_in_thread(broadcast.versions, list(rooms)) or {}
-            for token, room in rooms.items():
-                is_idle = time.monotonic() > room.last_polled_at + 2 * WAIT_SECONDS
-                version = None if is_idle else versions.get(token)
-                if version is None:
-                    del self.rooms[token]
-                if version is None or version != room.version:
-                    room.set_version(version)
-            await asyncio.sleep(READ_SECONDS)
 
 
 def _gzipped_pages(token: str, version: int, section_id: int | None, language: str) -> GzippedPages | None:

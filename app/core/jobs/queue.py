@@ -134,13 +134,8 @@ def reschedule_stranded_jobs(lanes: Collection[Lane]) -> None:
     write_and_dispatch(stranded.values(not_before=now, turn=now, created_at=now))
 
 
-def is_running(job: Job) -> bool:
-    """Return whether a live worker holds the job."""
-    holder = sa.select(Heartbeat.worker).filter_by(worker=(job.lease or "").rpartition("/")[0]).where(is_alive())
-    return job.lease is not None and db.session.scalar(holder) is not None
-
-
-def place_in_queue(job: Job) -> int:
-    """Return the job's position in its lane, where 1 is next."""
-    ahead = sa.select(sa.func.count(Job.id)).filter_by(lane=job.lane, failed=False, lease=None)
-    return db.session.execute(ahead.where(Job.turn < job.turn)).scalar_one() + 1
+def places_in_queue(lane: Lane) -> dict[int, int]:
+    """Return the place of each job that no live worker holds, by its id. Place 1 is next."""
+    is_running = sa.exists().where(Job.lease.startswith(Heartbeat.worker + "/"), is_alive())
+    waiting = sa.select(Job.id).filter_by(lane=lane, failed=False).where(Job.lease.is_(None) | ~is_running)
+    return {job_id: place for place, job_id in enumerate(db.session.scalars(waiting.order_by(Job.turn, Job.id)), 1)}

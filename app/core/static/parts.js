@@ -2,6 +2,7 @@
 // server's state differs, so whatever is being typed in the others stays untouched.
 const margem = {
   sleep: (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds)),
+  randomBetween: (least, most) => least + Math.random() * (most - least),
   asked: 0, // the number of the latest request for the page
   shown: 0, // the number of the latest reply that was shown
   connected: (isConnected) => (document.getElementById("offline").hidden = isConnected),

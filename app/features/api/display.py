@@ -19,7 +19,8 @@ from app.domain.courses.rules.grades import Grade
 from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.identity.models import User
 from app.domain.work.submissions.models import CodeSubmission, Result
-from app.domain.work.submissions.presentation import check_figure, progress_of
+from app.domain.work.submissions.presentation import check_figure
+from app.domain.work.submissions.progress import progress_for_reader
 from app.features.api import documents, sections
 from app.features.api.source_map import SourceMap
 from grading.reports import Report, condense, instance_source, render_report, table_as_text
@@ -81,9 +82,9 @@ def _as_text(shown: Display, source_map: SourceMap, footer: str) -> str:
 
 def display_of(submission: CodeSubmission, source_map: SourceMap, seen: str | None) -> documents.Document:
     """Return a submission's display document. If its state is the one that the client has `seen`, return only that."""
-    progress = progress_of(submission)
+    progress = progress_for_reader(submission)
     result = submission.result
-    state = f"{result and result.id}-{submission.set_aside}-{progress.place}-{progress.diagnosis_step}"
+    state = f"{result and result.id}-{submission.set_aside}-{progress.place}-{progress.step}"
     if state == seen:
         return {"state": state}
     item = submission.item
@@ -101,7 +102,7 @@ def display_of(submission: CodeSubmission, source_map: SourceMap, seen: str | No
     encoded = shown.picture and base64.b64encode(shown.picture).decode()
     return {
         "state": f"{state}-drawing" if is_drawing else state,
-        "complete": document["status"] != "queued" and not (progress.diagnosis_step or is_drawing),
+        "complete": document["status"] != "queued" and not (progress.step or is_drawing),
         "submission": document,
         "html": render_template(
             "api/display.html", shown=shown, source_map=source_map, marks=MARKS, encoded=encoded, **footer

@@ -8,7 +8,8 @@ from flask_babel import _, ngettext
 from app.core.pages.languages import percent
 from app.domain.courses.rules.grades import Grade
 from app.domain.work.submissions.models import CodeSubmission, Use
-from app.domain.work.submissions.presentation import GradingProgress, headline
+from app.domain.work.submissions.presentation import headline
+from app.domain.work.submissions.progress import GradingProgress
 from grading.reports import RenderedCheck, RenderedReport
 
 

@@ -24,7 +24,8 @@ from app.domain.grades.gradebook.exports import grade_table
 from app.domain.work.submissions.exercise_matching import best_matching_exercise
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission
-from app.domain.work.submissions.presentation import progress_of, rendered_report, submission_or_404
+from app.domain.work.submissions.presentation import rendered_report, submission_or_404
+from app.domain.work.submissions.progress import progress_of
 from app.domain.work.submissions.submitting import submit_code
 from app.features.api import documents
 from app.features.api.client_file import FILE_NAME, client_source
@@ -150,7 +151,7 @@ def submissions() -> ResponseReturnValue:
 @allow(Access.MEMBER)
 def submission(submission_id: int) -> ResponseReturnValue:
     found = _readable_submission(submission_id)
-    is_diagnosing = bool(progress_of(found).diagnosis_step)
+    is_diagnosing = bool(progress_of(found).step)
     report = found.result and documents.report(rendered_report(found, found.result)) | {"diagnosing": is_diagnosing}
     return documents.submission(found) | {"source": found.source, "report": report}
 

@@ -20,6 +20,7 @@ UNRESTRICTED_ENDPOINTS = {
     "web.healthz",
     "web.choose_language",
     "live_page.pulse",
+    "grading_progress.state",
     "content.image",
     "content.reading",
     "accounts.login",

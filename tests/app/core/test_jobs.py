@@ -182,6 +182,30 @@ def test_a_diagnosis_waits_and_stops_while_the_graders_are_behind(app, room, stu
     assert run_jobs(app, Lane.DIAGNOSES, shared_sandbox, limit=1) == 1 and tasks.explain.job(1) is None
 
 
+def test_a_search_gives_way_to_a_cause_and_keeps_its_place(app, monkeypatch):
+    monkeypatch.setattr(preemption, "CHECK_INTERVAL", timedelta(0))
+    tasks.locate.enqueue(1, behind=tasks.SEARCH_DELAY)
+    tasks.locate.enqueue(2, behind=tasks.SEARCH_DELAY)
+    db.session.commit()
+    search = tasks.locate.job(1)
+    check = preemption.search_preemption_check(search, ())
+    assert not check.should_preempt()
+
+    tasks.explain.enqueue(3)
+    db.session.commit()
+    assert check.should_preempt() and preemption.turn_after_preemption(search) == search.turn
+
+
+def test_jobs_queued_in_bulk_are_each_delivered_once_and_failed_ones_restart(work_off):
+    compare.enqueue_all({401: {}, 402: {}})
+    db.session.execute(sa.update(Job).filter_by(subject="402").values(failed=True, tries=3))
+    compare.enqueue_all({subject: {"again": True} for subject in (401, 402, 403)})
+    compare.enqueue_all({})
+    jobs = db.session.execute(sa.select(Job.arguments, Job.tries).filter_by(task=compare.name).order_by(Job.id)).all()
+    assert jobs == [({}, 0), ({"again": True}, 0), ({"again": True}, 0)]
+    assert work_off(Lane.CHORES) == 3
+
+
 def test_a_waiting_worker_is_woken_by_a_new_job(app, monkeypatch):
     monkeypatch.setattr(embedded, "RESCAN_SECONDS", 600)
     monkeypatch.setattr(postgres, "POLL_SECONDS", 600)

@@ -24,6 +24,7 @@ FOR_STRANGERS = {
     *("api.client", "api_sign_in.code", "api_sign_in.token"),
     *("launch.keys", "launch.key_to_paste", "launch.login", "launch.launch", "launch.arrive"),
     *("forgot.ask", "oidc.begin", "oidc.arrive", "oidc.first_time", "places.take", "places.claim"),
+    "grading_progress.state",
 }
 FOR_ANY_ACCOUNT = FOR_STRANGERS | {"accounts.account", "courses.mine", "content.reading"}
 FOR_ANY_ACCOUNT |= {"oidc.disconnect", "tokens.connect", "tokens.answered", "tokens.revoke"}

@@ -45,6 +45,8 @@ class Result(Base):
     mistakes: Mapped[list[str]]
     symptom: Mapped[str | None]  # the ids of its check and its message
     cause: Mapped[str | None]  # its kind and the id of its message
+    # A later upload came before its diagnosis had run. It is diagnosed if somebody opens its report.
+    diagnosis_dropped: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     graded_at: Mapped[datetime] = mapped_column(default=utcnow)
     report: Mapped[str] = mapped_column(deferred=True)
 

@@ -1,13 +1,10 @@
-"""Load what a page or a notebook shows of a submission: its progress, report, headline and figures."""
-
-from typing import NamedTuple
+"""Load what a page or a notebook shows of a submission: its report, headline and figures."""
 
 from flask import abort
 from flask_babel import _
 
 from app.core.database import db
 from app.core.drawings import get_drawing
-from app.core.jobs.queue import is_running, place_in_queue
 from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import drawing_job, lesson_of
@@ -17,31 +14,11 @@ from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from grading.reports import RenderedReport, Report, render_report
 
 
-class GradingProgress(NamedTuple):
-    place: int  # in the queue; 0 once it runs
-    gave_way: bool  # it was preempted by quicker submissions
-    diagnosis_step: str | None  # the step of the diagnosis that is still to come
-
-
 def submission_or_404(submission_id: int) -> CodeSubmission:
     submission = db.session.get(CodeSubmission, submission_id)
     if submission is None or submission.item.course_id != course().id:
         abort(404)
     return submission if member().is_staff or submission.user_id == member().user_id else abort(404)
-
-
-def progress_of(submission: CodeSubmission) -> GradingProgress:
-    """Return how far grading and diagnosis have got.
-
-    Call it before reading `submission.result`: a job is deleted as its result is saved, so one of the two is seen.
-    """
-    job = tasks.grade.job(submission.id)
-    result = submission.result
-    return GradingProgress(
-        place=place_in_queue(job) if job and not is_running(job) else 0,
-        gave_way=bool(job and job.gave_way),
-        diagnosis_step=tasks.pending_diagnosis(result) if result else None,
-    )
 
 
 def rendered_report(submission: CodeSubmission, result: Result) -> RenderedReport:

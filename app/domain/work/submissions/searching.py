@@ -10,6 +10,7 @@ from app.domain.courses.items.access import grading_job
 from app.domain.courses.members.models import Membership
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.progress import progress_of
 from grading.reports import Report
 
 
@@ -28,8 +29,9 @@ def ask_for_search(submission: CodeSubmission) -> None:
     db.session.execute(
         locked(sa.select(Membership.role).filter_by(course_id=item.course_id, user_id=submission.user_id))
     )
+    progress = progress_of(submission)
     result = submission.result
-    if result is None or tasks.pending_diagnosis(result):
+    if result is None or progress.step:
         return
     if not tasks.allows_search(submission):
         raise Refusal(_("Only your latest file is searched, and only where your instructor allows it."))

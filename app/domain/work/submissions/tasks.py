@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -82,25 +83,36 @@ def _run_grading(
     return save
 
 
-def allows_search(submission: CodeSubmission) -> bool:
-    """Whether the instructor lets a slip be searched for, and this is its author's latest upload."""
-    latest_id = sa.select(sa.func.max(CodeSubmission.id)).filter_by(
+def _is_superseded(submission: CodeSubmission) -> bool:
+    """Whether its author has sent later code for the same exercise and use."""
+    later = sa.select(CodeSubmission.id).filter_by(
         item_id=submission.item_id, user_id=submission.user_id, use=submission.use
     )
-    return not submission.item.rules.skip_search and db.session.scalar(latest_id) == submission.id
+    return db.session.scalar(later.where(CodeSubmission.id > submission.id).limit(1)) is not None
+
+
+def allows_search(submission: CodeSubmission) -> bool:
+    """Whether the instructor lets a slip be searched for, and this is its author's latest upload."""
+    return not submission.item.rules.skip_search and not _is_superseded(submission)
+
+
+def _note_dropped(result_id: int) -> None:
+    db.session.execute(sa.update(Result).filter_by(id=result_id).values(diagnosis_dropped=True))
 
 
 def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) -> Save | None:
     """Add to a result's report what the grader's method of that name finds."""
     preemption = wait_for_graders(job)
-    if step != "explain":
-        preemption = search_preemption_check(job, g.worker.versions)
     if (result := db.session.get(Result, int(job.subject))) is None:
         return None
     submission = db.session.get_one(CodeSubmission, result.submission_id)
     may_search = allows_search(submission)
-    if step != "explain" and not may_search:
-        return None
+    if step != "explain":
+        if not may_search:
+            return None
+        preemption = search_preemption_check(job, g.worker.versions)
+    elif _is_superseded(submission) and not job.arguments.get("is_wanted"):
+        return partial(_note_dropped, result.id)
     narrows_next = step == "explain" and may_search and not result.regrade_id
     folder = lesson_folder(job, submission.item.lesson_id)
     exercise = exercise_of(result.snapshot_id)
@@ -111,14 +123,20 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) 
         report = getattr(worker_grader(), step)(folder, exercise, source, seed, report, preemption.should_preempt)
 
     def save() -> None:
-        still_exists = rows_changed(sa.update(Result).filter_by(id=result.id).values(Result.columns_of(report)))
+        columns = Result.columns_of(report) | {"diagnosis_dropped": False}
+        still_exists = rows_changed(sa.update(Result).filter_by(id=result.id).values(columns))
         if still_exists and narrows_next and report.is_worth_narrowing:
             narrow.enqueue(result.id, job.arguments, user_id=submission.user_id, needs=job.needs, behind=NARROW_DELAY)
 
     return save
 
 
-@task("explain", Lane.DIAGNOSES, max_tries=2)
+def _leave_undiagnosed(job: Job) -> None:
+    """Stop the report's readers from asking again for a diagnosis that keeps failing."""
+    db.session.execute(sa.update(Result).filter_by(id=int(job.subject)).values(diagnosis_dropped=False))
+
+
+@task("explain", Lane.DIAGNOSES, max_tries=2, give_up=_leave_undiagnosed)
 def explain(job: Job) -> Save | None:
     """Look for the cause, and for a small instance on which the code fails."""
     return _run_diagnosis_step(job, "explain")
@@ -134,14 +152,6 @@ def narrow(job: Job) -> Save | None:
 def locate(job: Job) -> Save | None:
     """Look for a slip in the whole file, as its author asked."""
     return _run_diagnosis_step(job, "locate")
-
-
-def pending_diagnosis(result: Result) -> str | None:
-    """Return the name of the step of the result's diagnosis that is queued or running."""
-    steps = [step.name for step in (explain, narrow, locate)]
-    return db.session.scalar(
-        sa.select(Job.task).filter_by(subject=str(result.id), failed=False).where(Job.task.in_(steps))
-    )
 
 
 def _set_aside(job: Job) -> None:

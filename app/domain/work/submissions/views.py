@@ -22,10 +22,10 @@ from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.presentation import (
     check_figure,
     headline,
-    progress_of,
     rendered_report,
     submission_or_404,
 )
+from app.domain.work.submissions.progress import progress_for_reader, progress_token
 from app.domain.work.submissions.searching import ask_for_search, can_be_searched
 from app.domain.work.submissions.submitting import queue_for_grading
 from grading.reports import RenderedCheck, Report, condense, instance_npz
@@ -44,7 +44,7 @@ def _check_or_404(submission: CodeSubmission, check_id: str) -> tuple[Result, Re
 def report(submission_id: int) -> str:
     submission = submission_or_404(submission_id)
     item = submission.item
-    progress = progress_of(submission)
+    progress = progress_for_reader(submission)
     result = submission.result
     worded = rendered_report(submission, result) if result else None
     skipped = worded.skipped if worded else ()
@@ -59,11 +59,11 @@ def report(submission_id: int) -> str:
         report=worded and condense(worded, language()),
         headline=worded and headline(submission, worded),
         diagnosis_step=progress.diagnosis_step,
-        offers_search=is_open_to_author and not progress.diagnosis_step and can_be_searched(submission),
+        offers_search=is_open_to_author and not progress.step and can_be_searched(submission),
         is_installed=is_installed(item),
         skipped_lines={line for part in skipped for line in range(part.first_line, part.last_line + 1)},
-        place=progress.place,
-        gave_way=progress.gave_way,
+        progress=progress,
+        progress_url=url_for("grading_progress.state", token=progress_token(submission.id)),
         pause_numbers={slug: number for number, slug in lesson_pauses(course(), item.lesson_id)} if result else {},
     )
 

@@ -246,7 +246,7 @@ def test_the_line_is_sought_on_request_unless_the_instructor_says_no(room, stude
     assert work_off(Lane.DIAGNOSES) == is_searched
     page = student.get(path)
     assert not soup(page).select("#search form")
-    assert "A small instance that fails" in text_of(page) and not soup(page).select("[data-refresh]")
+    assert "A small instance that fails" in text_of(page) and soup(page).select("#progress[data-state='']")
     assert ("Code cell 2, line 26" in text_of(page)) == is_searched and "(alpha * y) @ X" not in page.text
     download = student.get(soup(page).select_one("a[href$='.npz']")["href"])
     assert "soft-margin-weights.npz" in download.headers["Content-Disposition"]
