@@ -15,7 +15,7 @@ from typing import Self
 import psutil
 import sqlalchemy as sa
 
-from app.core.database import db
+from app.core.database import db, utcnow
 from app.core.jobs.models import Heartbeat, Job, Lane, is_alive
 from app.core.settings import Settings
 from app.domain.content.snapshots import lessons
@@ -87,6 +87,7 @@ class Installation(ExitStack):
             User(name=f"Person {n}", email=f"p{n}@example.org", password_hash=password_hash) for n in range(count + 1)
         ]
         self.instructor, *self.students = people
+        self.instructor.can_create_courses = True
         for person in people:
             role = Role.INSTRUCTOR if person is self.instructor else Role.STUDENT
             db.session.add(Membership(course=course, user=person, role=role))
@@ -131,6 +132,22 @@ class Installation(ExitStack):
         deadline = time.monotonic() + seconds
         while self.count(Job.lane == Lane.VERDICTS, ~Job.failed) and time.monotonic() < deadline:
             time.sleep(0.5)
+
+    def wait_for_jobs(self, seconds: int = 300) -> None:
+        """Wait until no job is running or due."""
+        deadline = time.monotonic() + seconds
+        while self.count(Job.lease.is_not(None) | (Job.not_before <= utcnow()), ~Job.failed):
+            if time.monotonic() > deadline:
+                raise SystemExit(f"The jobs did not end:\n{self.output}")
+            time.sleep(0.2)
+
+    def cpu_of(self, *roles: str) -> float:
+        """Seconds of CPU so far, of the processes with these roles and of all that they have started."""
+        seconds = 0.0
+        for process in (member for role in roles for child in self.children(role) for member in family(child)):
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])
+        return seconds
 
     def children(self, role: str) -> list[psutil.Process]:
         """The supervisor's processes with this role: web, grader, foreground or background."""

@@ -1,9 +1,12 @@
 """From a class that needs an adapter, through the pre-check, to the faulty line."""
 
+import pytest
 from playwright.sync_api import expect
 
+from app.core.jobs.models import Lane
 from tests.support.browsing import look, press, start_session
-from tests.support.solvers import SOLVER
+from tests.support.school import run_jobs
+from tests.support.solvers import SOLVER, WRONG_BIAS
 
 
 def send(page, source, button):
@@ -34,3 +37,27 @@ def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, devi
     expect(page.locator("#suspects .marked").first).to_contain_text("alpha[j] + y[j] * t")
     expect(page.locator("#example img.drawing")).not_to_have_js_property("naturalWidth", 0)
     look(page, "diagnosis")
+
+
+@pytest.mark.own_server(graders=0)
+def test_a_waiting_report_counts_down_without_fetching_itself_and_outlasts_the_network(
+    app, room, student, device, shared_sandbox
+):
+    room.upload(room.add(), "soft-margin", SOLVER)
+    path = room.upload(student, "soft-margin", WRONG_BIAS).request.path
+    page = start_session(device(phone=True), student.user.email)
+    page.goto(path)
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    expect(page.locator("#report")).to_contain_text("Queued: number 2 in line")
+    run_jobs(app, Lane.VERDICTS, shared_sandbox, limit=1)
+    expect(page.locator("#report")).to_contain_text("Queued: number 1 in line")
+    assert page.url not in requested
+    look(page, "waiting-report")
+
+    page.context.set_offline(True)
+    expect(page.locator("#offline")).to_be_visible()
+    run_jobs(app, Lane.VERDICTS, shared_sandbox)
+    page.context.set_offline(False)
+    expect(page.locator("#cause")).to_be_visible()
+    expect(page.locator("#offline")).to_be_hidden()
