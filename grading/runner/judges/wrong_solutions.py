@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,42 @@ from grading.lessons.exercise_files import mistake_file, solution_source, source
 from grading.reports.report import SkippedRange
 from grading.runner.execution.failures import SYNTAX_ERRORS
 from grading.runner.execution.session import Call, SandboxSession
-from grading.runner.judges.checks import Check
+from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.comparing import agree
 from grading.runner.judges.outcomes import CaseOutcome, CheckRunner, OutcomesByCheck
+from grading.sandbox import wire
 from grading.text import LessonError, Problem
 from grading.text.translation import _
+
+MAX_KEPT_BYTES = 10_000  # of one result
+
+
+class WrongSolutionRunner(CheckRunner):
+    """Keeps a wrong solution's outcomes with a built-in judge's cases, which the next submission will meet too."""
+
+    def __init__(self, session: SandboxSession, source: str) -> None:
+        super().__init__(session)
+        self._source = source
+
+    def judge(self, check: Check[Any], case: Case) -> CaseOutcome:
+        if not check.owner:
+            return super().judge(check, case)
+        kept: dict[tuple[str, str], CaseOutcome] = vars(case).setdefault("_wrong_outcomes", {})
+        if outcome := kept.get((self._source, check.id)):
+            return outcome
+        outcome = super().judge(check, case)
+        if not self.session.syntax_errors and len(outcome.calls) == 1 and _is_small_result(outcome.calls[0]):
+            # A traceback or a process would keep the whole session alive.
+            failure = outcome.failure and outcome.failure.with_traceback(None)
+            kept[self._source, check.id] = CaseOutcome(case, failure, [replace(outcome.calls[0], process=None)])
+        return outcome
+
+
+def _is_small_result(call: Call) -> bool:
+    try:
+        return not call.failure and len(wire.encode(call.value, exact=True)) <= MAX_KEPT_BYTES
+    except wire.WireError:
+        return False
 
 
 def wrong_solution_source(lesson_folder: Path, exercise: Exercise, mistake: str) -> str:
@@ -61,8 +93,9 @@ def matching_mistakes(
     for name, mistake in exercise.mistakes.items():
         if not (mistake.has_code and failed):
             continue
-        with closing(open_session(wrong_solution_source(lesson_folder, exercise, name))) as session:
-            runner = CheckRunner(session)
+        source = wrong_solution_source(lesson_folder, exercise, name)
+        with closing(open_session(source)) as session:
+            runner = WrongSolutionRunner(session, source)
             distances = {check: _distance(name, runner, check, outcomes[check], exercise) for check in failed}
         explained[name] = {check: round(distance, 3) for check, distance in distances.items() if distance < math.inf}
         if problem := syntax_problem(lesson_folder, exercise, name, session.skipped):
