@@ -1,6 +1,12 @@
 import numpy as np
 
 
+def forward(X, W1, b1, w2, b2):
+    """Return the hidden units' inputs, and the probabilities."""
+    A = X @ W1 + b1
+    return A, 1 / (1 + np.exp(-(np.tanh(A) @ w2 + b2)))
+
+
 def score_gradient(p, y):
     """Return the derivative of the loss with respect to each row's score."""
     return (p - y) / len(y)
@@ -16,12 +22,9 @@ def bias_gradient(d):
 
 
 def gradients(X, y, W1, b1, w2, b2):
-    A = X @ W1 + b1
-    H = np.tanh(A)
-    p = 1 / (1 + np.exp(-(H @ w2 + b2)))
-
+    A, p = forward(X, W1, b1, w2, b2)
     dz = score_gradient(p, y)
-    dw2, db2 = H.T @ dz, bias_gradient(dz)
+    dw2, db2 = np.tanh(A).T @ dz, bias_gradient(dz)
     dA = hidden_gradient(dz, w2, A)
     dW1, db1 = X.T @ dA, bias_gradient(dA)
     return dW1, db1, dw2, db2

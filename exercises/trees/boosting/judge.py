@@ -26,7 +26,7 @@ def leaves_of(y, F, left, rate):
     return leaf_value(y[left], F[left]), leaf_value(y[~left], F[~left])
 
 
-def next_scores(F, values, rate):
+def next_scores(y, F, values, rate):
     return F + rate * values
 
 
@@ -40,7 +40,7 @@ def replay(X, y, rate, stumps):
     for column, threshold, *leaves in stumps:
         left = goes_left(X[:, int(column)], threshold)
         yield F, left, leaves
-        F = next_scores(F, np.where(left, *leaves), rate)
+        F = next_scores(y, F, np.where(left, *leaves), rate)
 
 
 def splits(X, y, rate, stumps):

@@ -26,7 +26,7 @@ def leaves_of(y, F, left, rate):
     return leaf_value(y[left], F[left]), leaf_value(y[~left], F[~left])
 
 
-def next_scores(F, values, rate):
+def next_scores(y, F, values, rate):
     return F + rate * values
 
 
@@ -44,6 +44,6 @@ def boost(X, y, rounds, rate):
         column, threshold = fit_stump(X, residuals(y, F))
         left = goes_left(X[:, column], threshold)
         leaves = leaves_of(y, F, left, rate)
-        F = next_scores(F, np.where(left, *leaves), rate)
+        F = next_scores(y, F, np.where(left, *leaves), rate)
         stumps.append((column, threshold, *leaves))
     return stumps

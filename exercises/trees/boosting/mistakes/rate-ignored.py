@@ -1,2 +1,2 @@
-def next_scores(F, values, rate):
+def next_scores(y, F, values, rate):
     return F + values
