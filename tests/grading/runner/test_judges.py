@@ -256,3 +256,16 @@ def test_a_statement_gives_its_rules_once():
         assert (text.count("512 MB"), text.count("`model_selection`")) == (1, 1)
         stored = LOGISTIC.model_copy(update={"statement": {"en": text}, "judged_by": "checks"})
         assert stored.shown_statement == {"en": text}
+
+
+def test_wrong_solutions_run_once_on_a_draw_and_again_when_edited(shared_sandbox, tmp_path, monkeypatch):
+    files = MEAN | {"mistakes/total.py": "def centre(x):\n    return x.sum()\n"}
+    settings = "judge.centre.type = 'minimises'\nmistakes.total = {title = 'A sum', advice = 'Divide.'}"
+    exercise = written_exercise(tmp_path, files, settings)
+    source = "def centre(x): return sum(x)"
+    assert shared_sandbox.grade(tmp_path, exercise, source, SEED).mistakes == ["total"]
+    with monkeypatch.context() as patch:
+        patch.setattr("grading.runner.judges.wrong_solutions._is_small_result", lambda _call: pytest.fail("it ran"))
+        assert shared_sandbox.grade(tmp_path, exercise, source, SEED).mistakes == ["total"]
+    (tmp_path / exercise.package / "mistakes/total.py").write_text("def centre(x):\n    return x.max()\n")
+    assert shared_sandbox.grade(tmp_path, exercise, source, SEED).mistakes == []
