@@ -196,7 +196,7 @@ def test_a_bank_is_imported_with_an_account_of_it_and_passes_its_check(tmp_path)
     output = run("import", ROOT / "tests/samples/banks/trees.xml", tmp_path).output
     assert output.startswith("Found 2 pauses, 1 single-choice question, ")
     assert "and 1 image.\nLeft out:\n  Drag the words\n    Margem has no counterpart" in output
-    assert "Changed:\n  Gini\n" in output
+    assert "Changed:\n  Overfitting\n" in output
     assert run("check", tmp_path).exit_code == 0
 
 
