@@ -77,6 +77,7 @@ def _exercise_problems(grader: Grader, folder: Path, exercise: Exercise) -> Iter
         if not faults:
             yield from _other_solution_problems(grader, folder, exercise, seeds)
             yield from mistake_problems(grader, folder, exercise, seeds)
+            yield from _lookup_problems(grader, folder, exercise, seeds)
         if exercise.judged_by == "checks":
             yield from missing_messages(folder, exercise)
     except LessonError as error:
@@ -97,6 +98,19 @@ def _starter_problems(grader: Grader, folder: Path, exercise: Exercise) -> Itera
         for check in grader.grade(folder, with_wrong_solutions(exercise, ()), source, SEEDS[0]).checks:
             if check.earned:
                 yield Problem(file, f"check {check.id}", _FREE_MARKS)
+
+
+def _lookup_problems(grader: Grader, folder: Path, exercise: Exercise, seeds: Sequence[int]) -> Iterator[Problem]:
+    for seed in seeds if exercise.judged_by == "solution" else ():
+        for preview in grader.preview(folder, exercise, seed):
+            if preview.accepts_a_table:
+                message = _(
+                    "a table of the examples' results would pass for %(function)s: too few inputs like them, with "
+                    "other results, can be drawn. Give more varied examples or a generator of inputs, or judge it by "
+                    "the examples alone (only_examples)",
+                    function=preview.function,
+                )
+                yield Problem(folder / exercise.package / "exercise.toml", "examples", message)
 
 
 def _solution_problems(grader: Grader, folder: Path, exercise: Exercise, seeds: Sequence[int]) -> Iterator[Problem]:

@@ -93,6 +93,7 @@ class Judging(Content):
     conditions: tuple[str, ...] = ()  # in judge.py
     same_shape: bool = True  # the results must have the shapes of the solution's
     prediction: Prediction | None = None
+    only_examples: bool = False  # no inputs are drawn like its fixed examples
 
 
 class Exercise(Content):

@@ -147,6 +147,7 @@ class JudgeTable(Table):
     target: str = Field(default="", max_length=200)
     positive: float | str | None = None
     training_share: Number = Field(default=TRAINING_SHARE, gt=0, lt=1)
+    only_examples: bool = False
 
 
 class PlainExerciseFile(_BaseExerciseFile):

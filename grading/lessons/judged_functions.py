@@ -48,12 +48,12 @@ class JudgedFunction:
         self._name = definition.name
         self._table = table
         self._script = {function.name: function for function in script.definitions}
-        self._arguments = _parameters(definition)
+        self._arguments = parameters_of(definition)
         self._tolerance = DEFAULT_TOLERANCES.get(table.type, tolerance) if table.tolerance is None else table.tolerance
 
     def settings(self) -> Judging:
         table = self._table
-        for field in sorted(table.model_fields_set - {"type", "returns"} - _FIELDS[table.type]):
+        for field in sorted(table.model_fields_set - {"type", "returns", "only_examples"} - _FIELDS[table.type]):
             raise self._error(field, _("does not apply to the judge %(type)s", type=table.type))
         if table.type == "predicts":
             return self._predicting()
@@ -75,6 +75,7 @@ class JudgedFunction:
             of=of,
             conditions=tuple(table.conditions),
             same_shape=table.type != "satisfies" if table.same_shape is None else table.same_shape,
+            only_examples=table.only_examples,
         )
 
     def _predicting(self) -> Judging:
@@ -119,7 +120,7 @@ class JudgedFunction:
 
     def _not_arguments(self, function: str) -> list[str]:
         definition = self._script[function]
-        return [name for name in _parameters(definition, only_required=True) if name not in self._arguments]
+        return [name for name in parameters_of(definition, only_required=True) if name not in self._arguments]
 
     def _require_known(self, functions: list[str], results: Sequence[str]) -> None:
         if isinstance(self._definition, ast.ClassDef):
@@ -183,6 +184,16 @@ def returned_names(definition: Definition) -> tuple[str, ...]:
     return names if all(names) and len(set(names)) == len(names) else ()
 
 
+def result_names(definition: Definition) -> tuple[str, ...]:
+    """Return a name for each result that no argument has: the solution's own, where it gives such."""
+    names = returned_names(definition)
+    if names and not {*names} & {*parameters_of(definition)}:
+        return names
+    returned = _last_returned(definition)
+    count = len(returned.elts) if isinstance(returned, ast.Tuple) else 1
+    return tuple(f"result_{number}" for number in range(1, count + 1)) if count > 1 else ("result",)
+
+
 def _name_of(node: ast.expr | None) -> str:
     match node:
         case ast.Name(name) | ast.Call(ast.Name("float" | "int"), [ast.Name(name)]):
@@ -205,11 +216,11 @@ def _own_statements(definition: Definition) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(node)
 
 
-def _parameters(definition: Definition, *, only_required: bool = False) -> list[str]:
+def parameters_of(definition: Definition, *, only_required: bool = False) -> list[str]:
     """Return the parameters of a function, or of all the methods of a class."""
     if isinstance(definition, ast.ClassDef):
         methods = (node for node in definition.body if isinstance(node, ast.FunctionDef))
-        return [name for method in methods for name in _parameters(method)[1:]]
+        return [name for method in methods for name in parameters_of(method)[1:]]
     signature = definition.args
     positional = [*signature.posonlyargs, *signature.args]
     kept = (

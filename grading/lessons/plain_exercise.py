@@ -203,13 +203,13 @@ def _generators(
     """Return the names of the input generators in inputs.py, by the function that each one feeds."""
     names = _defined_names(written)
     generators = {function: name for function in offered if (name := f"{function}_inputs") in names}
-    for name in {*_entry_points(written)} - {*generators.values()}:
+    for name in {*entry_points(written)} - {*generators.values()}:
         if name.endswith("_inputs"):
             values = {"name": name, "function": name.removesuffix("_inputs")}
             message = _("%(name)s is named after %(function)s, which is not one of the functions", **values)
             raise LessonError.at(file, "", message)
     if "inputs" in names:
-        candidates = [name for name in asked or _entry_points(solution) if name not in generators]
+        candidates = [name for name in asked or entry_points(solution) if name not in generators]
         if len(candidates) != 1:
             name = f"{next(iter(candidates or offered), 'f')}_inputs"
             message = _(
@@ -220,7 +220,7 @@ def _generators(
     return generators
 
 
-def _entry_points(source: ParsedSource) -> list[str]:
+def entry_points(source: ParsedSource) -> list[str]:
     """Return the public functions and classes that no other definition uses."""
     used = {name for definition in source.definitions for name in names_in(definition) if name != definition.name}
     names = (definition.name for definition in source.definitions)

@@ -17,6 +17,7 @@ from grading.sandbox.libraries import DEFAULT_LIBRARIES
 
 if TYPE_CHECKING:
     from grading.runner.defence.context import DefenceContext
+    from grading.runner.judges.built_in.previews import FunctionPreview
     from grading.runner.judges.harness import Harness
 
 MAX_SERVERS = 4
@@ -88,6 +89,13 @@ class Grader:
         with self._harness(lesson_folder, exercise, seed, lambda: False) as harness:
             for judge, cases in {check.owner: cases for check, cases in harness.cases.items() if check.owner}.items():
                 judge.verify(cases)
+
+    def preview(self, lesson_folder: Path, exercise: Exercise, seed: int) -> list["FunctionPreview"]:
+        """Describe the cases that the built-in judges draw with this seed."""
+        from grading.runner.judges.built_in.previews import preview_cases
+
+        with self._harness(lesson_folder, exercise, seed, lambda: False) as harness:
+            return preview_cases(harness.cases)
 
     def grade(
         self,

@@ -34,6 +34,6 @@ def explain(harness: Harness, source: str, report: Report) -> Report:
         if example := choose_example(context, outcomes):
             failing, correct = example
             changes.update(example=build_example(builder, failing, correct), instances=builder.instances)
-        elif all_passed and context.lead_failure_id != "result-held-back":
+        elif all_passed:
             observations.append(Observation(message=message("no-small-instance", count=len(outcomes))))
     return report.model_copy(update=changes)

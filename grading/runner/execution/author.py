@@ -11,6 +11,7 @@ from typing import Any
 from grading.lessons import Exercise
 from grading.reports import message, render_message
 from grading.reports.report import Message, storable
+from grading.runner.execution.session import SandboxSession
 from grading.sandbox import wire
 from grading.sandbox.fork_server import ForkServer
 from grading.sandbox.process import CapturedOutput, ProcessStopped, SandboxProcess
@@ -36,6 +37,10 @@ class AuthorSandbox:
             process.close()
             raise ProcessStopped("result-unreadable", error=error) from error
         return process, process.exchange(frame, min(seconds, limits.call_seconds))
+
+    def open_session(self, source: str, seed: int) -> SandboxSession:
+        """Return a session for one of the author's solutions."""
+        return SandboxSession(self.server, self.exercise, source, seed, self.interrupt, self.files)
 
     def error(self, file: str, place: str, reason: Bilingual) -> LessonError:
         cleaned = Bilingual(storable(reason), storable(reason.portuguese))  # it may quote the author's code

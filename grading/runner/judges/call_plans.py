@@ -1,6 +1,8 @@
 """Get call plans from the author's sandbox: the inputs and calls on which a submission must match the solution."""
 
 import keyword
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,6 +10,8 @@ from pydantic import BaseModel, Field, StrictBytes, StrictInt, StrictStr, Valida
 
 from grading.lessons import Exercise
 from grading.runner.execution.author import AuthorSandbox
+from grading.runner.execution.failures import CallFailure
+from grading.runner.execution.session import Call, SandboxSession
 from grading.sandbox import wire
 from grading.sandbox.process import ProcessStopped
 from grading.text import LessonError
@@ -40,6 +44,7 @@ class CallPlan(BaseModel):
     steps: Annotated[list[PlanStep], Field(min_length=1, max_length=20)]
     example: StrictInt = 0  # its number, from 1; 0 if it comes from a generator
     is_drawn: bool  # it is random
+    is_similar: bool = False  # Margem drew it, like an example
     stands_alone: bool = False  # the example's text runs as it is
 
     @property
@@ -50,18 +55,23 @@ class CallPlan(BaseModel):
     def size(self) -> int:
         return _size(self.values)
 
-    def as_source(self, argument: str | int = -1) -> str:
-        """Return a value's name, or the source of a step (by default, the last)."""
+    def with_values(self, values: dict[str, Any]) -> "CallPlan":
+        """Return the same calls with other values, which no example's text describes."""
+        return self.model_copy(update={"values": values, "example": 0, "is_drawn": True, "stands_alone": False})
+
+    def as_source(self, argument: str | int = -1, write: Callable[[str], str] | None = None) -> str:
+        """Return the source of a step (by default, the last) or of a value: its name, or what `write` makes of that."""
         if isinstance(argument, str):
-            return variable_name(argument)
+            return (write or variable_name)(argument)
+        source_of = partial(self.as_source, write=write)
         step = self.steps[argument]
-        keywords = [f"{name}={self.as_source(value)}" for name, value in step.keywords.items()]
-        arguments = ", ".join([*map(self.as_source, step.arguments or ()), *keywords])
+        keywords = [f"{name}={source_of(value)}" for name, value in step.keywords.items()]
+        arguments = ", ".join([*map(source_of, step.arguments or ()), *keywords])
         if step.owner is None:
             return f"{step.function}({arguments})"
         if step.member == "__getitem__":
-            return f"{self.as_source(step.owner)}[{arguments}]"
-        member = f"{self.as_source(step.owner)}.{step.member}"
+            return f"{source_of(step.owner)}[{arguments}]"
+        member = f"{source_of(step.owner)}.{step.member}"
         return member if step.arguments is None else f"{member}({arguments})"
 
     def is_valid(self, exercise: Exercise) -> bool:
@@ -122,6 +132,34 @@ def draw_plans(author: AuthorSandbox, seed: int) -> list[CallPlan]:
     except (ValidationError, wire.WireError) as error:
         raise author.stop_error(blamed_file, ProcessStopped("result-unreadable", error="unexpected message")) from error
     return plans
+
+
+def run_plan(plan: CallPlan, session: SandboxSession, result_names: tuple[str, ...] = ()) -> Call:
+    """Make the plan's calls, and return the last. The results of the others stay in the sandbox."""
+    made: list[Call] = []
+
+    def resolve(argument: str | int) -> Any:
+        if isinstance(argument, str):
+            return plan.values[argument]
+        number = made[argument].value
+        return wire.Handle(number if type(number) is int else -1)
+
+    for step in plan.steps:
+        call = Call(
+            step.function,
+            None if step.arguments is None else tuple(map(resolve, step.arguments)),
+            {name: resolve(value) for name, value in step.keywords.items()},
+            member=step.member,
+            stays_in_sandbox=step is not plan.steps[-1],
+            owner=None if step.owner is None else made[step.owner],
+            result_names=result_names if len(result_names) > 1 else (),
+        )
+        try:
+            made.append(session.run(call))
+        except CallFailure as failure:
+            session.call_failures.setdefault(step.function, failure)
+            raise
+    return made[-1]
 
 
 def _lesson_error(author: AuthorSandbox, error: _DrawError) -> LessonError:

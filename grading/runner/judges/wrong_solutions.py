@@ -83,11 +83,6 @@ def matching_mistakes(
 
     Where several do, the one that explains most checks is named, and of those the nearest. In a tie, none is.
     """
-    # A held-back example leaves no calls to compare.
-    outcomes = {
-        check: [outcome for outcome in results if not getattr(outcome.case, "_is_held_back", False)]
-        for check, results in outcomes.items()
-    }
     failed = [check for check in outcomes if _has_comparable_failures(outcomes[check])]
     explained: dict[str, dict[Check[Any], float]] = {}  # each mistake's distance, where it is finite
     for name, mistake in exercise.mistakes.items():

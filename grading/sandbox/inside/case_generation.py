@@ -138,10 +138,12 @@ def generate_cases(request: dict[str, Any]) -> dict[str, Any]:
 
         place["example"] = 0
         for number, (function, name) in enumerate(request["generators"].items(), 1):
-            for arguments in _generated_arguments(namespace[name], np.random.default_rng([request["seed"], number])):
+            rng = np.random.default_rng([request["seed"], number])
+            initial_state = rng.bit_generator.state
+            for arguments in _generated_arguments(namespace[name], rng):
                 case = _CaseBuilder(parameters, {})
                 case.add_call({"function": function}, arguments, {})
-                cases.append(case.encode(is_drawn=True))
+                cases.append(case.encode(is_drawn=rng.bit_generator.state != initial_state))
         if sum(map(len, cases)) > wire.MAX_ARRAY_BYTES:
             raise _InvalidCase("too-large")
     except _InvalidCase as error:

@@ -102,13 +102,15 @@ def test_a_table_of_all_that_the_reports_showed_earns_nothing(shared_sandbox, tm
     assert len(table) >= 4
 
 
-def test_a_held_back_example_cannot_be_printed(shared_sandbox, tmp_path):
+def test_the_inputs_drawn_like_fixed_examples_cannot_be_printed(shared_sandbox, tmp_path):
     exercise = written_exercise(tmp_path, {"solution.py": DOUBLE}, "examples = ['double(21)', 'double(918273645)']")
+    (preview,) = shared_sandbox.preview(tmp_path, exercise, SEED)
+    assert preview.are_similar
     for leak in LEAKS[:3]:
         what = tmp_path, exercise, SPY.format(leak), SEED
         report = shared_sandbox.explain(*what, shared_sandbox.grade(*what))
         assert report.score == leak.endswith("2 * x")
-        assert "918273645" not in report.model_dump_json()
+        assert not any(dict(case.arguments)["x"] in report.model_dump_json() for case in preview.cases)
 
 
 def test_a_defence_does_not_run_on_hidden_tests(shared_sandbox, tmp_path):

@@ -33,8 +33,6 @@ def built_in_findings(context: DiagnosisContext) -> Iterator[Finding]:
         if context.lead_failure_id == "not-close" and not context.report.mistakes:  # from a lesson's `expect_close`
             yield from _related_to_solution(context, collect_samples(context))
         return
-    if context.lead_failure_id == "result-held-back":
-        return
     samples = [] if context.lead_failure_id == "out-of-time" else collect_samples(context)
     minimum = MinimumDiagnosis(judge, samples, context) if isinstance(judge, MinimisesJudge) else None
     if minimum:

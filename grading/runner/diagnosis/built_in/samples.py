@@ -38,8 +38,6 @@ def collect_samples(context: DiagnosisContext) -> list[Sample]:
     for case in (*_spread(failing, MAX_FAILING), *_spread(others, MAX_OTHERS)):
         if len(samples) > 1 and context.spent > deadline:
             break
-        if getattr(case, "_is_held_back", False):
-            continue
         outcome = context.start(CALL_SECONDS).judge(context.lead, case)
         if not outcome.calls or outcome.calls[-1].failure:
             return []

@@ -25,7 +25,7 @@ SHUFFLES = 6
 
 def descent_findings(terms: Terms, cases: Sequence[Case], audit: Audit) -> Iterator[Finding]:
     """Run the audit of descent, where the results are a few arrays of floats and the cost is positive."""
-    shown = [case for case in dict.fromkeys([*audit.failing_cases(), *cases]) if not case._is_held_back]
+    shown = dict.fromkeys([*audit.failing_cases(), *cases])
     large = sorted(shown, key=lambda case: (row_count(case) <= TINY_ROWS, Layout(case._right).size < TINY_COLUMNS))[:2]
     layouts = [Layout(case._right) for case in large]
     is_flat = all(layout.size <= MAX_PARAMETERS and all(len(path) == 1 for path in layout.blocks) for layout in layouts)

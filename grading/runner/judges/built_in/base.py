@@ -12,8 +12,9 @@ from grading.lessons.content import Judging
 from grading.runner.execution.author import AuthorSandbox
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.execution.session import Call
-from grading.runner.judges.built_in.cases import SolvedCases, run_plan
+from grading.runner.judges.built_in.cases import SolvedCases
 from grading.runner.judges.built_in.script import JudgeScript
+from grading.runner.judges.call_plans import run_plan
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.nested import Results, label, leaves, like, with_arrays
 from grading.runner.judges.outcomes import CaseOutcome
@@ -68,8 +69,7 @@ class FunctionJudge(ABC):
         """Raise LessonError if the solution is not what the judge asks for. This is too slow for every grading."""
 
     def check(self, name: str, judge: Callable[[Submission, Case], None], weight: float = 1, **more: Any) -> Check[Any]:
-        discreet = partial(self._judge_discreetly, judge)
-        return Check(name, discreet, self._graded, weight, small=self._small, owner=self, **more)
+        return Check(name, judge, self._graded, weight, small=self._small, owner=self, **more)
 
     def call(self, submission: Submission, case: Case) -> Call:
         return run_plan(case._plan, session_of(submission), self.settings.returns)
@@ -112,28 +112,22 @@ class FunctionJudge(ABC):
                 return self.read(outcome.calls[-1].value, outcome.case)
         return None
 
-    def _judge_discreetly(self, judge: Callable[[Submission, Case], None], submission: Submission, case: Case) -> None:
-        """Judge a case. Of a held-back example, only whether it passes gets out."""
-        if not case._is_held_back:
-            return judge(submission, case)
-        try:
-            with session_of(submission).hidden():
-                return judge(submission, case)
-        except Failure:
-            raise Failure("result-held-back", name=f"{self.function}(…)") from None
-
     def _graded_cases(self, rng: np.random.Generator) -> list[Case]:
         self.script.close()
-        cases = self._cases.graded(self.function, rng)
+        return self._prepared(self._cases.graded(self.function, rng))
+
+    def _prepared(self, cases: list[Case]) -> list[Case]:
+        """Prepare the cases. One that Margem drew is dropped if the judge finds a fault in it."""
+        prepared = []
         for case in cases:
-            self.prepare(case)
-        return cases
+            with suppress(*[LessonError] if case._plan.is_similar else []):
+                self.prepare(case)
+                prepared.append(case)
+        return prepared
 
     def _small_cases(self, rng: np.random.Generator) -> list[Case]:
         self.script.close()
-        cases = self._cases.small(self.function, rng)
-        for case in cases:
-            self.prepare(case)
+        cases = self._prepared(self._cases.small(self.function, rng))
         if len(cases) < MIN_SMALL_CASES and self.shrinks_cases:
             cases += self.shrink(self._graded_cases(rng), rng)
         return cases
@@ -142,7 +136,7 @@ class FunctionJudge(ABC):
         """Return small parts of some of the cases, where the solution and the judge can work with them."""
         self.script.close()
         solved = []
-        plans = [case._plan for case in cases if not case._is_held_back]
+        plans = [case._plan for case in cases]
         for number in range(SHRUNK_CASES if plans else 0):
             plan = plans[number * len(plans) // SHRUNK_CASES]
             if values := shrink(plan.values, rng, rows, columns):

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from grading.lessons.content import Judging
 from grading.reports import message
 from grading.runner.execution.author import AuthorSandbox, word_in_both_languages
-from grading.runner.execution.failures import CallFailure, Failure
-from grading.runner.execution.session import Call, SandboxSession
-from grading.runner.judges.call_plans import CallPlan, draw_plans, variable_name
+from grading.runner.execution.failures import Failure
+from grading.runner.judges.built_in.similar.choosing import Solved, similar_inputs
+from grading.runner.judges.call_plans import CallPlan, draw_plans, run_plan, variable_name
 from grading.runner.judges.checks import Case
 from grading.runner.judges.seeds import CODE_SEED
 from grading.sandbox.libraries import is_allowed_module
-from grading.sandbox.wire import Handle, is_table, unserializable_types
+from grading.sandbox.wire import encode, is_table, unserializable_types
 from grading.text import Bilingual, LessonError
 from grading.text.tables import read_text
 from grading.text.translation import _
@@ -39,59 +40,87 @@ class SolvedCases:
         self._version = author.exercise.model_copy(update={"mistakes": {}}).model_dump_json()
 
     def graded(self, function: str, rng: np.random.Generator) -> list[Case]:
-        seed = int(rng.integers(2**62))
-        solved = _kept_draw(self._version, seed)
-        if not solved:
-            plans = draw_plans(self._author, seed)
-            solved[:] = self._solve(plans, seed, _held_back(plans))
-        cases = [case for case in solved if case._plan.function == function]
+        cases = [case for case in self._draw(int(rng.integers(2**62))) if case._plan.function == function]
         if all(case._expected is None for case in cases):
             reason = _("%(function)s returns nothing to compare. Is a return missing?", function=function)
             raise self._author.error("solution.py", "", reason)
         return cases
 
     def small(self, function: str, rng: np.random.Generator) -> list[Case]:
-        """Return the author's small inputs, smallest first."""
+        """Return the author's small inputs, smallest first, and then those drawn like them."""
         seed = int(rng.integers(2**62))
         plans = [plan for plan in draw_plans(self._author, seed) if plan.function == function]
         if any(plan.is_drawn for plan in plans):
             more = (plan for extra in range(1, SMALL_DRAWS) for plan in draw_plans(self._author, seed + extra))
             plans += [plan for plan in more if plan.function == function and plan.is_drawn]
             plans.sort(key=lambda plan: (plan.is_drawn, plan.size))
-        held_back = _held_back(plans)
-        shown = [plan for plan in plans if plan.example not in held_back]
-        small = [plan for plan in shown if plan.stands_alone or plan.size <= MAX_SMALL_SIZE]
-        return self._solve(small[:MAX_SMALL_CASES], seed, held_back)
+        small = [plan for plan in plans if plan.stands_alone or plan.size <= MAX_SMALL_SIZE][:MAX_SMALL_CASES]
+        cases, seconds = self._solve(small, seed)
+        if not any(plan.is_drawn for plan in plans):
+            cases += self._similar([case for case in cases if case._plan.size <= MAX_SMALL_SIZE], seed, seconds)
+        return cases
 
     def solve_shrunk(self, plan: CallPlan, values: dict[str, Any]) -> Case:
         """Return the case of a plan with a part of its values, or raise LessonError."""
-        plan = plan.model_copy(update={"values": values, "example": 0, "is_drawn": True, "stands_alone": False})
-        (case,) = self._solve([plan], CODE_SEED, set())
+        (case,), _seconds = self._solve([plan.with_values(values)], CODE_SEED)
         case._description = message("case:smaller")
         return case
 
-    def _solve(self, plans: list[CallPlan], seed: int, held_back: set[int]) -> list[Case]:
-        """Run the solution on the plans. Its seed is not the submission's, so a random result fails `lesson check`."""
-        author = self._author
+    def _draw(self, seed: int) -> list[Case]:
+        """Return the cases of all the functions."""
+        kept = _kept_draw(self._version, seed)
+        if not kept:
+            plans = draw_plans(self._author, seed)
+            cases, seconds = self._solve(plans, seed)
+            for function in self._with_fixed_inputs(plans, seed):
+                cases += self._similar([case for case in cases if case._plan.function == function], seed, seconds)
+            kept[:] = cases
+        return kept
+
+    def _with_fixed_inputs(self, plans: list[CallPlan], seed: int) -> list[str]:
+        """Return the functions whose inputs are the same in every draw. Some are random without using `rng`."""
+        drawn = {plan.function for plan in plans if plan.is_drawn}
+        drawn |= {name for name, settings in self._exercise.judges.items() if settings.prediction}  # rows are split
+        functions = [name for name in self._exercise.judged_functions if name not in drawn]
+        others = draw_plans(self._author, seed + 1) if functions else []
+
+        def values(draw: list[CallPlan], function: str) -> list[bytes]:
+            return [encode(plan.values, exact=True) for plan in draw if plan.function == function]
+
+        fixed = [name for name in functions if values(plans, name) == values(others, name)]
+        for plan in plans:
+            plan.is_drawn = plan.is_drawn or plan.function in {*functions} - {*fixed}
+        return fixed
+
+    def _similar(self, examples: list[Case], seed: int, seconds: float) -> list[Case]:
+        """Return cases like one function's examples, unless its author wants only those."""
+        if not examples:
+            return []
+        settings = self._exercise.judges.get(examples[0]._plan.function, Judging(tolerance=self._exercise.tolerance))
+        if settings.only_examples:
+            return []
+        solved = [Solved(case._plan, case._expected) for case in examples]
+        return [self._case(*similar) for similar in similar_inputs(self._author, solved, settings, seed, seconds)]
+
+    def _solve(self, plans: list[CallPlan], seed: int) -> tuple[list[Case], float]:
+        """Return the plans' cases, and the seconds that the solution took.
+
+        Its seed is not the submission's, so a random result fails `lesson check`.
+        """
         cases = []
-        source = read_text(author.folder / "solution.py")
-        with closing(
-            SandboxSession(author.server, self._exercise, source, seed, author.interrupt, author.files)
-        ) as session:
+        with closing(self._author.open_session(read_text(self._author.folder / "solution.py"), seed)) as session:
             for plan in plans:
                 try:
                     expected = run_plan(plan, session).value
                 except Failure as failure:
                     raise self._lesson_error(plan, failure) from failure
                 self._require_comparable(plan, expected)
-                cases.append(self._case(plan, expected, is_held_back=plan.example in held_back))
-        return cases
+                cases.append(self._case(plan, expected))
+        return cases, session.seconds
 
-    def _case(self, plan: CallPlan, expected: Any, *, is_held_back: bool) -> Case:
+    def _case(self, plan: CallPlan, expected: Any) -> Case:
         values = {variable_name(name): value for name, value in plan.values.items()}
-        private = {"_plan": plan, "_expected": expected, "_is_held_back": is_held_back}
-        if is_held_back:
-            return Case("held-back", **private, _call="", _description=message("case:held-back"))
+        private = {"_plan": plan, "_expected": expected}
         if not plan.stands_alone:
             return Case("drawn", **values, **private, _call=plan.as_source(), _description=message("case:drawn-inputs"))
         text = self._exercise.examples[plan.example - 1]
@@ -126,43 +155,3 @@ class SolvedCases:
 def _origin(plan: CallPlan) -> tuple[str, str]:
     """Return the file that the plan comes from, and the place in it."""
     return ("exercise.toml", f"examples {plan.example}") if plan.example else ("inputs.py", "")
-
-
-def _held_back(plans: list[CallPlan]) -> set[int]:
-    """Return the examples that no report shows: the last of each function that has only fixed examples.
-
-    Otherwise a student could pass by copying the expected results out of reports.
-    """
-    by_function: dict[str, list[CallPlan]] = {}
-    for plan in plans:
-        by_function.setdefault(plan.function, []).append(plan)
-    fixed = [group for group in by_function.values() if not any(plan.is_drawn for plan in group)]
-    return {group[-1].example for group in fixed if len(group) > 1}
-
-
-def run_plan(plan: CallPlan, session: SandboxSession, result_names: tuple[str, ...] = ()) -> Call:
-    """Make the plan's calls, and return the last. The results of the others stay in the sandbox."""
-    made: list[Call] = []
-
-    def resolve(argument: str | int) -> Any:
-        if isinstance(argument, str):
-            return plan.values[argument]
-        number = made[argument].value
-        return Handle(number if type(number) is int else -1)
-
-    for step in plan.steps:
-        call = Call(
-            step.function,
-            None if step.arguments is None else tuple(map(resolve, step.arguments)),
-            {name: resolve(value) for name, value in step.keywords.items()},
-            member=step.member,
-            stays_in_sandbox=step is not plan.steps[-1],
-            owner=None if step.owner is None else made[step.owner],
-            result_names=result_names if len(result_names) > 1 else (),
-        )
-        try:
-            made.append(session.run(call))
-        except CallFailure as failure:
-            session.call_failures.setdefault(step.function, failure)
-            raise
-    return made[-1]
