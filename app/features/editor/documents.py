@@ -77,6 +77,10 @@ class Document(ABC):
     def name(self) -> str:
         """The document's name in the history, which does not change with its file's."""
 
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
     @abstractmethod
     def slots(self, files: Files) -> list[FieldSpec]: ...
 

@@ -21,9 +21,11 @@ from app.features.editor.documents import (
     tables_in,
     text_in,
 )
-from grading.lessons import FieldSpec
+from app.features.editor.exercise_slots import solution_slots
+from grading.lessons import PRIVATE_FOLDER, FieldSpec
 
-SCRIPTS = {"solution": "solution.py", "inputs": "inputs.py", "starter": "starter.py", "tests": "tests.py"}
+SCRIPTS = {"solution": "solution.py", "inputs": "inputs.py", "tests": "tests.py", "script": "judge.py"}
+ROW_FOLDERS = {"mistakes": "mistake", "solutions": "other"}  # the list of rows that has each folder's files
 
 
 def exercise_folders(files: Files) -> list[str]:
@@ -31,19 +33,7 @@ def exercise_folders(files: Files) -> list[str]:
     return [name for name in listed if isinstance(name, str) and f"{name}/exercise.toml" in files]
 
 
-def mistake_slots() -> list[FieldSpec]:
-    return [
-        FieldSpec("code", "code", _("Its code"), height=6),
-        FieldSpec("title", "text", _("Name of the mistake")),
-        FieldSpec("advice", "text", _("Advice for whoever makes it"), height=2),
-    ]
-
-
 class ExerciseDocument(Document):
-    @property
-    def folder(self) -> str:
-        return self.path.partition("/")[0]
-
     @property
     def name(self) -> str:
         return f"exercises/{self.folder}"
@@ -65,41 +55,33 @@ class ExerciseDocument(Document):
                 statement,
                 *(FieldSpec(name, "code", label, height=8) for name, label in scripts.items()),
             ]
+        judges = _as_rows(tables_in(files, self.path).get("judge"))
+        label = _("Your own starter")
+        starters = (
+            FieldSpec(name, "code", f"{label} {name.partition('_')[2]}".strip(), height=5, is_rare=True)
+            for name in self._starters(files)
+        )
         return [
             FieldSpec("title", "text", _("Title")),
             statement,
-            FieldSpec(
-                "solution",
-                "code",
-                _("Model solution"),
-                _("The starter is made from its signatures and docstrings."),
-                height=10,
-            ),
-            FieldSpec(
-                "examples",
-                "lines",
-                _("Example calls, one on each line"),
-                _("Such as predict(np.eye(3), k=1). A student's results are compared with the solution's."),
-                height=3,
-            ),
-            FieldSpec("mistake", "rows", _("Wrong solution"), rows=mistake_slots(), row_has_id=True),
-            FieldSpec(
-                "inputs",
-                "code",
-                _("Generator of inputs"),
-                _("def inputs(rng), which yields tuples of arguments. Each upload then meets other cases."),
-                height=5,
-                is_rare=True,
-            ),
-            FieldSpec("starter", "code", _("Your own starter"), height=5, is_rare=True),
-            FieldSpec("tolerance", "number", _("Tolerance"), _("Left empty, it is 0.000001."), is_rare=True),
+            *solution_slots(has_predictions=any(judge.get("type") == "predicts" for judge in judges)),
+            *starters,
         ]
 
     def edited_files(self, files: Files) -> Files:
-        return {path: files[path] for path in files if path.startswith(f"{self.folder}/") and not path.endswith(".csv")}
+        data = self.data_files(files)
+        return {path: files[path] for path in files if path.startswith(f"{self.folder}/") and path not in data}
 
     def data_files(self, files: Files) -> Files:
-        return {path: files[path] for path in files if path.startswith(f"{self.folder}/") and path.endswith(".csv")}
+        pattern = rf"{re.escape(self.folder)}/({PRIVATE_FOLDER}/.*|.*\.csv)"
+        return {path: files[path] for path in files if re.fullmatch(pattern, path)}
+
+    def _starters(self, files: Files) -> dict[str, str]:
+        """Return the starter's file by the name of its field, or one for each language if it is translated."""
+        translated = {f"starter_{tag}": f"starter.{tag}.py" for tag in languages_of(files)}
+        is_translated = any(f"{self.folder}/{file}" in files for file in translated.values())
+        is_imported = f"{self.folder}/tests.py" in files
+        return translated if is_translated and not is_imported else {"starter": "starter.py"}
 
     def attachments(self, files: Files) -> list[str]:
         return sorted(
@@ -111,14 +93,25 @@ class ExerciseDocument(Document):
         if self.has_own_checks(files):
             return {"statement": statement}
         tables = tables_in(files, self.path)
-        mistakes = tables.pop("mistakes", {})
-        rows = [
-            {**table, "id": name, "code": text_in(files, f"{self.folder}/mistakes/{name}.py")}
-            for name, table in (mistakes.items() if isinstance(mistakes, dict) else ())
-            if isinstance(table, dict)
+        mistakes = [
+            row | {"code": text_in(files, f"{self.folder}/mistakes/{row['id']}.py")}
+            for row in _as_rows(tables.pop("mistakes", None))
         ]
-        scripts = {name: text_in(files, f"{self.folder}/{file}") for name, file in SCRIPTS.items()}
-        return tables | scripts | {"statement": statement, "mistake": rows}
+        others = [
+            {"id": found[1], "code": text_in(files, path)}
+            for path in files
+            if (found := re.fullmatch(rf"{re.escape(self.folder)}/solutions/([^/]+)\.py", path))
+        ]
+        judges = _as_rows(tables.get("judge"))
+        for judge in judges:
+            if isinstance(conditions := judge.pop("conditions", None), dict):
+                judge["condition"] = [{"id": name, "title": title} for name, title in conditions.items()]
+        scripts = {name: text_in(files, f"{self.folder}/{file}") for name, file in self._scripts(files).items()}
+        rows = {"mistake": mistakes, "other": sorted(others, key=lambda row: row["id"]), "judge": judges}
+        return tables | scripts | rows | {"statement": statement}
+
+    def _scripts(self, files: Files) -> dict[str, str]:
+        return SCRIPTS | self._starters(files)
 
     def changes_for(self, files: Files, tables: Tables) -> Changes:
         tables = dict(tables)
@@ -126,13 +119,21 @@ class ExerciseDocument(Document):
         statement = as_text(tables.pop("statement", None), languages)
         changes: Changes = {f"statement.{tag}.md": _file_content(statement.get(tag)) or b"" for tag in languages}
         if not self.has_own_checks(files):
-            changes |= {f"mistakes/{row['id']}.py": None for row in self.read(files)["mistake"]}
-            changes |= {file: _file_content(tables.pop(name, None)) for name, file in SCRIPTS.items()}
-            rows = {str(row.get("id")): dict(row, id=None) for row in tables.pop("mistake", [])}
-            changes |= {f"mistakes/{name}.py": _file_content(row.pop("code", None)) for name, row in rows.items()}
+            present = self.read(files)
+            changes |= {f"mistakes/{row['id']}.py": None for row in present["mistake"]}
+            changes |= {f"solutions/{row['id']}.py": None for row in present["other"]}
+            changes |= {file: _file_content(tables.pop(name, None)) for name, file in self._scripts(files).items()}
+            mistakes = _by_id(tables.pop("mistake", None))
+            changes |= {f"mistakes/{name}.py": _file_content(row.pop("code", None)) for name, row in mistakes.items()}
+            for name, row in _by_id(tables.pop("other", None)).items():
+                changes[f"solutions/{name}.py"] = _file_content(row.get("code")) or b""
+            judges = _by_id(tables.get("judge"))
+            for judge in judges.values():
+                conditions = _by_id(judge.pop("condition", None))
+                judge["conditions"] = {name: row.get("title", "") for name, row in conditions.items()} or None
             changes |= {
                 "solution.py": changes["solution.py"] or b"",
-                "exercise.toml": as_toml(tables | {"mistakes": rows or None}),
+                "exercise.toml": as_toml(tables | {"judge": judges or None, "mistakes": mistakes or None}),
             }
         return {f"{self.folder}/{path}": content for path, content in changes.items()}
 
@@ -144,12 +145,32 @@ class ExerciseDocument(Document):
         folder, _slash, name = path.partition("/")
         if folder != self.folder:
             return None
-        numbers = {row["id"]: number for number, row in enumerate(self.read(files).get("mistake", ()), 1)}
-        if name.startswith("mistakes/") and PurePosixPath(name).stem in numbers:
-            return f"mistake {numbers[PurePosixPath(name).stem]}, code"
-        if (found := re.match("mistakes, ([^,]+)(.*)", place)) and found[1] in numbers:
-            return f"mistake {numbers[found[1]]}{found[2]}"
-        return re.sub(r"^(examples) .*", r"\1", place) if name == "exercise.toml" else name.partition(".")[0]
+        tables = self.read(files)
+
+        def row_place(slot: str, row_id: str) -> str:
+            ids = [row["id"] for row in tables.get(slot, ())]
+            return f"{slot} {ids.index(row_id) + 1}" if row_id in ids else ""
+
+        kind, _slash, file = name.partition("/")
+        if kind in ROW_FOLDERS and (row := row_place(ROW_FOLDERS[kind], PurePosixPath(file).stem)):
+            return f"{row}, code"
+        if name != "exercise.toml":
+            return {file: slot for slot, file in self._scripts(files).items()}.get(name, name.partition(".")[0])
+        if (found := re.match("mistakes, ([^,]+)(.*)", place)) and (row := row_place("mistake", found[1])):
+            return f"{row}{found[2]}"
+        if (found := re.match(r"judge,? (\w+),? ?(\w*)", place)) and (row := row_place("judge", found[1])):
+            return f"{row}, {found[2].replace('conditions', 'condition')}".rstrip(", ")
+        return re.sub(r"^(examples|libraries|functions) .*", r"\1", place)
+
+
+def _as_rows(tables: Any) -> list[Tables]:
+    """Return TOML tables, such as [mistakes.ID], as rows with an id."""
+    named = tables.items() if isinstance(tables, dict) else ()
+    return [{**table, "id": name} for name, table in named if isinstance(table, dict)]
+
+
+def _by_id(rows: Any) -> dict[str, Tables]:
+    return {str(row.get("id")): dict(row, id=None) for row in rows_of(rows)}
 
 
 def _file_content(text: Any) -> bytes | None:

@@ -111,6 +111,12 @@ class FieldIndex:
         self.rows: dict[str, ListRow] = {}
         self._add_table(self.tables, self.slots, "", ())
 
+    @property
+    def layout(self) -> str:
+        """A digest of what decides which inputs a page shows: the rows, the fields, and a judge's type and table."""
+        deciding = [field.value for field in self.fields.values() if field.slot.name in ("type", "table")]
+        return fingerprint([*self.rows, *self.fields, *deciding])
+
     def rows_in(self, parent: str, slot: FieldSpec) -> list[Any]:
         """Return this slot's list in the row with the key `parent`, to be changed in place."""
         table = self.rows[parent].value if parent else self.tables

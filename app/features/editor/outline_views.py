@@ -14,8 +14,9 @@ from app.core.pages.responses import commit_and_redirect, is_fetch_request, redi
 from app.core.refusal import Refusal
 from app.domain.content.bundles import Files
 from app.domain.content.models import AuthoredLesson
-from app.features.editor.documents import Document, as_toml, pause_paths, pauses_by_id, renumbered
+from app.features.editor.documents import Document, as_toml, languages_of, pause_paths, pauses_by_id, renumbered
 from app.features.editor.drafts import draft_files, lesson_or_404, open_draft, require_unchanged, save_files
+from app.features.editor.exercise_templates import exercise_templates
 from app.features.editor.exercises import ExerciseDocument, exercise_folders
 from app.features.editor.history import save_before_replacing
 from app.features.editor.ids import next_number, used_ids
@@ -26,6 +27,7 @@ from app.features.editor.publishing import bundles_of
 from grading.lessons import BadImage, image_name
 
 bp = Blueprint("outline", __name__, url_prefix="/lessons/<lesson_id>")
+bp.add_app_template_global(exercise_templates)
 
 
 def _title() -> str:
@@ -84,14 +86,18 @@ def move_pause(lesson_id: str, name: str, move: str) -> ResponseReturnValue:
 @allow(Access.SIGNED_IN)
 def add_exercise(lesson_id: str) -> ResponseReturnValue:
     lesson, files = open_draft(lesson_id)
-    stem = slug_of(_title(), "_")
+    chosen = request.form.get("template")
+    template = (exercise_templates().get(chosen) or abort(400)) if chosen else None
+    stem = template.exercise.package if template and not _title() else slug_of(_title(), "_")
     if not stem.isidentifier() or keyword.iskeyword(stem):
         stem = f"exercise_{stem}".rstrip("_")
     # Work refers to the name, so it is never that of an exercise that was removed.
     paths = (*files, "pauses", "images", *(path for bundle in bundles_of(lesson_id) for path in bundle.files))
     taken = {path.partition("/")[0].removesuffix(".py") for path in paths} | used_ids(lesson, files, "exercise")
     folder = next(name for name in numbered_names(stem, "_") if name not in taken)
-    new = {f"{folder}/exercise.toml": as_toml({"title": _title() or None}), f"{folder}/solution.py": b""}
+    blank = {"exercise.toml": as_toml({"title": _title() or None}), "solution.py": b""}
+    contents = template.files(languages_of(files), _title()) if template else blank
+    new = {f"{folder}/{path}": content for path, content in contents.items()}
     save_files(lesson, files, with_exercises(files, [*exercise_folders(files), folder]) | new)
     return redirect_after_commit(url_for("writing.exercise", lesson_id=lesson_id, name=folder))
 

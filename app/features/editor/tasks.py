@@ -1,6 +1,8 @@
 """Run a draft's Python: to check the lesson, and to try an exercise."""
 
+from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,6 +19,7 @@ from app.features.editor.publishing import publish
 from grading.authoring import check_lesson
 from grading.lessons import load_lesson, read_lesson
 from grading.runner import DEFAULT_SEED, GraderFault, SandboxUnavailable
+from grading.text import LessonError
 
 CHECK = "check"
 
@@ -42,6 +45,13 @@ def last_check_problems(lesson_id: str, files: Files) -> list[DraftProblem]:
     ]
 
 
+def last_previews(lesson_id: str, files: Files, folder: str) -> list[dict[str, Any]]:
+    """Return the cases that the last check drew for an exercise, by function, unless it has changed since."""
+    run = db.session.get(DraftRun, (lesson_id, CHECK))
+    is_current = run and run.outcome.get("previewed") == _folder_digest(files, folder)
+    return run.outcome["previews"] if run and is_current else []
+
+
 def _folder_digest(files: Files, folder: str) -> str:
     return files_digest({path: content for path, content in files.items() if path.partition("/")[0] == folder})
 
@@ -62,7 +72,7 @@ def run_draft(job: Job) -> Save | None:
     outcome: dict[str, Any] = {"overtaken": True}
     try:
         if files_digest(files) == asked["version"]:
-            outcome = _check_lesson(files) if is_check else _grade_trial(files, asked)
+            outcome = _check_lesson(files, asked.get("folder", "")) if is_check else _grade_trial(files, asked)
     except SandboxUnavailable as error:
         raise TaskFailed(str(error)) from error
 
@@ -79,12 +89,23 @@ def run_draft(job: Job) -> Save | None:
     return save
 
 
-def _check_lesson(files: Files) -> dict[str, Any]:
+def _check_lesson(files: Files, previewed: str) -> dict[str, Any]:
+    """Check the draft, and describe the cases of the exercise in the folder `previewed`."""
     with unpacked(files) as folder:
         problems = draft_problems(folder, check_lesson(folder, grader=worker_grader()))
         title = {} if problems else load_lesson(folder).title
+        previews = _previews(folder, previewed)
     folders = {problem.folder: _folder_digest(files, problem.folder) for problem in problems}
-    return {"problems": [asdict(problem) for problem in problems], "folders": folders, "title": title}
+    outcome = {"problems": [asdict(problem) for problem in problems], "folders": folders, "title": title}
+    return outcome | {"previews": previews, "previewed": _folder_digest(files, previewed)}
+
+
+def _previews(folder: Path, package: str) -> list[dict[str, Any]]:
+    with suppress(LessonError, GraderFault):  # the check has reported it
+        for exercise in read_lesson(folder)[0].exercises if package else ():
+            if exercise.package == package and exercise.judged_by == "solution":
+                return [asdict(preview) for preview in worker_grader().preview(folder, exercise, DEFAULT_SEED)]
+    return []
 
 
 def _grade_trial(files: Files, asked: dict[str, Any]) -> dict[str, Any]:
@@ -92,7 +113,8 @@ def _grade_trial(files: Files, asked: dict[str, Any]) -> dict[str, Any]:
         lesson, _problems = read_lesson(folder)
         exercise = next(exercise for exercise in lesson.exercises if exercise.package == asked["folder"])
         try:
-            report = worker_grader().grade(folder, exercise, asked["source"], DEFAULT_SEED)
+            graded = (folder, exercise, asked["source"], DEFAULT_SEED)
+            report = worker_grader().explain(*graded, worker_grader().grade(*graded))
         except GraderFault:
             return {"fault": True}
     return {"report": report.model_dump_json()}

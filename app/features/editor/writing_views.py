@@ -20,6 +20,8 @@ from app.features.editor import forms, history
 from app.features.editor.alternatives import open_alternatives
 from app.features.editor.documents import Document, PauseDocument, as_text, pauses_by_id, rows_of
 from app.features.editor.drafts import draft_files, files_digest, lesson_or_404, unpacked
+from app.features.editor.exercise_buttons import run_button
+from app.features.editor.exercise_slots import JUDGE_FIELDS
 from app.features.editor.exercises import ExerciseDocument
 from app.features.editor.fields import FieldIndex
 from app.features.editor.filters import FILTERS
@@ -28,8 +30,9 @@ from app.features.editor.outline import WHOLE_DRAFT, documents_in, index_of
 from app.features.editor.problems import read_draft
 from app.features.editor.publishing import require_trust
 from app.features.editor.saving import PAGE_ID_LENGTH, PageSave, fields_version
-from app.features.editor.tasks import CHECK, last_check_problems, start_run
-from grading.lessons import Images
+from app.features.editor.skeletons import judgeable_functions
+from app.features.editor.tasks import CHECK, last_check_problems, last_previews, start_run
+from grading.lessons import METRICS, Images
 from grading.questions import QUESTION_TYPES
 from grading.text import place_name, render_markdown
 
@@ -84,7 +87,7 @@ def _edit(lesson_id: str, name: str) -> ResponseReturnValue:
     command = request.form.get("do", "")
     place = ""
     try:
-        place = save.run(command)
+        place = run_button(save, command)
     except Refusal as refusal:  # of the button alone: what was typed is still saved
         flash(str(refusal), "warning")
     try:
@@ -97,7 +100,8 @@ def _edit(lesson_id: str, name: str) -> ResponseReturnValue:
     for message in _change_notices(save):
         flash(message, "info")
     if command == "check":
-        start_run(lesson_id, CHECK, save.files, trusted=require_trust(me(), save.files))
+        start_run(lesson_id, CHECK, save.files, trusted=require_trust(me(), save.files), folder=save.document.folder)
+        place = "checking"
         db.session.commit()
     return redirect(_next_url(save, command, place), 303)
 
@@ -194,6 +198,10 @@ def _template(lesson: AuthoredLesson, files: Files, document: Document) -> tuple
             "has_own_checks": document.has_own_checks(files),
             "run": db.session.get(DraftRun, (lesson.id, CHECK)),
             "draft_version": files_digest(files),
+            "functions": list(judgeable_functions(document.read(files))),
+            "judge_fields": JUDGE_FIELDS,
+            "metrics": METRICS,
+            "previews": last_previews(lesson.id, files, document.folder),
         }
     return "editor/heading.html", {}
 
@@ -209,7 +217,6 @@ def _page(lesson: AuthoredLesson, files: Files, document: Document, shown: Field
     }
     with unpacked(document.minimal_lesson(files)) as folder:
         images = Images(folder)
-        document_folder = document.path.rpartition("/")[0]
         return render_template(
             template,
             lesson=lesson,
@@ -218,11 +225,11 @@ def _page(lesson: AuthoredLesson, files: Files, document: Document, shown: Field
             slots=shown.slots,
             languages=shown.languages,
             field_keys={field.name: key for key, field in shown.fields.items()},
-            layout=fingerprint([*shown.rows, *shown.fields]),
+            layout=shown.layout,
             draft_fields=draft.fields,
             alternatives=alternatives,
             undecided=[draft.fields[alternative.field].name for alternative in alternatives],
             problems=_problems(lesson, files, document),
-            preview=lambda text: Markup(render_markdown(images.with_digest_names(text, document_folder))),
+            preview=lambda text: Markup(render_markdown(images.with_digest_names(text, document.folder))),
             **document_context | defaults | context,
         )

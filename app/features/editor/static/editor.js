@@ -2,7 +2,7 @@
 for (const form of document.querySelectorAll("[data-autosave]")) {
   const status = form.querySelector(".form-status");
   const showStatus = (message) => (status.textContent = status.dataset[message] ?? message);
-  const inputOf = (key) => form.querySelector(`[data-field="${CSS.escape(key)}"] :is(textarea, input)`);
+  const inputOf = (key) => form.querySelector(`[data-field="${CSS.escape(key)}"] :is(textarea, input, select)`);
   const keyOf = (input) => input.closest("[data-field]")?.dataset.field;
 
   let timer = 0;
