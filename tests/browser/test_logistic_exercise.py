@@ -84,3 +84,24 @@ def test_any_method_passes_and_a_penalised_bias_is_told_so(room, device):
         press(student, "Enviar para correção")
         expect(student.locator("#cause" if on_bias else "#report")).to_contain_text("penaliza" if on_bias else "100%")
     look(student, "judges-penalised-bias")
+
+
+def test_a_table_is_sent_with_what_was_typed(room, device):
+    front = room.instructor.post("/lessons", {"title": "Casas"}).request.path
+    page = start_session(device(locale="pt-BR"), room.instructor.user.email)
+    page.goto(room.instructor.post(f"{front}/exercises", {"title": "Casas"}).request.path)
+    look(page, "judges-blank")
+    page.get_by_label("Solução de referência").fill("def treinar(X, y):\n    return lambda X: X['área'] > 40")
+    click(page, "Satisfaz")
+    look(page, "judges-satisfies")
+    click(page, "Prevê")
+    page.get_by_label("Métrica").select_option("f1")
+    page.get_by_label("Meta").fill("0,9")
+    rows = "área;vendida\n" + "".join(f"{number};{int(number > 40)}\n" for number in range(90))
+    page.get_by_label("Tabela", exact=True).set_input_files(
+        {"name": "casas.csv", "mimeType": "text/csv", "buffer": rows.encode()}
+    )
+    click(page, "Enviar a tabela")
+    for label, value in (("Coluna a prever", "vendida"), ("Métrica", "f1"), ("Meta", "0.9")):
+        expect(page.get_by_label(label)).to_have_value(value)
+    look(page, "judges-predicts")

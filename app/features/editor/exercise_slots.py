@@ -62,7 +62,7 @@ def solution_slots(*, has_predictions: bool) -> list[FieldSpec]:
             is_rare=True,
         ),
         FieldSpec("tolerance", "number", _("Tolerance"), _("Left empty, it is 0.000001."), is_rare=True),
-        FieldSpec("summary", "text", _("Summary"), is_rare=True),
+        FieldSpec("summary", "text", _("One-line summary"), is_rare=True),
         FieldSpec(
             "functions",
             "lines",

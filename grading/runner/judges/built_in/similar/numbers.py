@@ -73,7 +73,7 @@ def similar_labels(labels: Array, draw: Draw) -> Array:
         return labels
     _classes, firsts = np.unique(labels.astype(str), return_index=True)
     others = draw.rng.integers(len(labels), size=len(labels) - len(firsts))
-    return labels[draw.rng.permutation(np.concatenate([firsts, others]))]
+    return np.asarray(labels[draw.rng.permutation(np.concatenate([firsts, others]))])
 
 
 def has_labels(vector: Array) -> bool:
@@ -180,7 +180,7 @@ def _normalised_like(array: Array, drawn: Array) -> Array:
             drawn = drawn - drawn.mean(axis, keepdims=True)
             if np.allclose(deviation := array.std(axis, keepdims=True), deviation.flat[0]) and array.size > 2:
                 is_standard = np.isclose(deviation.flat[0], 1) or np.allclose(array.std(axis, ddof=1), 1)
-                return drawn * deviation / drawn.std(axis, keepdims=True) if is_standard else drawn
+                return np.asarray(drawn * deviation / drawn.std(axis, keepdims=True)) if is_standard else drawn
         if np.allclose((array**2).sum(axis), 1):
             return np.asarray(drawn / np.sqrt((drawn**2).sum(axis, keepdims=True)))
     return drawn

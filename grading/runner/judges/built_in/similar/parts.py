@@ -26,7 +26,7 @@ def parts_of(value: Any, path: Path = ()) -> Parts:
 
 def with_parts(value: Any, changes: Mapping[Path, Any], path: Path = ()) -> Any:
     """Return the value with some parts replaced, in its own containers."""
-    if path in changes:
+    if path in changes and changes[path] is not value:
         return _in_form_of(value, changes[path])
     if is_table(value) and value.ndim == 2:
         table = value.copy()
@@ -55,7 +55,8 @@ def _as_array(value: Any) -> Any:
         is_record = isinstance(value, tuple) and len(types) > 1
         if types in ({str}, {bool}) or (types <= {int, float} and not is_record):
             with suppress(ValueError):  # it is ragged
-                if (array := np.array(items)).dtype != object:
+                array = np.array(items)
+                if array.dtype != object and (array.ndim == 1 or not isinstance(value, set)):
                     return array
     return None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from grading.runner.judges.built_in.similar.numbers import has_labels
+from grading.runner.judges.built_in.similar.numbers import Array, has_labels
 from grading.runner.judges.built_in.similar.parts import Parts, is_numbers, parts_of, with_parts
 from grading.runner.judges.call_plans import CallPlan
 from grading.runner.judges.comparing import agree
@@ -31,9 +31,10 @@ class TieFinder:
         holds = partial(self._holds, example, result)
         smooth = [path for path, part in parts.items() if is_numbers(part) and all(map(holds, _nudges([path])))]
         vectors = {path: part for path, part in parts.items() if isinstance(part, np.ndarray) and part.ndim}
-        probes: list[Probe] = [partial(_reversed, length) for length in sorted({*map(len, vectors.values())})]
-        probes += [partial(_relabelled, path) for path, part in vectors.items() if _has_classes(part)]
-        self._probes = [*(_nudges(smooth) if smooth else ()), *filter(holds, probes)]
+        groups = [_reorderings(length) for length in sorted({*map(len, vectors.values())})]
+        groups += [[partial(_relabelled, path)] for path, part in vectors.items() if _has_classes(part)]
+        self._probes = _nudges(smooth) if smooth else []
+        self._probes += [probe for group in groups if all(map(holds, group)) for probe in group]
 
     def has_tie(self, plan: CallPlan, result: Any) -> bool:
         return not all(self._holds(plan, result, probe) for probe in self._probes)
@@ -54,10 +55,15 @@ def _nudged(paths: Sequence[Path], sign: int, parts: Parts, result: Any) -> tupl
     return {path: parts[path] * (1 + noise[path]) + (parts[path] == 0) * noise[path] for path in noise}, result
 
 
-def _reversed(length: int, parts: Parts, result: Any) -> tuple[Parts, Any]:
-    """Reverse the rows, which shows a tie that goes to the first."""
+def _reorderings(length: int) -> list[Probe]:
+    """Return two orders of the rows, which show a tie that goes to the first. One alone may keep a result by chance."""
+    rows = np.arange(length)
+    return [partial(_reordered, order) for order in (rows[::-1], np.roll(rows, -1))]
+
+
+def _reordered(order: Array, parts: Parts, result: Any) -> tuple[Parts, Any]:
     arrays = {path: part for path, part in parts.items() if isinstance(part, np.ndarray)}
-    return {path: array[::-1].copy() for path, array in arrays.items() if array.shape[:1] == (length,)}, result
+    return {path: array[order] for path, array in arrays.items() if array.shape[:1] == order.shape}, result
 
 
 def _has_classes(part: Any) -> bool:
