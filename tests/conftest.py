@@ -13,6 +13,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A developer's own installation must never be the one that is tested.
 for name in [name for name in os.environ if name.startswith("MARGEM_") and not name.startswith("MARGEM_TEST_")]:
     del os.environ[name]
+# Every test course has the SVM lesson, whose figures would be drawn again for each database.
+os.environ["MARGEM_DRAW_AHEAD"] = "false"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

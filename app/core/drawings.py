@@ -2,26 +2,29 @@
 
 import hashlib
 import json
-import threading
-import time
+import textwrap
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from flask import abort
+from flask import render_template, request
+from flask_babel import _
 from sqlalchemy.orm import Mapped, mapped_column
 from werkzeug import Response
 
 from app.core.database import Base, belongs_to, db, insert, utcnow
-from app.core.jobs.models import Job
+from app.core.jobs.models import Job, Lane
 from app.core.jobs.queue import Save, Task
-from app.core.pages.languages import language
 from app.core.pages.responses import svg
 
-WAIT_SECONDS = 8
-# Few enough that a class waiting for figures leaves most of the server to those who are answering.
-_waiting = threading.BoundedSemaphore(3)
 KEPT_FOR = timedelta(days=30)
+PERMANENT = "permanent:"  # starts the keys of drawings that never expire
+AHEAD_DELAY = timedelta(hours=1)  # what someone asks for goes before what is drawn ahead
+RETRY_FAILED_AFTER = timedelta(minutes=5)
+WAIT_SECONDS = 15  # less than the timeouts of a proxy and of `margem.request`
+AWAITED = "margem.awaited"  # in a request's environment: the list to which a view adds the drawing that it lacks
 
 
 class Drawing(Base):
@@ -35,42 +38,97 @@ class Drawing(Base):
     content: Mapped[bytes]
 
 
+def drawing_key(*depends_on: Any) -> str:
+    """Return the key of the drawing that depends on these JSON values, and on nothing else."""
+    return hashlib.sha256(json.dumps(depends_on, sort_keys=True).encode()).hexdigest()
+
+
+class DrawingState(NamedTuple):
+    key: str
+    content: bytes | None = None
+    failed: bool = False
+
+    @property
+    def is_pending(self) -> bool:
+        return self.content is None and not self.failed
+
+
+@dataclass(frozen=True)
+class DrawingOrder:
+    """A drawing's key, and the job that draws it."""
+
+    key: str
+    task: Task
+    arguments: dict[str, Any]
+    needs: str | None = None
+    user_id: int | None = None
+
+    def get(self) -> DrawingState:
+        """Return the drawing, or queue it for someone who is waiting. Commits if it queues."""
+        if (content := self._cached()) is not None:
+            return DrawingState(self.key, content)
+        job = self.task.job(self.key)
+        if job is None and (content := self._cached()) is not None:  # it was drawn just now
+            return DrawingState(self.key, content)
+        if job and job.failed and utcnow() < job.not_before + RETRY_FAILED_AFTER:
+            return DrawingState(self.key, failed=True)
+        if job is None or job.failed:
+            self._enqueue(behind=timedelta())
+        elif job.turn >= job.created_at + AHEAD_DELAY:
+            self.task.reschedule(self.key, utcnow())
+        db.session.commit()
+        return DrawingState(self.key)
+
+    def draw_ahead(self) -> None:
+        """Queue the drawing behind those that people are waiting for, unless it is drawn."""
+        if not db.session.scalar(sa.select(Drawing.key).filter_by(key=self.key)):
+            self._enqueue(behind=AHEAD_DELAY)
+
+    def _cached(self) -> bytes | None:
+        return db.session.scalar(sa.select(Drawing.content).filter_by(key=self.key))
+
+    def _enqueue(self, behind: timedelta) -> None:
+        self.task.enqueue(self.key, self.arguments, user_id=self.user_id, needs=self.needs, behind=behind)
+
+
 def save_drawing(job: Job, content: bytes) -> Save:
     """Return the step that saves a job's drawing in the cache, and deletes expired ones."""
 
     def save() -> None:
-        db.session.execute(sa.delete(Drawing).where(Drawing.drawn_at < utcnow() - KEPT_FOR))
+        is_expired = (Drawing.drawn_at < utcnow() - KEPT_FOR) & ~Drawing.key.startswith(PERMANENT)
+        db.session.execute(sa.delete(Drawing).where(is_expired))
         row = insert(Drawing).values(key=job.subject, user_id=job.user_id, content=content)
         db.session.execute(row.on_conflict_do_nothing())
 
     return save
 
 
-def get_drawing(
-    task: Task, arguments: dict[str, Any], *, needs: str | None = None, user_id: int | None = None
-) -> bytes | None:
-    """Return the drawing in the reader's language, queueing it if need be. None means that it is not ready yet."""
-    arguments = arguments | {"language": language()}
-    key = hashlib.sha256(json.dumps([task.name, needs, arguments], sort_keys=True).encode()).hexdigest()
-    cached = sa.select(Drawing.content).filter_by(key=key)
-    if (content := db.session.scalar(cached)) is not None:
-        return content
-    job = task.job(key)
-    if job is None or job.failed:
-        task.enqueue(key, arguments, user_id=user_id, needs=needs)
-        db.session.commit()
-    if _waiting.acquire(blocking=False):
-        try:
-            deadline = time.monotonic() + WAIT_SECONDS
-            while (content := db.session.scalar(cached)) is None and time.monotonic() < deadline:
-                time.sleep(0.05)
-        finally:
-            _waiting.release()
-    return content
+def still_queued(keys: Collection[str]) -> set[str]:
+    """Return those of the keys whose drawing is neither done nor given up."""
+    queued = sa.select(Job.subject).filter_by(lane=Lane.DRAWINGS, failed=False).where(Job.subject.in_(keys))
+    return set(db.session.scalars(queued))
 
 
-def drawing_response(content: bytes | None, *, max_age: int = 0) -> Response:
-    """Return the drawing as a response or, if it is not ready, abort with 503 so that the page retries."""
-    if content is None:
-        abort(Response(status=503, headers={"Retry-After": "2"}))
-    return svg(content, max_age=max_age)
+def repeat_when_drawn(drawing: DrawingState, seconds: float = WAIT_SECONDS) -> None:
+    """If the drawing is pending, have the server hold this request, and run it again once it is done or time is up."""
+    if drawing.is_pending:
+        request.environ.get(AWAITED, []).append((drawing.key, seconds))
+
+
+def drawing_response(drawing: DrawingState, *, alt: str = "", max_age: int = 0) -> Response:
+    """Return the drawing, or else a picture that says why it is missing. The status is 202 while it is pending."""
+    if drawing.content is not None:
+        return svg(drawing.content, max_age=max_age)
+    if drawing.failed:
+        return _notice(_("This figure could not be drawn."), alt)
+    repeat_when_drawn(drawing)
+    # The page's script retries only an image that fails to load: see `ui.drawing`.
+    is_retried = "_retried" in request.args
+    response = svg(b"") if is_retried else _notice(_("This figure is being drawn."), _("Reload the page in a moment."))
+    response.status_code = 202
+    return response
+
+
+def _notice(title: str, text: str) -> Response:
+    lines = textwrap.wrap(text, width=44, max_lines=20, placeholder=" …")
+    return svg(render_template("drawing_notice.svg", title=title, lines=lines).encode())

@@ -52,6 +52,7 @@ class Settings(BaseModel):
     proxies: int = Field(default=0, ge=0)
     web_processes: int = Field(default=1, ge=1)
     graders: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 4), ge=0)
+    draw_ahead: bool = True
     backups: Path | None = None
     backups_kept: int = Field(default=14, ge=0)
     llm_url: str | None = Field(default=None, pattern=r"^https?://")

@@ -16,7 +16,7 @@ from app.core.pages.languages import APP_FOLDER
 from app.core.schema import migrate, require_current_schema, storage_errors
 from app.core.settings import MAIL, OIDC, Settings
 from app.domain.content.catalog import installed_lessons
-from app.domain.courses.setup.lessons import follow_installed_lessons, missing_lessons_problem
+from app.domain.courses.setup.lessons import draw_lessons_in_use, follow_installed_lessons, missing_lessons_problem
 from app.domain.grades.gradebook import confirmation
 from app.web import assets, errors, guard, templating
 from grading.runner import MAX_NOTEBOOK_BYTES
@@ -61,6 +61,7 @@ def prepare(settings: Settings) -> None:
         with database_app(settings).app_context():
             migrate(db.engine)
             follow_installed_lessons()
+            draw_lessons_in_use()
             if problem := missing_lessons_problem():
                 click.echo(f"ERROR: {problem}. Name each one's folder in MARGEM_LESSONS, and start again.", err=True)
             dispatcher().resume()

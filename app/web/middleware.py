@@ -17,7 +17,9 @@ from werkzeug.test import run_wsgi_app
 from werkzeug.wsgi import get_content_length
 
 from app.core.database import utcnow
+from app.core.drawings import AWAITED
 from app.core.pages.responses import RECEIVED_AT
+from app.web.drawing_waits import DrawingWaits
 from app.web.long_poll import LongPolls, Reply
 
 CONCURRENT_REQUESTS = 6
@@ -69,6 +71,7 @@ class Middleware:
     def __init__(self, app: Flask) -> None:
         self.app = app
         self.long_polls = LongPolls(app)
+        self.drawing_waits = DrawingWaits(app)
         self.limit: int = app.config["MAX_CONTENT_LENGTH"]
         self.threads = ThreadPoolExecutor(CONCURRENT_REQUESTS)
         self.oidc_threads = ThreadPoolExecutor(CONCURRENT_OIDC_REQUESTS)
@@ -85,7 +88,7 @@ class Middleware:
         environ = _environ(scope)
         if scope.method in ("GET", "HEAD"):
             async with self.hall_pages if scope.path.endswith(HALL_PAGE) else nullcontext():
-                return await self._in_a_thread(environ)
+                return await self._get(environ)
         length = get_content_length(environ)
         async with self.large_bodies if length is None or length > LARGE_BYTES else nullcontext():
             try:
@@ -97,6 +100,15 @@ class Middleware:
                 environ.pop("HTTP_TRANSFER_ENCODING", None)
                 environ["CONTENT_LENGTH"] = str(len(body))
             return await self._in_a_thread(environ)
+
+    async def _get(self, environ: WSGIEnvironment) -> Reply:
+        """Answer a request that can be repeated. If its view lacks a drawing, wait for that and ask again."""
+        awaited: list[tuple[str, float]] = []
+        reply = await self._in_a_thread(environ | {AWAITED: awaited})
+        if not awaited:
+            return reply
+        await self.drawing_waits.wait(*awaited[0])
+        return await self._in_a_thread(environ)
 
     async def _receive(self, protocol: HTTPProtocol, length: int | None) -> bytes:
         """Read the body, up to the limit. The application refuses a longer one by its length alone."""

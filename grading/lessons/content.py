@@ -176,6 +176,7 @@ class Lesson(Content):
     images: dict[str, str] = {}  # paths in the folder, by the names that texts use
     folder: Path
     version: str  # digest of every file in the folder
+    drawing_version: str = ""  # digest of what its figures and explorer are drawn from, if it has any
 
     def shown_language(self, wanted: str | None) -> str:
         """Return `wanted` if the lesson is written in it, and else the lesson's first language."""

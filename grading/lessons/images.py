@@ -7,6 +7,7 @@ import hashlib
 import io
 import posixpath
 import re
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from grading.text import IMAGE_SCHEME
 from grading.text.translation import _
 
 MAX_IMAGE_BYTES = 5 * 2**20
+MAX_MEGAPIXELS = 25  # a phone needs 4 bytes for each pixel, however small the file is
 IMAGE_TYPES = {
     "png": "image/png",
     "jpeg": "image/jpeg",
@@ -40,20 +42,29 @@ class BadImage(ValueError):
         self.reason = reason
 
 
-def image_name(data: bytes) -> str:
-    """Return an image's digest, with the extension that its content calls for. Raises BadImage."""
+def image_name(data: bytes, *, in_use: bool = False) -> str:
+    """Return an image's digest, with the extension that its content calls for. Raises BadImage.
+
+    An image that is `in_use` may have too many pixels: its lesson may be older than that limit.
+    """
     if len(data) > MAX_IMAGE_BYTES:
         raise BadImage(_("the image is larger than 5 MB"))
-    return f"{hashlib.sha256(data).hexdigest()}.{_raster_type(data) or _require_plain_svg(data)}"
+    return f"{hashlib.sha256(data).hexdigest()}.{_raster_type(data, in_use) or _require_plain_svg(data)}"
 
 
-def _raster_type(data: bytes) -> str | None:
+def _raster_type(data: bytes, in_use: bool) -> str | None:
     from PIL import Image  # few lessons have images, and `margem grade` starts sooner without it
 
+    too_large = _("the image has more than %(limit)s megapixels; scale it down", limit=MAX_MEGAPIXELS)
     try:
-        image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"])
-    except (OSError, ValueError, Image.DecompressionBombError):
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # it is not decoded
+            image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"])
+    except Image.DecompressionBombError:
+        raise BadImage(too_large) from None
+    except (OSError, ValueError):
         return None
+    if image.width * image.height > MAX_MEGAPIXELS * 10**6 and not in_use:
+        raise BadImage(too_large)
     return "jpeg" if image.format == "MPO" else str(image.format).lower()  # a phone's JPEG may open as MPO
 
 
@@ -74,8 +85,9 @@ def _require_plain_svg(data: bytes) -> str:
 class Images:
     """Finds the images that texts name, and remembers each one's file."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, in_use: bool = False) -> None:
         self._folder = folder
+        self._in_use = in_use
         self._names: dict[str, str] = {}
 
     @cached_property
@@ -95,7 +107,7 @@ class Images:
             raise BadImage(_("the lesson has no image %(address)s", address=address[:80]))
         if path not in self._names:
             with (self._folder / path).open("rb") as stream:
-                self._names[path] = image_name(stream.read(MAX_IMAGE_BYTES + 1))
+                self._names[path] = image_name(stream.read(MAX_IMAGE_BYTES + 1), in_use=self._in_use)
         return self._names[path]
 
     def with_digest_names(self, value: Any, beside: str = "pauses") -> Any:
@@ -125,6 +137,6 @@ class Images:
 
 def with_images(lesson: Lesson) -> Lesson:
     """Return the lesson with its images named by digest, and listed in `images`."""
-    images = Images(lesson.folder)
+    images = Images(lesson.folder, in_use=True)
     attached: Lesson = images.with_digest_names(lesson)
     return attached.model_copy(update={"images": images.found}) if images.found else lesson

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from grading.lessons.content import Exercise, Explorer, Lesson, Pause
+from grading.lessons.dependencies import drawing_version
 from grading.lessons.exercise_files import exercise_id, load_exercise
 from grading.lessons.explorer import all_settings, normalise_setting
 from grading.lessons.format import ExplorerFile, LessonFile, PauseFile
@@ -77,6 +78,7 @@ def read_lesson(folder: Path, *, in_use: bool = False) -> tuple[Lesson, list[Pro
     if len(pauses) == len(files):
         problems += _unknown_pauses(folder, exercises, {pause.id for pause in pauses.values()})
 
+    has_drawings = explorer or any(pause.figures for pause in pauses.values())
     heading = head.model_dump(include={"id", "title", "intro", "closing"}) if head else {"id": "", "title": {}}
     lesson = Lesson(
         **heading,
@@ -86,6 +88,7 @@ def read_lesson(folder: Path, *, in_use: bool = False) -> tuple[Lesson, list[Pro
         explorer=explorer,
         folder=folder.resolve(),
         version=lesson_version(folder),
+        drawing_version=drawing_version(folder) if has_drawings else "",
     )
     return with_images(lesson), problems
 

@@ -42,14 +42,18 @@ def lesson_version(folder: Path) -> str:
 
 def code_version(exercise: Path) -> str:
     """Return a digest of the Python and data that an exercise's checks can use, with `reference_impl` if named."""
-    files = _judging_files(exercise)
-    digest = _digest(exercise.parent, files)
+    return hashlib.sha256(digest_with_reference(exercise.parent, _judging_files(exercise)).encode()).hexdigest()[:16]
+
+
+def digest_with_reference(folder: Path, files: list[Path]) -> str:
+    """Return a digest of the folder's `files`, followed by one of `reference_impl` if their Python names it."""
+    digest = _digest(folder, files)
     reference = find_spec(REFERENCE)
     names_reference = any(REFERENCE.encode() in file.read_bytes() for file in files if file.suffix == ".py")
     if reference and reference.origin and names_reference:
-        folder = Path(reference.origin).parent
-        digest += _digest(folder, files_of_lesson(folder))
-    return hashlib.sha256(digest.encode()).hexdigest()[:16]
+        package = Path(reference.origin).parent
+        digest += _digest(package, files_of_lesson(package))
+    return digest
 
 
 def plain_exercise_version(exercise: Path) -> str:

@@ -26,7 +26,7 @@ def fresh_installation(template, folder, reused_database=None):
             url = reused_database.reset()
         else:
             url = stack.enter_context(postgres_database(template.database_url)) if POSTGRES else None
-        yield Settings(data=folder / "data", database_url=url)
+        yield Settings(data=folder / "data", database_url=url, draw_ahead=False)
 
 
 def build_app(settings):

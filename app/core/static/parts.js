@@ -75,13 +75,19 @@ addEventListener("DOMContentLoaded", async () => {
   }
 });
 
-// A figure that is still being drawn answers 503.
+// A figure fails to load while it is being drawn, or with no connection. Until it does, its placeholder shows through
+// a blank picture. Any other image is asked for again when the connection is back.
 addEventListener("error", async ({ target: image }) => {
-  if (!image.matches?.("img.drawing")) return;
+  if (!image.matches?.("img")) return;
+  const online = new Promise((wake) => addEventListener("online", wake, { once: true }));
+  if (!image.matches(".drawing")) return online.then(() => (image.src = image.getAttribute("src")));
+  const source = image.previousElementSibling;
+  const [src, srcset] = [image.getAttribute("src"), source.srcset];
+  const blank = `<svg xmlns="http://www.w3.org/2000/svg" width="440" height="${image.getAttribute("height") ?? 360}"/>`;
+  image.src = source.srcset = `data:image/svg+xml,${encodeURIComponent(blank)}`;
   image.dataset.tries = Number(image.dataset.tries ?? 0) + 1;
-  if (image.dataset.tries > 15) await new Promise((wake) => addEventListener("online", wake, { once: true }));
-  await margem.sleep(1000 + Math.random() * 2000);
-  image.src = image.getAttribute("src");
+  await Promise.race([online, margem.sleep(Math.min(image.dataset.tries, 10) * (500 + Math.random() * 1000))]);
+  if (image.isConnected) [image.src, source.srcset] = [src, srcset];
 }, true);
 
 // The next person at this computer must not find these drafts.

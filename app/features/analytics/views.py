@@ -7,8 +7,9 @@ from typing import Any
 from flask import Blueprint, abort, render_template, request
 from werkzeug import Response
 
-from app.core.drawings import drawing_response, get_drawing
+from app.core.drawings import DrawingOrder, drawing_key, drawing_response
 from app.core.pages.access import Access, allow
+from app.core.pages.languages import language
 from app.core.pages.paging import requested_page
 from app.domain.courses.items.outline import requested_outline
 from app.domain.courses.members.access import COURSE, course
@@ -112,5 +113,6 @@ def histogram() -> Response:
     counts = request.args.get("counts", "-".join("0" * BINS)).split("-")
     if len(counts) != BINS or not all(re.fullmatch("[0-9]{1,5}", count) for count in counts):
         abort(400)
-    arguments = {"counts": [int(count) for count in counts], "scale": course().scale}
-    return drawing_response(get_drawing(tasks.histogram, arguments, needs=None), max_age=86_400)
+    arguments = {"counts": [int(count) for count in counts], "scale": course().scale, "language": language()}
+    order = DrawingOrder(drawing_key(tasks.histogram.name, arguments), tasks.histogram, arguments)
+    return drawing_response(order.get(), max_age=86_400)

@@ -54,8 +54,9 @@ def _findings(submission: CodeSubmission, result: Result, source_map: SourceMap,
         shown.failing = (instance_source(stored, check.id) if check.has_instance else "") + check.code
     pictured = report.cause.result if report.cause and report.cause.result.has_figure else check
     if pictured and pictured.has_figure and is_installed(submission.item):
-        shown.picture = check_figure(submission, result, pictured.id)
-        shown.picture_alt = pictured.figure_alt
+        drawing = check_figure(submission, result, pictured.id)
+        shown.picture = drawing.content
+        shown.picture_alt = None if drawing.failed else pictured.figure_alt
     return shown
 
 

@@ -190,9 +190,8 @@ def test_no_staff_view_can_move_a_grade_unseen(app, room, student, requests_to, 
     assert room.grade(student, "block").score is None
 
 
-def test_no_route_crashes_on_an_empty_request_and_each_has_a_policy(room, requests_to, monkeypatch):
+def test_no_route_crashes_on_an_empty_request_and_each_has_a_policy(room, requests_to):
     room.instructor.user.is_admin = True
-    monkeypatch.setattr("app.core.drawings.WAIT_SECONDS", 0)
     for endpoint, method, path in requests_to(room.course.id, except_for({"accounts.logout", "settings.archive"})):
         response = getattr(room.instructor, method.lower())(path)
         assert response.status_code < 500 or "Retry-After" in response.headers, endpoint

@@ -36,12 +36,6 @@ def grading_job(item: Item, **arguments: Any) -> dict[str, Any]:
     return {"arguments": arguments, "needs": item.snapshot_id}
 
 
-def drawing_job(item: Item, lesson: Lesson, **arguments: Any) -> dict[str, Any]:
-    if item.bundle:
-        return {"arguments": arguments | {"lesson": lesson.id, "bundle": item.bundle}, "needs": None}
-    return {"arguments": arguments | {"lesson": lesson.id}, "needs": lesson.version}
-
-
 def is_installed(item: Item) -> bool:
     """Whether this machine has the item's lesson, and the lesson still has the item."""
     return bool(item.bundle or lesson_of(item)) and not item.withdrawn_at

@@ -13,6 +13,7 @@ from app.domain.content import snapshots
 from app.domain.content.bundles import AvailableLesson, required_lesson, store_images
 from app.domain.content.catalog import is_optional
 from app.domain.content.snapshots import lessons
+from app.domain.content.tasks import draw_lesson_ahead
 from app.domain.courses.items.access import lesson_of
 from app.domain.courses.items.kinds import ITEM_KINDS
 from app.domain.courses.items.listing import by_lesson, lock_course
@@ -77,6 +78,7 @@ def add_lesson(course: Course, lesson: Lesson, *, mode: LessonMode | None = None
     for fields in _item_fields(lesson, bundle).values():
         settings = initial_rules(course, ITEM_KINDS[fields["kind"]], mode=mode)
         add_item(settings, course_id=course.id, lesson_id=lesson.id, **fields)
+    draw_lesson_ahead(lesson.id, bundle)
     db.session.flush()
     return True
 
@@ -98,6 +100,13 @@ def follow_installed_lessons() -> None:
                 db.session.execute(sa.delete(Job).filter_by(needs=item.snapshot_id))  # regrades and diagnoses
         for course_id in sorted({item.course_id for item in lesson_items}):
             _update_items([item for item in lesson_items if item.course_id == course_id], fields_by_key, None)
+
+
+def draw_lessons_in_use() -> None:
+    """Queue the figures that open courses lack, as they do after an upgrade or a change to a lesson's folder."""
+    query = sa.select(Item.lesson_id, Item.bundle).join(Course).where(~Course.archived, Course.closed_at.is_(None))
+    for lesson_id, bundle in db.session.execute(query.distinct()).all():
+        draw_lesson_ahead(lesson_id, bundle)
 
 
 def move_to_bundle(items: list[Item], bundle: str, *, is_untouched: bool) -> None:

@@ -4,10 +4,10 @@ from flask import abort
 from flask_babel import _
 
 from app.core.database import db
-from app.core.drawings import get_drawing
+from app.core.drawings import DrawingOrder, DrawingState, drawing_key
 from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
-from app.domain.courses.items.access import drawing_job, lesson_of
+from app.domain.courses.items.access import lesson_of
 from app.domain.courses.members.access import course, member
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
@@ -47,7 +47,12 @@ def headline(submission: CodeSubmission, report: RenderedReport) -> str:
     return title
 
 
-def check_figure(submission: CodeSubmission, result: Result, check_id: str) -> bytes | None:
-    """Return a check's figure as SVG, or None if it is not drawn yet."""
-    job = drawing_job(submission.item, lesson_of(submission.item) or abort(404), result=result.id, check=check_id)
-    return get_drawing(tasks.report_picture, **job, user_id=submission.user_id)
+def check_figure(submission: CodeSubmission, result: Result, check_id: str) -> DrawingState:
+    """Return a check's figure, queueing it if it is not drawn yet."""
+    item = submission.item
+    lesson = lesson_of(item) or abort(404)
+    arguments = {"result": result.id, "check": check_id, "language": language()}
+    arguments |= {"lesson": lesson.id, "bundle": item.bundle}
+    needs = None if item.bundle else lesson.version
+    key = drawing_key(tasks.report_picture.name, needs, arguments)
+    return DrawingOrder(key, tasks.report_picture, arguments, needs, submission.user_id).get()

@@ -91,7 +91,7 @@ def figure(submission_id: int, check_id: str) -> ResponseReturnValue:
     result, check = _check_or_404(submission, check_id)
     if not check.has_figure or not is_installed(submission.item):
         abort(404)
-    return drawing_response(check_figure(submission, result, check_id))
+    return drawing_response(check_figure(submission, result, check_id), alt=check.figure_alt)
 
 
 @bp.post("/search")

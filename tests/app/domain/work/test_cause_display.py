@@ -36,14 +36,13 @@ def path(room, student, work_off):
     return path
 
 
-def test_the_page_and_the_dashboard_lead_with_the_cause(room, student, work_off, path, monkeypatch):
+def test_the_page_and_the_dashboard_lead_with_the_cause(room, student, work_off, path):
     page = soup(student.get(path))
     cause = page.select_one("#causes > :first-child")
     assert "α₅ is 1, and should be 0.31." in cause.text and not page.select("#symptom")
     assert [line["data-line"] for line in cause.select(".marked")] == ["3"]
     assert cause.select_one("tbody td").text == "−0.25"
 
-    monkeypatch.setattr("app.core.drawings.WAIT_SECONDS", 0)
     student.get(cause.img["src"])
     work_off(Lane.DRAWINGS)
     assert b"<svg" in student.get(cause.img["src"]).data

@@ -47,8 +47,7 @@ def test_an_upload_waits_in_line_and_the_best_one_counts(room, student, work_off
     assert (grade_of(room, student).score, grade_of(room, student).used) == (1, 2)
 
 
-def test_a_wrong_solver_gets_its_mistake_a_picture_and_its_instance(room, student, work_off, monkeypatch):
-    monkeypatch.setattr("app.core.drawings.WAIT_SECONDS", 0)
+def test_a_wrong_solver_gets_its_mistake_a_picture_and_its_instance(room, student, work_off):
     path = room.upload(student, "soft-margin", WRONG_BIAS).request.path
     work_off()
     assert work_off(Lane.DRAWINGS) == 0
@@ -56,7 +55,7 @@ def test_a_wrong_solver_gets_its_mistake_a_picture_and_its_instance(room, studen
     assert "Probable cause" in report.text and report.select("a[href*='/pauses/']")
 
     figure = report.select_one("img.drawing")["src"]
-    assert student.get(figure).status_code == 503
+    assert student.get(figure).status_code == 202
     work_off(Lane.DRAWINGS)
     assert b"<svg" in student.get(figure).data
     assert gzip.decompress(student.get(figure, headers={"Accept-Encoding": "gzip"}).data) == student.get(figure).data

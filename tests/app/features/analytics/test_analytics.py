@@ -175,13 +175,12 @@ def test_a_bar_holds_its_lower_edge_and_the_last_holds_full_marks():
     assert Distribution.of([0, 0.49, 0.5, 1.5, 4.5, 5, None], 5).counts == [2, 1, 0, 1, 0, 0, 0, 0, 0, 2]
 
 
-def test_a_histogram_has_its_counts_in_words_and_is_drawn_once(app, room, student, monkeypatch):
-    monkeypatch.setattr("app.core.drawings.WAIT_SECONDS", 0)
+def test_a_histogram_has_its_counts_in_words_and_is_drawn_once(app, room, student):
     vote(room.item("block"), student)
     vote(room.item("block"), room.add(), wrong=[0])
     figure = soup(dashboard(room)).select_one("#scores img")
     assert figure["alt"] == "Students by score. 0 to 1: 1; 9 to 10: 1."
-    assert room.instructor.get(figure["src"]).status_code == 503
+    assert room.instructor.get(figure["src"]).status_code == 202
     assert run_jobs(app, Lane.DRAWINGS) == 1
     assert b"<svg" in room.instructor.get(figure["src"]).data and not db.session.scalar(sa.select(Job))
     assert dashboard(room, "/histogram.svg?counts=1-2").status_code == 400

@@ -194,10 +194,7 @@ def test_attempts_deadlines_and_repeats_are_those_of_the_site(room, student, wor
     assert "is archived" in refusal(WRONG.format(4))
 
 
-def test_a_line_is_named_by_its_cell_in_the_students_language_and_their_text_stays_text(
-    room, student, work_off, monkeypatch
-):
-    monkeypatch.setattr("app.core.drawings.WAIT_SECONDS", 0)
+def test_a_line_is_named_by_its_cell_in_the_students_language_and_their_text_stays_text(room, student, work_off):
     student.user.language, mine = "pt-BR", script(room, student)
     code = "import numpy as np\n\n\ndef signed_distance(X, w, b):\n    print('<img src=x>')\n    return X @ w * 0 / 0\n"
     address = mine.send(room.item("code", "geometry"), code).location + "/display?cells=1-2-1,4-17-9"
