@@ -34,7 +34,7 @@ from app.features.editor.missing_keys import count_missing_keys
 from app.features.editor.models import DraftRun
 from app.features.editor.outline import document_url, documents_in, title_of
 from app.features.editor.problems import read_draft
-from app.features.editor.publishing import bundles_of, is_published, publish, require_trust
+from app.features.editor.publishing import bundles_of, is_published, needs_running, publish, require_trust
 from app.features.editor.tasks import CHECK, last_check_problems, start_run
 from app.features.editor.versions import versions_by_course
 from grading.authoring import Exported, export_to_moodle, lesson_files, names_by_reason
@@ -148,7 +148,7 @@ def start_publishing(lesson_id: str, files: Files) -> None:
     trusted = require_trust(me(), files)
     if problems or content is None:
         raise Refusal(_("Mend the problems that are marked, and then publish."))
-    if content.exercises or trusted or content.explorer or any(pause.figures for pause in content.pauses):
+    if (content.exercises or content.drawing_version) and needs_running(files):
         start_run(lesson_id, CHECK, files, publish=True, trusted=trusted)
     else:
         publish(lesson_id, files, content.title, trusted)

@@ -92,3 +92,11 @@ class DraftRun(Base):
     purpose: Mapped[str] = mapped_column(primary_key=True)
     asked: Mapped[dict[str, Any]]  # the run's arguments, with the digest of the files as "version"
     outcome: Mapped[dict[str, Any]]  # empty until the run ends
+
+
+class PassedCheck(Base):
+    """A run of a lesson's Python that found no problem, and so is not made again. See `run_digests`."""
+
+    __tablename__ = "passed_checks"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)

@@ -1,18 +1,23 @@
 """Turn a draft into a bundle. No Python of the draft runs here."""
 
 import hashlib
+from functools import cache
+from pathlib import Path
 
 import sqlalchemy as sa
 from flask_babel import _
 
-from app.core.database import db, locked
+from app.core.database import db, insert, locked
 from app.core.refusal import Refusal
 from app.domain.content.bundles import Files, store_blob
 from app.domain.content.models import AuthoredLesson, Bundle
 from app.domain.content.snapshots import lessons
+from app.domain.content.tasks import draw_lesson_ahead
 from app.domain.identity.models import User
 from app.features.editor.drafts import files_digest, unpacked
-from grading.lessons import trusted_version
+from app.features.editor.models import PassedCheck
+from grading.authoring import run_digests
+from grading.lessons import load_lesson, trusted_version
 from grading.text import Text
 
 
@@ -46,6 +51,31 @@ def require_trust(user: User, files: Files) -> str | None:
     )
 
 
+def known_to_pass(digests: set[str]) -> set[str]:
+    """Return those of the runs that have passed before, or that an installed lesson has too."""
+    known = set(db.session.scalars(sa.select(PassedCheck.digest).where(PassedCheck.digest.in_(digests))))
+    for lesson in lessons().values():
+        known |= digests & _installed_digests(lesson.folder, lesson.id)
+    return known
+
+
+@cache
+def _installed_digests(_folder: Path, lesson_id: str) -> set[str]:
+    return run_digests(lessons()[lesson_id])
+
+
+def remember_passed(digests: set[str]) -> None:
+    for digest in sorted(digests):
+        db.session.execute(insert(PassedCheck).values(digest=digest).on_conflict_do_nothing())
+
+
+def needs_running(files: Files) -> bool:
+    """Whether a draft that can be read has Python that has yet to be checked."""
+    with unpacked(files) as folder:
+        digests = run_digests(load_lesson(folder))
+    return digests != known_to_pass(digests)
+
+
 def publish(lesson_id: str, files: Files, title: Text, trusted: str | None) -> None:
     """Store a draft with no problems as the lesson's next bundle, unless the newest has the same files."""
     db.session.execute(locked(sa.select(AuthoredLesson.id).filter_by(id=lesson_id)))
@@ -58,3 +88,4 @@ def publish(lesson_id: str, files: Files, title: Text, trusted: str | None) -> N
     db.session.add(
         Bundle(digest=digest, lesson_id=lesson_id, number=number, title=title, files=blobs, trusted_version=trusted)
     )
+    draw_lesson_ahead(lesson_id, digest)

@@ -15,8 +15,8 @@ from app.domain.content.bundles import Files
 from app.features.editor.drafts import draft_files, files_digest, unpacked
 from app.features.editor.models import DraftRun
 from app.features.editor.problems import DraftProblem, draft_problems
-from app.features.editor.publishing import publish
-from grading.authoring import check_lesson
+from app.features.editor.publishing import known_to_pass, publish, remember_passed
+from grading.authoring import check_lesson, run_digests
 from grading.lessons import load_lesson, read_lesson
 from grading.runner import DEFAULT_SEED, GraderFault, SandboxUnavailable
 from grading.text import LessonError
@@ -70,13 +70,15 @@ def run_draft(job: Job) -> Save | None:
     files = draft_files(lesson_id)
     db.session.commit()  # hold no connection while the code runs
     outcome: dict[str, Any] = {"overtaken": True}
+    passed: set[str] = set()
     try:
         if files_digest(files) == asked["version"]:
-            outcome = _check_lesson(files, asked.get("folder", "")) if is_check else _grade_trial(files, asked)
+            outcome = _check_lesson(files, asked.get("folder", ""), passed) if is_check else _grade_trial(files, asked)
     except SandboxUnavailable as error:
         raise TaskFailed(str(error)) from error
 
     def save() -> None:
+        remember_passed(passed)
         if (latest := db.session.get(DraftRun, job.arguments, populate_existing=True)) is None:
             return
         if latest.asked != asked:  # asked for again while this ran
@@ -89,10 +91,16 @@ def run_draft(job: Job) -> Save | None:
     return save
 
 
-def _check_lesson(files: Files, previewed: str) -> dict[str, Any]:
-    """Check the draft, and describe the cases of the exercise in the folder `previewed`."""
+def _check_lesson(files: Files, previewed: str, passed: set[str]) -> dict[str, Any]:
+    """Check the draft, and describe the cases of the exercise in the folder `previewed`.
+
+    The runs that need not be made again are added to `passed`.
+    """
     with unpacked(files) as folder:
-        problems = draft_problems(folder, check_lesson(folder, grader=worker_grader()))
+        with suppress(LessonError):  # the check reports it
+            passed |= known_to_pass(run_digests(read_lesson(folder)[0]))
+        db.session.commit()
+        problems = draft_problems(folder, check_lesson(folder, grader=worker_grader(), passed=passed))
         title = {} if problems else load_lesson(folder).title
         previews = _previews(folder, previewed)
     folders = {problem.folder: _folder_digest(files, problem.folder) for problem in problems}

@@ -10,14 +10,13 @@ from defusedxml import ElementTree
 from app.core.database import db, utcnow
 from app.core.drawings import Drawing
 from app.core.jobs.models import Job, Lane
-from app.domain.courses.setup.lessons import add_lesson, draw_lessons_in_use
 from app.domain.content.snapshots import lessons
-from app.features.editor.publishing import publish
+from app.domain.courses.setup.lessons import add_lesson, draw_lessons_in_use
 from app.features.editor.drafts import draft_files
+from app.features.editor.publishing import publish
 from grading.lessons import load_lesson
-from tests.support.application import run_jobs
 from tests.support.folders import ROOT
-from tests.support.school import soup, text_of
+from tests.support.school import run_jobs, soup, text_of
 
 EXAMPLE = load_lesson(ROOT / "docs/example-lesson")
 (FIGURE,) = [figure for pause in EXAMPLE.pauses for figure in pause.figures]

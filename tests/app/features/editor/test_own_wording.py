@@ -1,12 +1,11 @@
 import pytest
 
-from app.core.jobs.models import Lane
 from app.domain.content.catalog import installed_lessons
 from app.domain.courses.items.access import lesson_of
 from app.features.editor.drafts import draft_files
 from app.features.editor.problems import read_draft
 from grading.questions import Block
-from tests.support.school import run_jobs, soup, text_of
+from tests.support.school import soup, text_of
 
 SVM = installed_lessons()["svm"]
 OURS = SVM.pauses[0].find(Block).statements
@@ -42,11 +41,9 @@ def test_each_statement_is_shown_beside_ours_and_no_key_is_taken(page):
     assert [problem.message for problem in read_draft(draft_files("lecture-11-svm"))[1]] == ["is missing"] * 4
 
 
-def test_confirmed_keys_are_published_with_all_else_kept(app, room, page, monkeypatch):
-    monkeypatch.setattr("app.features.editor.tasks.check_lesson", lambda *_, **__: [])
+def test_confirmed_keys_are_published_with_all_else_kept(room, page):
     chosen = choices(page, "Confirm", "Flip", "Confirm", "True")
-    room.instructor.fill(page, chosen | {"publish": ""}, "#keys")
-    run_jobs(app, Lane.DRAFTS)
+    room.instructor.fill(page, chosen | {"publish": ""}, "#keys")  # nothing has to run, so it is published at once
     move = f"{room.url}/rules/versions/lecture-11-svm/1"
     assert move in room.instructor.get("/lessons/lecture-11-svm").text
     room.instructor.submit(room.instructor.get(move), "#move")

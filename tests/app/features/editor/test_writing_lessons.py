@@ -318,13 +318,11 @@ def test_only_an_administrator_publishes_trusted_python(room, author, work_off, 
 def test_the_built_in_lesson_is_copied_reworded_and_takes_its_place(room, author, student, work_off):
     room.answer_block(student)
     front = author.post("/lessons", {"installed": "svm"})
-    for link in soup(front).select("#exercises a")[1:]:  # checking all eight takes a minute
-        remove(author, link["href"])
     path, before = front.request.path, {item.id: item.snapshot_id for item in course_items(room.course)}
     write(author, f"{path}/pauses/1", {"ask.1.statement.0.text.en": "In my own words."})
     write(author, f"{path}/pauses/2")
     publish(author, path)
-    work_off(Lane.DRAFTS)
+    assert work_off(Lane.DRAFTS) == 0
     author.submit(author.get(soup(author.get(path)).select_one("#publish a[href*='/versions/']")["href"]), "main form")
     changed = [(item.kind, item.slug) for item in course_items(room.course) if item.snapshot_id != before[item.id]]
     assert changed == [("block", "1")] and room.grade(student, "block").score == 1
