@@ -1,22 +1,16 @@
 """Find everything that is wrong with a lesson: read its files, typeset its formulas and run its Python."""
 
-import hashlib
-import json
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from functools import partial
-from itertools import cycle, product
 from pathlib import Path
 
 from grading.authoring.missing_messages import missing_messages
 from grading.authoring.mistake_problems import mistake_problems, with_wrong_solutions
+from grading.authoring.runs import Digests, drawing_runs, exercise_runs
 from grading.authoring.text_checks import text_problems
-from grading.lessons import Exercise, Lesson, draw_figure, explore
-from grading.lessons.content import Explorer
-from grading.lessons.dependencies import exercise_files_version
+from grading.lessons import Exercise
 from grading.lessons.exercise_files import source_with_imports_inlined, starter_file
-from grading.lessons.explorer import all_settings
 from grading.lessons.loading import read_lesson
 from grading.reports import render_report
 from grading.runner import Grader, GraderFault
@@ -24,7 +18,6 @@ from grading.text import Bilingual, LessonError, Problem
 from grading.text.translation import _
 
 SEEDS = (1, 2, 3)
-_WORDING: dict[str, object] = {"title": {}, "summary": {}, "statement": {}, "pause": None}
 _FREE_MARKS = _("the starter passes, so students get these marks for free")
 _INCONSISTENT = _("the solution does not agree with itself, as happens when its result is random")
 
@@ -44,64 +37,22 @@ def check_lesson(
     problems += text_problems(folder)
     passed = set() if passed is None else passed
 
-    def record(digest: str, found: Iterable[Problem]) -> None:
+    def record(digests: Digests, found: Iterable[Problem]) -> None:
         if faults := list(found):
             problems.extend(faults)
         else:
-            passed.add(digest)
+            passed.update(digests)
 
-    for digest, (code, module) in _drawing_runs(lesson).items():
-        if digest not in passed:
-            record(digest, _problems_of_running(code, folder / module))
-    if exercises := {digest: exercise for digest, exercise in _exercise_runs(lesson).items() if digest not in passed}:
+    for digests, (code, module) in drawing_runs(lesson).items():
+        if digests - passed:
+            record(digests, _problems_of_running(code, folder / module))
+    if exercises := {digests: exercise for digests, exercise in exercise_runs(lesson).items() if digests - passed}:
         with nullcontext(grader) if grader else Grader(unconfined) as opened:
             opened.verify()
-            for digest, exercise in exercises.items():
-                record(digest, _exercise_problems(opened, folder, exercise))
+            for digests, exercise in exercises.items():
+                record(digests, _exercise_problems(opened, folder, exercise))
     # One slip in shared code or labels fails many drawings in the same way.
     return list(dict.fromkeys(problems))
-
-
-def run_digests(lesson: Lesson) -> set[str]:
-    """Return a digest for each run of Python that `check_lesson` makes. Runs with the same digest end alike."""
-    return {*_drawing_runs(lesson), *_exercise_runs(lesson)}
-
-
-def _digest(*depends_on: object) -> str:
-    return hashlib.sha256(json.dumps(depends_on, sort_keys=True).encode()).hexdigest()
-
-
-def _drawing_runs(lesson: Lesson) -> dict[str, tuple[Callable[[], object], str]]:
-    """Return each drawing to try and the name of its module, by digest."""
-    runs: dict[str, tuple[Callable[[], object], str]] = {}
-    figures = [figure.id for pause in lesson.pauses for figure in pause.figures]
-    for language, figure in product(lesson.languages, figures):
-        digest = _digest(lesson.drawing_version, figure, language)
-        runs[digest] = partial(draw_figure, lesson, figure, language), "figures.py"
-    settings = _settings_to_try(lesson.explorer) if lesson.explorer else ()
-    for setting, language in zip(settings, cycle(lesson.languages)):
-        digest = _digest(lesson.drawing_version, setting, language)
-        runs[digest] = partial(explore, lesson, setting, language), "explorer.py"
-    return runs
-
-
-def _exercise_runs(lesson: Lesson) -> dict[str, Exercise]:
-    """Return the exercises, by a digest of their files and of all their settings but the wording that no run reads."""
-    runs = {}
-    for exercise in lesson.exercises:
-        mistakes = {name: mistake.model_copy(update={"pause": None}) for name, mistake in exercise.mistakes.items()}
-        settings = exercise.model_copy(update=_WORDING | {"mistakes": mistakes}).model_dump_json()
-        runs[_digest(exercise_files_version(lesson.folder / exercise.package), settings)] = exercise
-    return runs
-
-
-def _settings_to_try(explorer: Explorer) -> Iterator[dict[str, str]]:
-    """Yield enough settings to use every choice once. The whole grid could take minutes."""
-    tried: set[tuple[str, str]] = set()
-    for setting in all_settings(explorer):
-        if not tried or not tried.issuperset(setting.items()):
-            tried.update(setting.items())
-            yield setting
 
 
 def _exercise_problems(grader: Grader, folder: Path, exercise: Exercise) -> Iterator[Problem]:
