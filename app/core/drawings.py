@@ -103,10 +103,10 @@ def save_drawing(job: Job, content: bytes) -> Save:
     return save
 
 
-def still_queued(keys: Collection[str]) -> set[str]:
-    """Return those of the keys whose drawing is neither done nor given up."""
+def still_queued(keys: Collection[str]) -> dict[str, bool]:
+    """Return True for each of the keys whose drawing is neither done nor given up."""
     queued = sa.select(Job.subject).filter_by(lane=Lane.DRAWINGS, failed=False).where(Job.subject.in_(keys))
-    return set(db.session.scalars(queued))
+    return dict.fromkeys(db.session.scalars(queued), True)
 
 
 def repeat_when_drawn(drawing: DrawingState, seconds: float = WAIT_SECONDS) -> None:

@@ -22,6 +22,7 @@ from urllib.parse import parse_qsl
 from flask import Flask
 from granian.rsgi import Scope
 
+from app.core import drawings
 from app.core.pages.headers import SECURITY_HEADERS
 from app.domain.work.submissions import progress
 from app.features.study import broadcast
@@ -29,6 +30,7 @@ from app.features.study import broadcast
 ADDRESS = re.compile(r"/(pulse|progress)/([\w-]{1,64})", re.ASCII)
 COUNTER_READ_SECONDS = 0.1
 PROGRESS_READ_SECONDS = 0.25
+DRAWING_READ_SECONDS = 0.04
 WAIT_SECONDS = 15  # less than the timeouts of a proxy and of `margem.request`
 HEADERS = [("Content-Type", "text/plain; charset=utf-8"), ("Cache-Control", "no-store"), *SECURITY_HEADERS.items()]
 
@@ -106,6 +108,12 @@ class LongPolls:
         self.thread = ThreadPoolExecutor(1)
         self.counters = Watcher[int](partial(self._run_in_thread, broadcast.versions), COUNTER_READ_SECONDS)
         self.submissions = Watcher[str](partial(self._run_in_thread, progress.states), PROGRESS_READ_SECONDS)
+        self.drawings = Watcher[bool](partial(self._run_in_thread, drawings.still_queued), DRAWING_READ_SECONDS)
+
+    async def wait_for_drawing(self, key: str, seconds: float) -> None:
+        """Return after `seconds`, or when the drawing leaves the queue, which closes its room."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.drawings.room(key).wait_for(lambda is_queued: not is_queued), seconds)
 
     async def reply(self, scope: Scope) -> Reply | None:
         """Answer a long poll. Return None for any other request, or a bad one: the application handles those."""

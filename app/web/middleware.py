@@ -19,7 +19,6 @@ from werkzeug.wsgi import get_content_length
 from app.core.database import utcnow
 from app.core.drawings import AWAITED
 from app.core.pages.responses import RECEIVED_AT
-from app.web.drawing_waits import DrawingWaits
 from app.web.long_poll import LongPolls, Reply
 
 CONCURRENT_REQUESTS = 6
@@ -71,7 +70,6 @@ class Middleware:
     def __init__(self, app: Flask) -> None:
         self.app = app
         self.long_polls = LongPolls(app)
-        self.drawing_waits = DrawingWaits(app)
         self.limit: int = app.config["MAX_CONTENT_LENGTH"]
         self.threads = ThreadPoolExecutor(CONCURRENT_REQUESTS)
         self.oidc_threads = ThreadPoolExecutor(CONCURRENT_OIDC_REQUESTS)
@@ -107,7 +105,7 @@ class Middleware:
         reply = await self._in_a_thread(environ | {AWAITED: awaited})
         if not awaited:
             return reply
-        await self.drawing_waits.wait(*awaited[0])
+        await self.long_polls.wait_for_drawing(*awaited[0])
         return await self._in_a_thread(environ)
 
     async def _receive(self, protocol: HTTPProtocol, length: int | None) -> bytes:

@@ -151,6 +151,7 @@ def start_publishing(lesson_id: str, files: Files) -> None:
     if (content.exercises or content.drawing_version) and needs_running(files):
         start_run(lesson_id, CHECK, files, publish=True, trusted=trusted)
     else:
+        db.session.execute(sa.delete(DraftRun).filter_by(lesson_id=lesson_id, purpose=CHECK))  # of older files
         publish(lesson_id, files, content.title, trusted)
     record(OutsideCourses(me().id), "lesson-published", {"lesson": (None, lesson_id)})
     db.session.commit()

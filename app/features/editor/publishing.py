@@ -61,6 +61,7 @@ def known_to_pass(digests: set[str]) -> set[str]:
 
 @cache
 def _installed_digests(_folder: Path, lesson_id: str) -> set[str]:
+    """Return the digests of an installed lesson's runs. They are cached by its folder, as ids can be reused."""
     return run_digests(lessons()[lesson_id])
 
 
