@@ -227,7 +227,7 @@ def main(uploads: int, quick: bool, postgres: Postgres | None) -> None:
     paths = sorted([*SAMPLES.glob("textbook-smo/*.py"), *SAMPLES.glob("broken-procedures/*.py")])
     paths = [path for path in paths if not (quick and path.name in SLOWEST)][:uploads]
     students = math.ceil(PHONES_PER_UPLOAD * uploads)
-    with Installation(students, database_url=postgres.url if postgres else None) as site:
+    with Installation(students, database_url=postgres.url if postgres else None, draw_ahead=True) as site:
         deadline = Deadline(site, paths, uploads)
         deadline.measure_idle()
         stats.reset_all()

@@ -1,6 +1,7 @@
 """A full hall: 1,000 phones follow a live pause, and all answer its block and its question within 10 s."""
 
 from app.domain.work.answers.models import Answer
+from benchmarks.postgres import Postgres, on_either_database
 
 from benchmarks.clients import Phone, all_at_once, field, p95_ms, print_latencies, stats  # isort: skip
 
@@ -144,9 +145,10 @@ def cost_against_bare_route(site: Installation, phones: list[Listener]) -> float
 @click.command(help=__doc__)
 @click.option("--students", default=1000, type=click.IntRange(1, 5000))
 @click.option("--poll", is_flag=True, help="Phones poll, as they do where a request cannot wait.")
-def main(students: int, poll: bool) -> None:
+@on_either_database
+def main(students: int, poll: bool, postgres: Postgres | None) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    with Installation(students) as site:
+    with Installation(students, database_url=postgres.url if postgres else None) as site:
         phones = [Listener(site, student) for student in site.students]
         for phone in phones:
             phone.arrive(polls=poll)
@@ -176,7 +178,9 @@ def main(students: int, poll: bool) -> None:
             "p95 of reaching a phone under 1 s, unless it polls": poll or delay < 1,
             "memory under 1 GB": megabytes < 1024,
         }
-        verdict(conditions | {"an answer costs at most 3 bare routes": cost_against_bare_route(site, phones) <= 3})
+        if not postgres:  # the bare route writes to SQLite
+            conditions["an answer costs at most 3 bare routes"] = cost_against_bare_route(site, phones) <= 3
+        verdict(conditions)
 
 
 if __name__ == "__main__":

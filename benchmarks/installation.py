@@ -61,15 +61,22 @@ def verdict(conditions: dict[str, bool]) -> None:
 
 class Installation(ExitStack):
     def __init__(
-        self, students: int, *, database_url: str | None = None, under: Path | None = None, **variables: str
+        self,
+        students: int,
+        *,
+        database_url: str | None = None,
+        under: Path | None = None,
+        draw_ahead: bool = False,
+        **variables: str,
     ) -> None:
         super().__init__()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="margem-bench-", dir=under)))
-        self.settings = Settings(data=self.folder / "data", database_url=database_url)
+        self.settings = Settings(data=self.folder / "data", database_url=database_url, draw_ahead=draw_ahead)
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MARGEM_")}
         self.environment |= {
             "MARGEM_DATA": str(self.settings.data),
             "MARGEM_DATABASE_URL": database_url or "",
+            "MARGEM_DRAW_AHEAD": str(draw_ahead),
             **variables,
         }
         self.port = free_port()

@@ -12,6 +12,7 @@ import gevent
 import sqlalchemy as sa
 
 from app.core.database import db
+from app.core.jobs.models import Job, Lane
 from app.domain.content.models import Bundle
 from app.features.editor.models import DraftFile
 from benchmarks.installation import Installation
@@ -72,6 +73,7 @@ def publish(site: Installation, lesson_id: str) -> float:
     started = time.monotonic()
     author.post("publish", f"/lessons/{lesson_id}/versions", {"version": version})
     with gevent.Timeout(PATIENCE_SECONDS), site.app.app_context():
-        while not site.count(Bundle.lesson_id == lesson_id):
+        while site.count(Job.lane == Lane.DRAFTS, ~Job.failed):
             gevent.sleep(RETRY_SECONDS)
+        assert site.count(Bundle.lesson_id == lesson_id), "the lesson was not published"
     return time.monotonic() - started

@@ -19,15 +19,17 @@ from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.submitting import queue_for_grading
 from benchmarks.installation import SOLVER, Installation, verdict
 
-UPLOADS, WINDOW_SECONDS, PATIENCE_SECONDS = 300, 60, 600
+WINDOW_SECONDS, PATIENCE_SECONDS = 60, 600
 ENDLESS = "def fit_soft_margin(X, y, C):\n    while True:\n        pass\n"
 STOPS_EARLY = SOLVER.replace("200_000", "25")
 chance = random.Random(0)
+uploads_option = click.option("--uploads", default=300, type=click.IntRange(20, 1000), help="How many, in the minute.")
 
 
 class Rush:
-    def __init__(self, site: Installation) -> None:
+    def __init__(self, site: Installation, uploads: int) -> None:
         self.site = site
+        self.uploads = uploads
         self.sent: dict[int, str] = {}
         self.told: dict[int, int] = {}  # the score that each report showed, in percent
         self.places: list[int] = []
@@ -65,7 +67,7 @@ class Rush:
 
     def run(self) -> dict[str, bool]:
         started = time.monotonic()
-        all_at_once(self.take_part, range(UPLOADS))
+        all_at_once(self.take_part, range(self.uploads))
         print_latencies()
         print(
             f"All graded after {time.monotonic() - started:.0f} s; the longest line had {max(self.places, default=0)}"
@@ -78,7 +80,7 @@ class Rush:
         return {
             "every upload is stored as sent, with one result": sorted((row.id, row.source.strip()) for row in stored)
             == sorted((number, source.strip()) for number, source in self.sent.items())
-            and len(stored) == UPLOADS,
+            and len(stored) == self.uploads,
             "each student was shown the stored score": all(
                 abs(self.told.get(row.id, -9) - 100 * row.score) < 0.51 for row in stored
             ),
@@ -88,14 +90,15 @@ class Rush:
 
 
 @click.command(help=__doc__)
+@uploads_option
 @on_either_database
-def main(postgres: Postgres | None) -> None:
-    with Installation(UPLOADS + 1, database_url=postgres.url if postgres else None) as site:
+def main(uploads: int, postgres: Postgres | None) -> None:
+    with Installation(uploads + 1, database_url=postgres.url if postgres else None) as site:
         flooder = Phone(site, site.students[-1])
         flood = gevent.spawn_later(
             20, lambda: sum(flooder.upload(f"{ENDLESS}# {number}") is not None for number in range(50))
         )
-        conditions = Rush(site).run()
+        conditions = Rush(site, uploads).run()
         conditions["p95 of pages under 1 s"] = max(p95_ms("upload"), p95_ms("report")) < 1000
         verdict(conditions | {f"of one student's 50 uploads at once, {flood.get()} were taken": flood.get() <= 2})
 

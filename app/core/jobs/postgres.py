@@ -12,6 +12,7 @@ from collections.abc import Collection, Generator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 import procrastinate
 import psycopg
@@ -30,6 +31,13 @@ Inbox = queue.SimpleQueue[tuple[sa.Update, Future[None]] | None]
 log = logging.getLogger(__name__)
 logging.getLogger("procrastinate").setLevel(logging.CRITICAL)  # an outage is logged here, in one line
 _deferring = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+
+
+class QuietConnection(psycopg.AsyncConnection[Any]):
+    """While it waits for a notification, psycopg wakes ten times a second to notice Ctrl-C. This thread gets none."""
+
+    async def wait(self, gen: Any, interval: float = 0, *arguments: Any, **options: Any) -> Any:
+        return await super().wait(gen, POLL_SECONDS, *arguments, **options)
 
 
 def queue_name(lane: str, needs: str | None) -> str:
@@ -81,7 +89,12 @@ async def _retry_stalled_jobs(app: procrastinate.App) -> None:
 async def _receive(address: str, queues: list[str], wait: bool, inbox: Inbox, stop: Future[None]) -> None:
     """Run Procrastinate's worker, putting each delivery in the inbox, until `stop` is set."""
     connector = procrastinate.PsycopgConnector(
-        conninfo=address, kwargs={"connect_timeout": 5}, min_size=1, max_size=2, timeout=5
+        conninfo=address,
+        kwargs={"connect_timeout": 5},
+        connection_class=QuietConnection,
+        min_size=1,
+        max_size=2,
+        timeout=5,
     )
     app = procrastinate.App(connector=connector)
     asyncio.get_running_loop().set_exception_handler(lambda _loop, context: log.warning("%s", context["message"]))

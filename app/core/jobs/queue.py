@@ -127,11 +127,12 @@ def task(
 def reschedule_stranded_jobs(lanes: Collection[Lane]) -> None:
     """Make due any job that is scheduled later than its task ever waits, as happens when a clock is put back."""
     now = utcnow()
-    too_late = (
-        (Job.task == task.name) & (Job.not_before > now + 2 * LEASE + task.longest_wait) for task in TASKS.values()
-    )
-    stranded = sa.update(Job).where(Job.lane.in_(lanes), ~Job.failed, sa.or_(sa.false(), *too_late))
-    write_and_dispatch(stranded.values(not_before=now, turn=now, created_at=now))
+    soon = now + 2 * LEASE
+    later = sa.select(Job.id, Job.task, Job.not_before).where(Job.lane.in_(lanes), ~Job.failed, Job.not_before > soon)
+    for job in db.session.execute(later).all():
+        if job.task in TASKS and job.not_before > soon + TASKS[job.task].longest_wait:
+            stranded = sa.update(Job).filter_by(id=job.id, not_before=job.not_before)
+            write_and_dispatch(stranded.values(not_before=now, turn=now, created_at=now))
 
 
 def places_in_queue(lane: Lane) -> dict[int, int]:

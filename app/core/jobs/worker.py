@@ -157,7 +157,8 @@ def beat(workers: Sequence[Worker]) -> None:
         for worker in workers:
             worker.record_heartbeat()
         reschedule_stranded_jobs([worker.lane for worker in workers])
-        rows_changed(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
+        if any(worker.lane == Lane.CHORES for worker in workers):
+            rows_changed(sa.delete(Heartbeat).where(Heartbeat.seen_at < utcnow() - timedelta(hours=1)))
         db.session.commit()
 
 

@@ -15,6 +15,8 @@ import pytest
 
 import reference_impl
 from grading.api import Failure
+from grading.lessons import solution_source
+from grading.lessons.content import Limits
 from grading.runner import Grader, GraderFault, SandboxUnavailable
 from grading.runner.execution.session import SandboxSession
 from grading.sandbox.fork_server import ForkServer
@@ -194,6 +196,29 @@ def test_an_endless_loop_is_located_and_costs_the_other_functions_nothing(grade)
 def test_a_flood_of_output_is_stopped_and_only_its_start_is_kept(grade):
     report = grade("soft-margin", "def fit_soft_margin(X, y, C):\n    while True: print('x' * 100_000)\n")
     assert (report.checks[0].message.id, len(report.output)) == ("output-flood", 8000)
+
+
+def test_waiting_for_a_processor_uses_none_of_the_time_limit():
+    """A process that is held still stands for one that a busy machine does not run."""
+    exercise = EXERCISES["geometry"].model_copy(update={"limits": Limits(call_seconds=1)})
+    source = solution_source(LESSON.folder, exercise) + (
+        "\nimport time\nquick_width = margin_width\n"
+        "def margin_width(w):\n    while time.monotonic() < 0.4: pass\n    return quick_width(w)\n"
+    )
+    held = []
+
+    def hold_still_once():
+        (server,) = grader._servers.values()
+        (child,) = psutil.Process(server.pid).children()
+        if not held and sum(child.cpu_times()[:2]) > 0.15:
+            child.suspend()
+            held.append(threading.Timer(1.5, child.resume))
+            held[0].start()
+        return False
+
+    with Grader() as grader:
+        assert grader.grade(LESSON.folder, exercise, source, 1, interrupt=hold_still_once).score == 1
+    assert held and held[0].finished.is_set()
 
 
 def test_a_killed_fork_server_is_our_fault_and_is_replaced():
