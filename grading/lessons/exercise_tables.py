@@ -14,6 +14,7 @@ from grading.text import Text
 from grading.text.tables import IdField, Table, TextField
 from grading.text.translation import _
 
+PLAIN_LIBRARIES = (*DEFAULT_LIBRARIES, "pandas")  # by default, in an exercise with no checks.py
 MAX_EXAMPLES = 100
 MAX_EXAMPLE_CHARACTERS = 20_000
 MAX_NAMES = MAX_TESTS = 200
@@ -159,6 +160,6 @@ class PlainExerciseFile(_BaseExerciseFile):
     tests: dict[IdField, TestTable] = Field(default_factory=dict, max_length=MAX_TESTS)
     limits: PlainLimitsTable = PlainLimitsTable()
     libraries: tuple[Annotated[str, AfterValidator(_as_scientific_library)], ...] = Field(
-        default=(*DEFAULT_LIBRARIES, "pandas"), max_length=40
+        default=PLAIN_LIBRARIES, max_length=40
     )
     mistakes: dict[IdField, MistakeTable] = Field(default_factory=dict, max_length=30)

@@ -98,10 +98,9 @@ def test_a_table_is_sent_with_what_was_typed(room, device):
     page.get_by_label("Métrica").select_option("f1")
     page.get_by_label("Meta").fill("0,9")
     rows = "área;vendida\n" + "".join(f"{number};{int(number > 40)}\n" for number in range(90))
-    page.get_by_label("Tabela", exact=True).set_input_files(
-        {"name": "casas.csv", "mimeType": "text/csv", "buffer": rows.encode()}
-    )
-    click(page, "Enviar a tabela")
+    with page.expect_navigation():
+        table = {"name": "casas.csv", "mimeType": "text/csv", "buffer": rows.encode()}
+        page.get_by_label("Tabela", exact=True).set_input_files(table)
     for label, value in (("Coluna a prever", "vendida"), ("Métrica", "f1"), ("Meta", "0.9")):
         expect(page.get_by_label(label)).to_have_value(value)
     look(page, "judges-predicts")

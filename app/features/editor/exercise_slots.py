@@ -2,8 +2,7 @@
 
 from flask_babel import _
 
-from grading.lessons import METRICS, FieldSpec
-from grading.sandbox.libraries import DEFAULT_LIBRARIES
+from grading.lessons import METRICS, PLAIN_LIBRARIES, FieldSpec
 
 # The fields of a [judge.FUNCTION] table that apply to each type of judge.
 JUDGE_FIELDS = {
@@ -51,7 +50,7 @@ def solution_slots(*, has_predictions: bool) -> list[FieldSpec]:
             _("Add sklearn to allow scikit-learn, or just a module of it, such as sklearn.metrics."),
             height=4,
             is_rare=True,
-            default=[*DEFAULT_LIBRARIES, "pandas", *(["sklearn"] if has_predictions else [])],
+            default=[*PLAIN_LIBRARIES, *(["sklearn"] if has_predictions else [])],
         ),
         FieldSpec(
             "inputs",

@@ -6,36 +6,29 @@ from collections.abc import Iterator, Sequence
 from flask_babel import _
 
 from app.features.editor.documents import Tables, rows_of
-from grading.lessons.judged_functions import FORMULAS, parameters_of, result_names
-from grading.lessons.plain_exercise import entry_points
-from grading.source.isolated import TooComplex, parse_isolated
-from grading.source.parsing import Definition
+from grading.lessons import FORMULAS, Signature, read_signatures
 
 _UNTOUCHED = re.compile(r"^def \w+\(.*\):\n    # .*\n    return \.\.\.(\n+|\Z)(?![ \t])", re.MULTILINE)
 
 
-def judgeable_functions(tables: Tables) -> dict[str, Definition]:
+def judgeable_functions(tables: Tables) -> dict[str, Signature]:
     """Return the solution's functions and classes that are asked for or called, or that no other one uses."""
-    try:
-        (solution,) = parse_isolated(str(tables.get("solution", "")))
-    except TooComplex:
-        return {}
     wanted = [*rows_of(tables.get("functions")), *(judge["id"] for judge in rows_of(tables.get("judge")))]
-    wanted += entry_points(solution.parsed)
     wanted += [str(example).partition("(")[0] for example in rows_of(tables.get("examples"))]
     wanted += re.findall(r"^def (\w+)_inputs\(", str(tables.get("inputs", "")), re.MULTILINE)
-    return {definition.name: definition for definition in solution.parsed.definitions if definition.name in wanted}
+    found = read_signatures(str(tables.get("solution", "")))
+    return {name: signature for name, signature in found.items() if signature.is_entry_point or name in wanted}
 
 
-def with_skeletons(script: str, judges: Sequence[Tables], definitions: dict[str, Definition]) -> str:
+def with_skeletons(script: str, judges: Sequence[Tables], functions: dict[str, Signature]) -> str:
     """Return judge.py with a skeleton for each function that the judges lack, and with no other that is untouched."""
     script = _UNTOUCHED.sub("", script).strip("\n")
     defined = set(re.findall(r"^def (\w+)", script, re.MULTILINE))
     claimed: set[str] = set()  # a plain `cost` or `loss` belongs to the first judge that needs one
     parts = [script] if script else []
-    for judge in (judge for judge in judges if judge["id"] in definitions):
-        arguments = parameters_of(definitions[judge["id"]])
-        results = rows_of(judge.get("returns")) or result_names(definitions[judge["id"]])
+    for judge in (judge for judge in judges if judge["id"] in functions):
+        arguments = functions[judge["id"]].arguments
+        results = rows_of(judge.get("returns")) or functions[judge["id"]].results
         taken = dict.fromkeys(map(str, arguments if judge.get("type") == "gradient" else [*arguments, *results]))
         for name, comment in _needed(judge, defined, claimed):
             if name not in defined:

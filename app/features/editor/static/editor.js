@@ -95,7 +95,8 @@ for (const form of document.querySelectorAll("[data-autosave]")) {
   }
 
   form.addEventListener("input", ({ target }) => {
-    if (target.type === "file") return;
+    // A table is sent as soon as it is chosen, since any other button would leave it behind.
+    if (target.type === "file") return target.nextElementSibling?.click();
     isChanged = true;
     isLeaving = false; // leaving was stopped, or the browser went back to this page
     if (target.matches("[data-resubmit]")) return form.requestSubmit();
