@@ -27,6 +27,12 @@ def test_a_drawn_input_can_be_written_as_an_example(shared_sandbox, tmp_path):
         assert "\n" not in case.example and str(eval(case.example, namespace)) == case.result
 
 
+def test_a_drawn_table_is_shown_by_its_first_rows(shared_sandbox, tmp_path):
+    (preview,) = shared_sandbox.preview(tmp_path, written_sample(tmp_path, "group-means"), 1)
+    shown = dict(preview.cases[0].arguments)["table"]
+    assert shown.startswith("{'city': ['") and shown.endswith("]} (5, 2)")
+
+
 def test_a_generator_that_draws_nothing_counts_as_examples(shared_sandbox, tmp_path):
     for number, (value, is_imitated) in enumerate((("21", True), ("np.random.rand()", False), ("rng.random()", False))):
         files = {"solution.py": DOUBLE, "inputs.py": f"def inputs(rng):\n    yield {value}\n"}

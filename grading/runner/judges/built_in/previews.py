@@ -78,3 +78,9 @@ class _Abridger(reprlib.Repr):
         if array.size <= 3 * self.maxlist:
             return self.repr1(array.tolist(), level)
         return f"[{', '.join(self.repr1(item, level) for item in np.ravel(array)[:4].tolist())}, ...] {array.shape}"
+
+    def repr_Series(self, column: Any, level: int) -> str:
+        return self.repr_ndarray(column.to_numpy(), level)
+
+    def repr_DataFrame(self, table: Any, level: int) -> str:
+        return f"{self.repr1(table.head(3).to_dict('list'), level)} {table.shape}"
