@@ -29,6 +29,7 @@ def main() -> None:
             print(f"{name:<16}{dict(counts)}")
             totals += counts
     print(f"{'all':<16}{dict(totals)}")
+    raise SystemExit(bool(totals["HONEST FAILED"] or totals["TABLE PASSED"]))
 
 
 if __name__ == "__main__":
