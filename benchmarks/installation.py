@@ -118,10 +118,14 @@ class Installation(ExitStack):
             process.wait(30)
 
     def __enter__(self) -> Self:
+        self.serve()
+        return self
+
+    def serve(self) -> None:
+        """Start the server, and wait until it is ready."""
         self.server = self.start("serve", "--port", str(self.port))
         wait_until_up(f"{self.url}/healthz")
         self.wait_for_graders(int(self.environment.get("MARGEM_GRADERS", self.settings.graders)))
-        return self
 
     def count(self, *conditions: sa.ColumnElement[bool]) -> int:
         found = db.session.execute(sa.select(sa.func.count()).where(*conditions)).scalar_one()
