@@ -314,6 +314,10 @@ def test_only_an_administrator_publishes_trusted_python(room, author, work_off, 
     work_off(Lane.DRAFTS)
     assert ran.exists() and len(published()) == 1
 
+    write(author, f"{front}/exercises/knn", {"statement.en": "Reworded."})
+    publish(author, front)
+    assert work_off(Lane.DRAFTS) == 0 and len(published()) == 2  # its checks have passed already
+
 
 def test_the_built_in_lesson_is_copied_reworded_and_takes_its_place(room, author, student, work_off):
     room.answer_block(student)
