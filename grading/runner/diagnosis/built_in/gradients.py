@@ -46,7 +46,7 @@ def gradient_findings(judge: GradientJudge, samples: Sequence[Sample], audit: Au
 
 
 def _has_right_shape(pair: Pair) -> bool:
-    return pair.found.squeeze().shape == pair.right.squeeze().shape
+    return bool(pair.found.squeeze().shape == pair.right.squeeze().shape)
 
 
 def _is_wrong(judge: GradientJudge, path: Path, pair: Pair) -> bool:

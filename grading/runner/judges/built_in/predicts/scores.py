@@ -72,7 +72,7 @@ class Scorer:
         if self.metric.needs == "labels":
             constants = list(range(len(self.classes)))
         elif self.classes:
-            constants = [np.unique(labels, return_counts=True)[1] / len(labels)]  # type: ignore[list-item]
+            constants = [np.unique(labels, return_counts=True)[1] / len(labels)]
         else:
             constants = [np.mean(labels), np.median(labels)]
         return max((self.score(np.array([one] * len(rows)), rows) for one in constants), key=self.progress)
