@@ -9,6 +9,7 @@ from defusedxml import ElementTree
 
 from app.core.database import db, utcnow
 from app.core.drawings import Drawing
+from app.core.jobs.dispatch import write_and_dispatch
 from app.core.jobs.models import Job, Lane
 from app.domain.content.snapshots import lessons
 from app.domain.courses.setup.lessons import add_lesson, draw_lessons_in_use
@@ -77,8 +78,7 @@ def test_a_figure_that_cannot_be_drawn_says_so_and_is_tried_again_later(app, set
     for name in ("figures.py", "explorer.py"):
         (settings.lessons[0] / name).write_text("1 / 0")
     while db.session.scalar(sa.select(Job.id).filter_by(failed=False)):
-        db.session.execute(sa.update(Job).values(not_before=utcnow()))
-        db.session.commit()
+        write_and_dispatch(sa.update(Job).values(not_before=utcnow()))
         run_jobs(app, Lane.DRAWINGS)
     address = f"{lesson_url}/figures/{FIGURE.id}.svg"
     words = words_in(student.get(address))
