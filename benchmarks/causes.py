@@ -64,6 +64,7 @@ def main(folders: tuple[Path, ...], seeds: int, only: str, words: str | None) ->
     solvers = [one for one in solvers if any(word in f"{one.path} {one.exercise}" for word in only.split() or [""])]
     outcomes: Counter[str] = Counter()
     costs = []
+    cited = []
     with Grader() as grader:
         for solver, seed in ((solver, seed) for solver in solvers for seed in range(1, seeds + 1)):
             exercise = svm_exercise(solver.exercise)
@@ -75,11 +76,13 @@ def main(folders: tuple[Path, ...], seeds: int, only: str, words: str | None) ->
             cost = (graded - started, cpu_seconds() - graded)
             costs += [cost] if report.is_worth_explaining else []
             outcomes[solver.outcome(report)] += 1
+            cited += [len(report.cause.lines)] if report.cause else []
             cause = f"{report.cause.kind} {report.cause.message.id} {report.cause.lines}" if report.cause else "-"
             print(f"{solver.outcome(report):18} {solver.path.name} seed {seed}: {cause}", end="")
             print(f" (verdict {cost[0]:.1f} s, diagnosis {cost[1]:.1f} s)", flush=True)
             if words and (rendered := render_report(report, exercise, source, words).cause):
                 print(rendered.text, *table_as_text(rendered.table), "", sep="\n")
+    print(f"Mean lines cited by a cause: {statistics.fmean(cited or [0]):.2f}")
     _summarise(outcomes, costs, wrong=seeds * sum(solver.kinds != ["right"] for solver in solvers))
 
 

@@ -86,7 +86,9 @@ class RenderedCause:
 
     @property
     def text(self) -> str:
-        return " ".join([self.result.message, *self.details])
+        *others, last = self.result.message, *self.details
+        # An exception's own text has no full stop.
+        return " ".join([*(text if text.endswith((".", "?", "!")) else f"{text}." for text in others), last])
 
     def summary(self) -> dict[str, object]:
         """Return what the command's JSON and the API say of it."""

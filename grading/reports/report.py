@@ -153,9 +153,14 @@ class Cause(StoredModel):
     message: Message
     details: list[Message] = []  # further sentences, in order
     lines: list[int] = []  # the student's own, only where proved
+    computed_on: list[int] = []  # a wider set, which one of `details` lists
     table: Table | None = None
     instance: int | None = None  # index into Report.instances
     picture: StoredPicture | None = None
+
+    @property
+    def searched_lines(self) -> list[int]:
+        return self.computed_on or self.lines
 
     @property
     def result(self) -> CheckResult:
@@ -196,7 +201,7 @@ class Report(StoredModel):
     @property
     def is_worth_narrowing(self) -> bool:
         """Whether the cause cites several lines, among which a search might single one out."""
-        return self.is_worth_explaining and self.cause is not None and len(self.cause.lines) > 1
+        return self.is_worth_explaining and self.cause is not None and len(self.cause.searched_lines) > 1
 
     @property
     def all_results(self) -> list[CheckResult]:

@@ -44,6 +44,7 @@ def test_a_real_fault_gets_its_kind_and_a_line(grade, solver):
         ("diag - 2 * K[i]", "diag - 4 * K[i]", "step-wrong-curvature", 18),
         (", room_i, room_j)", ", 1e9)", "step-clipped-apart", 24),
         ("alpha[j] = min(max(alpha[j] - y[j] * t, 0), C)", "alpha[j] += y[j] * t", "step-partner-sign", 24),
+        ("alpha[j] - y[j] * t", "alpha[j] + y[j] * t", "step-partner-stays", 24),
         ("gap.max() < 1e-4", "gap.min() < 1e-4", "stop-at-once", 16),
         ("gap.max() < 1e-4", "gap.max() < 1.5", "stop-by-rule", 16),
         ("range(400)", "range(len(y) // 8 + 20)", "stop-ran-out", 11),
@@ -73,6 +74,46 @@ def test_a_slip_in_the_control_of_textbook_smo_is_named(grade, old, new, cause, 
     source = (SAMPLES / "broken-procedures/sound.py").read_text().replace(old, new).replace("=100", "=5")
     report = grade("soft-margin", source, steps=["explain"], call_seconds=0.3, total_seconds=0.5)
     assert report.cause.message.id == cause and line in report.cause.lines
+
+
+PROJECTED = """import numpy as np
+def fit_soft_margin(X, y, C):
+    Q = np.outer(y, y) * (X @ X.T)
+    alpha, rate = np.zeros(len(y)), 1 / np.linalg.norm(Q, 2)
+    for _ in range(1500):
+        gradient = 1 - Q @ alpha
+        alpha = np.clip(alpha + rate * gradient, 0, C)
+    w = (alpha * y) @ X
+    return alpha, w, np.sort(y - X @ w)[(y > 0).sum()]
+"""
+
+
+@pytest.mark.parametrize(
+    ("direction", "cause"),
+    [("gradient", "mistake:equality-ignored"), ("(gradient - y * (gradient @ y) / len(y))", "step-rests")],
+)
+def test_a_dropped_constraint_is_named_only_at_the_optimum_without_it(grade, direction, cause):
+    report = grade("soft-margin", PROJECTED.replace("rate * gradient", f"rate * {direction}"), steps=["explain"])
+    assert (report.cause.message.id, report.cause.lines) == (cause, [7])
+
+
+@pytest.mark.parametrize(
+    ("name", "exercise", "cause", "lines"),
+    [
+        ("soft_ivo", "soft-margin", "step-rests", [16]),
+        ("kernel_sofia", "kernel-svm", "stop-by-rule", [30, 35, 37]),
+        ("kernel_tomas", "kernel-svm", "bias-times-label", [21]),
+        ("svr_ulisses", "svr", "step-wrong-cache", [26]),
+        ("platt_yago", "platt", "step-stale", [13]),
+    ],
+)
+def test_a_cause_cites_what_the_run_proves_and_only_lists_the_rest(grade, name, exercise, cause, lines):
+    source = (SAMPLES / f"unseen/second/{name}.py").read_text()
+    report = grade(exercise, source, steps=["explain"])
+    assert (report.cause.message.id, report.cause.lines) == (cause, lines)
+    assert set(report.cause.computed_on) > set(lines)
+    assert report.cause.details[-1].values["lines"] == report.cause.computed_on
+    assert_is_worded(report, exercise, source)
 
 
 def test_a_wrong_step_is_shown_beside_the_right_one(grade):

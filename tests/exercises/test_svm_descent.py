@@ -91,6 +91,37 @@ CASES = {
     ),
     "few-epochs": ("hinge", BY_ROW, "stop", "descent-runs-out", [5, 9, 10, 13]),
     "adaptive": ("hinge", ADAPTIVE, "step", "step-reversed", [5, 6, 7, 8]),
+    "logistic": (
+        "hinge",
+        changed(
+            changed(SUBGRADIENT, "y * (X @ w + b) < 1", "y / (1 + np.exp(y * (X @ w + b)))"), "y[inside]", "inside"
+        ).replace("X[inside]", "X"),
+        "problem",
+        "mistake:logistic-loss",
+        [5, 6, 7],
+    ),
+    "whole": (
+        "hinge",
+        changed(changed(SUBGRADIENT, "X.shape[1])", "X.shape[1], int)"), "w = w -", "w[:] = w -"),
+        "step",
+        "descent-whole-numbers",
+        [3],
+    ),
+    "after-loop": (
+        "hinge",
+        changed(SUBGRADIENT.replace("150", "3000"), "return w, b", "return w / 3, b"),
+        "step",
+        "descent-lost-after-loop",
+        [11],
+    ),
+    "shuffled-apart": (
+        "hinge",
+        changed(SUBGRADIENT, "        inside =", "        X = np.random.permutation(X); inside ="),
+        "step",
+        "descent-gains-nothing",
+        [9, 10],
+    ),
+    "hessian": ("platt", changed(NEWTON, "(p * (1 - p))", "(p * (1 - p)) ** 2"), "step", "descent-rises", [10]),
     "mean": ("hinge", changed(OPTIMISER, ".sum()", ".mean()"), "problem", "mistake:mean-instead-of-sum", [7]),
     "climbs": ("platt", changed(NEWTON, "-= step", "+= step"), "step", "step-reversed", [3, 5, 6, 8, 9, 10]),
     "targets": (

@@ -53,6 +53,10 @@ def _on_binary_labels(case: Case, points: Matrix) -> Matrix:
     return np.asarray(case.C * _slacks(Case(case.kind, X=case.X, y=(case.y + 1) / 2), points))
 
 
+def _logistic(case: Case, points: Matrix) -> Matrix:
+    return np.asarray(case.C * np.logaddexp(0, -case.y * _scores(case, points)))
+
+
 def _on_rescaled_rows(rescale: Callable[[Matrix], Matrix]) -> Objective:
     def losses(case: Case, points: Matrix) -> Matrix:
         return np.asarray(case.C * _slacks(Case(case.kind, X=rescale(case.X), y=case.y), points))
@@ -80,6 +84,7 @@ OBJECTIVES = [
     _objective("pull-without-labels", "bias-pull-without-labels"),
     _objective("bias-sign", slacks=partial(_slacks, bias=-1), bias=-1),
     Objective(_on_binary_labels, _half_norm, faults=("labels-binary",)),
+    Objective(_logistic, _half_norm, faults=("logistic-loss",)),
     _on_rescaled_rows(lambda X: (X - X.mean(axis=0)) / X.std(axis=0)),
     _on_rescaled_rows(lambda X: (X - X.min(axis=0)) / np.ptp(X, axis=0)),
     _on_rescaled_rows(lambda X: X / np.linalg.norm(X, axis=1, keepdims=True)),

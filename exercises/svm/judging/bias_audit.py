@@ -66,8 +66,9 @@ class BiasAudit:
             yield from self._wrong_value()
         elif len(self._crashes) >= SEVERAL and self._fails_only_without_free(list(self._crashes)):
             case, crash = next(iter(self._crashes.items()))
-            lines = [*crash.lines[-1:], *self._record(case).lines_of("b")]
-            yield Finding("bias", message("bias-no-free-fails"), lines, [message("bias-no-free-advice")], case=case)
+            text, advice = message("bias-no-free-fails"), message("bias-no-free-advice")
+            wider = self._record(case).lines_of("b")
+            yield Finding("bias", text, crash.lines[-1:] or wider[:1], [advice], case=case, computed_on=wider)
 
     def _run_on(self, cases: list[Case], seconds: float) -> None:
         submission = self._audit.submission(seconds)
@@ -144,16 +145,33 @@ class BiasAudit:
             ]
             for k in sorted(list(dict.fromkeys(indices))[:MAX_TABLE_ROWS])
         ]
+        run = self._record(case)
         return Finding(
             "bias",
             sentences[0],
-            _bias_lines(self._record(case)),
+            _giving_lines(run, answer, recipe),
             [*sentences[1:], message(needed, b=b, low=low, high=high)],
             headings=[message(f"label-{name}") for name in ("multiplier", "value", "state", "bias-given")],
             rows=rows,
             case=case,
             picture=self._pictures[case],
+            computed_on=_bias_lines(run),
         )
+
+
+def _giving_lines(run: Run, answer: DualAnswer, recipe: Recipe | None) -> list[int]:
+    """Return the lines that gave b the value which was returned, and the line that chose its rows if they are wrong."""
+    own = _bias_lines(run)
+    states = [state for variable in run.sources("b", 3) for state in variable.states[-1:] if state.line in own]
+    states.sort(key=lambda state: state.time)
+    holding = [state for state in states if state.value.size == 1]
+    giving = [state.line for state in holding if np.isclose(abs(state.value[0]), abs(answer.b), equal_nan=True)]
+    giving = giving or own[:1]  # it is computed as it is returned
+    choosing = []
+    if recipe and not answer.free[recipe.used(answer)].all():
+        chosen = (answer.can_shrink, np.flatnonzero(answer.can_shrink))
+        choosing = [state.line for state in states if any(np.array_equal(state.value, rows) for rows in chosen)]
+    return list(dict.fromkeys([*giving[:1], *giving[-1:], *choosing[:1]]))
 
 
 def _bias_lines(run: Run) -> list[int]:
@@ -178,7 +196,7 @@ def _recipe_faults(recipe: Recipe, wrong: list[DualAnswer]) -> Iterator[Message]
     if recipe.rows == "all":
         yield message("bias-all-rows" if recipe.pick in ("mean", "median", "sum") else "bias-one-row")
         if all(answer.alpha.min() > 0 for answer in wrong):  # as an interior point's are
-            yield message("bias-no-tolerance")
+            yield message("bias-all-above-zero")
     elif recipe.rows == "support" and uses_ceiling:
         yield message(f"bias-{recipe.pick if recipe.pick in ('first', 'last', 'largest') else 'every'}-support")
     else:

@@ -114,10 +114,15 @@ class DualAnswer:
     @cached_property
     def violation(self) -> float:
         """By how much the KKT conditions' lower bound on b exceeds their upper bound. At the optimum it does not."""
+        at_least, at_most = self.bias_bounds(self.can_grow, self.can_shrink)
+        return at_least - at_most
+
+    def bias_bounds(self, can_grow: NDArray[np.bool_], can_shrink: NDArray[np.bool_]) -> tuple[float, float]:
+        """Return the KKT conditions' lower and upper bound on b, where these multipliers have room to move."""
         is_positive = self.dual.signs > 0
-        at_least = self.residuals[np.where(is_positive, self.can_grow, self.can_shrink)].max(initial=-np.inf)
-        at_most = self.residuals[np.where(is_positive, self.can_shrink, self.can_grow)].min(initial=np.inf)
-        return float(at_least - at_most)
+        at_least = self.residuals[np.where(is_positive, can_grow, can_shrink)].max(initial=-np.inf)
+        at_most = self.residuals[np.where(is_positive, can_shrink, can_grow)].min(initial=np.inf)
+        return float(at_least), float(at_most)
 
     @cached_property
     def optimum(self) -> float:

@@ -38,12 +38,12 @@ def of_objective(answers: list[DualAnswer]) -> Iterator[str]:
     answers = [answer.with_convention_fixed or answer for answer in answers]
     if not all(answer.in_box and answer.is_balanced(tolerance=0.01) for answer in answers):
         return
-    common = _common_problems(answers[0].dual)
+    common = common_problems(answers[0].dual)
     for mistake, change in common:
         if _solves_instead(answers, change):
             yield mistake
             return
-    changes = [*common, *_rare_problems(answers[0].dual)]
+    changes = [*common, *rare_problems(answers[0].dual)]
     for together in (*itertools.combinations(changes, 1), *itertools.combinations(changes, 2)):
         is_distinct = sum(mistake.startswith("epsilon") for mistake, _ in together) < 2  # or they would make a third
         if is_distinct and _is_certified(answers, [change for _, change in together]):
@@ -51,7 +51,7 @@ def of_objective(answers: list[DualAnswer]) -> Iterator[str]:
             return
 
 
-def _common_problems(dual: Dual) -> list[tuple[str, Change]]:
+def common_problems(dual: Dual) -> list[tuple[str, Change]]:
     """Return common mistakes, each with the problem that it gives in place of an answer's. That has an optimum."""
     half = ("dual-half-missing", _doubled)
     if dual.epsilon is not None:
@@ -65,7 +65,7 @@ def _common_problems(dual: Dual) -> list[tuple[str, Change]]:
     return [half, ("mean-instead-of-sum", _averaged), ("dual-without-labels", _without_labels)]
 
 
-def _rare_problems(dual: Dual) -> list[tuple[str, Change]]:
+def rare_problems(dual: Dual) -> list[tuple[str, Change]]:
     if dual.is_hard:
         return [("dual-without-labels", _without_labels)]
     if dual.epsilon is None:
@@ -175,9 +175,7 @@ def _strays_from_free_rows(answer: DualAnswer) -> bool:
 
 def _is_between_kkt_bounds(answer: DualAnswer) -> bool:
     """Whether b is between the KKT bounds on it, which cross before convergence. Such a b is reasonable."""
-    is_positive = answer.dual.signs > 0
-    at_least = answer.residuals[np.where(is_positive, answer.can_grow, answer.can_shrink)].max(initial=-np.inf)
-    at_most = answer.residuals[np.where(is_positive, answer.can_shrink, answer.can_grow)].min(initial=np.inf)
+    at_least, at_most = answer.bias_bounds(answer.can_grow, answer.can_shrink)
     return bool(at_most - BIAS_MATCH <= answer.b <= at_least + BIAS_MATCH)
 
 

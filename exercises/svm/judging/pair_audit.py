@@ -9,6 +9,7 @@ from grading.api import Audit, Case, Finding, message
 
 from .dual import DualAnswer
 from .pair_runs import PairRun, follow
+from .resting import resting_findings
 from .step_evidence import Fault, blocking_lines
 from .step_faults import find_fault
 from .step_findings import with_step_left, wrong_step
@@ -24,6 +25,7 @@ LEAST_IDLE_PASSES = 50
 LEAST_STUCK_PASSES = 2000
 MAX_STATES = 1000
 LATEST_PASSES = 5
+SLOW_PASSES = 20  # for each step
 
 
 class PairAudit:
@@ -38,6 +40,7 @@ class PairAudit:
         yield from self._whole_numbers()
         if not all(run.is_pairwise for run in self._small):
             yield from self._moves_away()
+            yield from resting_findings(self._small, SEVERAL)
             return
         yield from self._bad_start()
         yield from self._stuck_inside()
@@ -75,6 +78,7 @@ class PairAudit:
                 yield from self._wrong_step([*self._small, run], least=1) if run.wrong_steps else ()
                 yield from self._idle_loop([run], least=1)
                 yield from self._early_stop([run], least=1)
+                yield from self._slow_search(run)
 
     def _whole_numbers(self) -> Iterator[Finding]:
         failed = [run for run in self._small if run.variables[0].is_integer and not run.ends_well]
@@ -86,7 +90,8 @@ class PairAudit:
         unended = [[loop for loop in run.run.loops.values() if not loop.ended_by] for run in self._small]
         stuck = [loops[-1] for loops in unended if len(loops) > 1 and loops[-1].passes >= LEAST_STUCK_PASSES]
         if self._is_late and len(stuck) >= SEVERAL and not any(run.steps for run in self._small):
-            yield Finding("loop", message("loop-inner", loop=stuck[0].line, passes=stuck[0].passes), stuck[0].rule)
+            text = message("loop-inner", loop=stuck[0].line, passes=stuck[0].passes)
+            yield Finding("loop", text, stuck[0].ending, computed_on=stuck[0].rule)
 
     def _never_moves(self) -> Iterator[Finding]:
         runs = self._small
@@ -98,16 +103,17 @@ class PairAudit:
         if not (is_still and loops and first.writing_lines) or raised_in_loop or is_endless:
             return
         if all(_ends_at_once(run) for run in runs):
-            finding = Finding("stop", message("stop-at-once", line=loops[0].end_line), loops[0].rule)
+            text = message("stop-at-once", line=loops[0].end_line)
+            finding = Finding("stop", text, first.run.stopping_lines(loops[0]), computed_on=loops[0].rule)
         elif blocking := blocking_lines(runs):
             # A test after the write only finds that nothing moved, and the reason is in what was written.
             written = first.loop_lines(2, only_constant=True) + first.writing_lines
             lines = blocking[:3] + (written if blocking[0] > first.writing_lines[0] else blocking[3:])
             details = [message("step-blocked", line=blocking[0])]
-            finding = Finding("step", message("step-none", count=len(runs)), lines, details)
+            finding = Finding("step", message("step-none", count=len(runs)), blocking[:3], details, computed_on=lines)
         else:
             lines = first.writing_lines + first.loop_lines(4, only_constant=True)
-            finding = Finding("step", message("step-none", count=len(runs)), lines)
+            finding = Finding("step", message("step-none", count=len(runs)), first.writing_lines, computed_on=lines)
         yield with_step_left(finding, first)
 
     def _moves_away(self) -> Iterator[Finding]:
@@ -127,7 +133,7 @@ class PairAudit:
             run, best, number, last = losses[0]
             write, maximum = run.states[1], run.dual.solution.objective
             text = message("step-moves-away", loop=write.loop, number=number, best=best, last=last, maximum=maximum)
-            yield Finding("step", text, [write.line, *run.loop_lines(2)], case=run.run.case)
+            yield Finding("step", text, [run.update_line], case=run.run.case, computed_on=run.loop_lines(2))
 
     def _bad_start(self) -> Iterator[Finding]:
         starts = [(run, DualAnswer(run.dual, run.start.value, 0)) for run in self._small]
@@ -177,7 +183,17 @@ class PairAudit:
             details = [message("loop-repeats")] if loop.period else []
             inner = [other for other in run.run.loops.values() if other.is_endless]
             lines = [line for other in (*inner, loop) for line in (other.line, *other.rule)]
-            yield Finding("loop", message(name, loop=loop.line, number=last), lines, details, case=run.run.case)
+            text = message(name, loop=loop.line, number=last)
+            yield Finding("loop", text, [*inner, loop][0].ending, details, case=run.run.case, computed_on=lines)
+
+    def _slow_search(self, run: PairRun) -> Iterator[Finding]:
+        """Find that a run which is out of time takes right steps, and spends its passes in looking for them."""
+        busiest = max(run.run.loops.values(), key=lambda loop: loop.all_passes)
+        steps = run.variables[0].changes // 2
+        is_right = not any(each.wrong_steps for each in (*self._small, run))
+        if self._is_late and run.run.was_cut_short and is_right and busiest.all_passes >= SLOW_PASSES * steps > 0:
+            text = message("loop-slow", loop=busiest.line, passes=busiest.all_passes, count=steps)
+            yield Finding("loop", text, [busiest.line], case=run.run.case)
 
     def _early_stop(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
         has_harm = any(step.is_harmful for run in self._small for step in run.wrong_steps)
@@ -200,7 +216,7 @@ class PairAudit:
         lines = [line for _, other in early for line in other.rule]
         if self._audit.is_limited_by(lines):
             details = [message("mistake:not-converged")]
-        yield with_step_left(Finding("stop", text, lines, details), run)
+        yield with_step_left(Finding("stop", text, run.run.stopping_lines(loop), details, computed_on=lines), run)
 
 
 def _ends_at_once(run: PairRun) -> bool:

@@ -57,6 +57,14 @@ class PairRun:
         return [line for variable in inside if variable.changes == 1 or not only_constant for line in variable.lines]
 
     @property
+    def update_line(self) -> int:
+        """The line that computed the multipliers' last value in the loop, which others may only have passed on."""
+        last = max(self.variables[0].states, key=lambda state: (state.loop > 0, state.time))
+        held = (variable.at(last.time) for variable in self.run.sources("alpha"))
+        same = [state for state in held if state and np.array_equal(state.value, last.value)]
+        return min(same, key=lambda state: state.time, default=last).line
+
+    @property
     def loop(self) -> Loop | None:
         return self.run.loops.get(self.steps[-1].writes[0].loop) if self.steps else None
 
@@ -161,14 +169,15 @@ def _merged_states(variables: tuple[Variable, ...]) -> list[State]:
 
 
 def _by_step(states: list[State], dual: Dual, before: Vector, scale: float) -> Iterator[list[State]]:
-    """Group the writes: a step ends with its pass, or when a balanced pair is followed by a write to a third row."""
+    """Group the writes: a step ends with its pass, or at a balanced pair if a third row or its first line is next."""
     writes: list[State] = []
     for state in states:
         if writes:
             is_over = state.pass_id != writes[0].pass_id
             if not is_over and len(writes) > 1:
                 so_far, with_it = (Step(dual, before, last.value, writes, scale) for last in (writes[-1], state))
-                is_over = so_far.keeps_balance and len(so_far.rows) == 2 < len(with_it.rows)
+                is_another = len(with_it.rows) > 2 or state.line == writes[0].line != writes[-1].line
+                is_over = so_far.keeps_balance and len(so_far.rows) == 2 and is_another
             if is_over:
                 yield writes
                 before, writes = writes[-1].value, []

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grading.api import Message, Variable
-from reference_impl.arrays import Vector
+from reference_impl.arrays import Matrix, Vector
 
+from .dual import Dual
 from .pair_runs import PairRun
 from .pair_steps import Pair, Step
 
@@ -19,17 +20,19 @@ Evidence = list[tuple[PairRun, Step]]
 
 @dataclass(frozen=True)
 class Fault:
-    """A slip, the steps that show it, and the lines that are known to have a part in it."""
+    """A slip, the steps that show it, the lines that wrote its wrong values, and those that feed them."""
 
     message: Message
     evidence: Evidence
     lines: list[int] = field(default_factory=list)
+    computed_on: list[int] = field(default_factory=list)
     is_other_problem: bool = False
 
 
-def value_lines(run: PairRun, step: Step) -> list[int]:
+def value_lines(run: PairRun, step: Step, among: list[int] | None = None) -> list[int]:
     """Return the lines that, in the step's pass, computed a new multiplier or its change before it was written."""
-    targets = np.abs(np.concatenate([step.after[step.changed], (step.after - step.before)[step.changed]]))
+    changed = among or step.changed
+    targets = np.abs(np.concatenate([step.after[changed], (step.after - step.before)[changed]]))
     states = (variable.at(step.writes[-1].time) for variable in run.run.sources("alpha", 3))
     return [
         state.line
@@ -78,6 +81,24 @@ def name_of(variable: Variable) -> str:
 def value_before(step: Step, variable: Variable) -> Vector:
     state = variable.at(step.writes[0].time - 1)
     return state.value if state else np.empty(0)
+
+
+def as_kernel(variable: Variable, dual: Dual) -> Matrix | None:
+    """Return the kernel matrix that a classifier's variable would be, or would give by its rows' inner products."""
+    if dual.epsilon is not None or variable.last.size not in (dual.rows**2, 2 * dual.rows, 3 * dual.rows):
+        return None
+    held = variable.last.reshape(dual.rows, -1)
+    return held if held.shape[1] == dual.rows else held @ held.T
+
+
+def writers(run: PairRun, *variables: Variable) -> list[int]:
+    """Return the lines that changed these variables while the run took its steps or, if none did, that set them."""
+    end = run.steps[-1].writes[-1].time
+    lines = []
+    for variable in variables:
+        states = [state for state in variable.states if state.time <= end]
+        lines += [state.line for state in [state for state in states if state.loop] or states[-1:]]
+    return list(dict.fromkeys(lines))
 
 
 def is_unclipped(step: Step) -> bool:

@@ -14,6 +14,7 @@ from .step_evidence import (
     LEAST_EVIDENCE,
     Evidence,
     Fault,
+    as_kernel,
     blocking_lines,
     is_unclipped,
     key_of,
@@ -24,6 +25,7 @@ from .step_evidence import (
     value_before,
     value_lines,
     variable_that,
+    writers,
 )
 
 STEPS_A_RUN = 12
@@ -38,7 +40,7 @@ def find_fault(runs: list[PairRun]) -> Fault | None:
     first = [(run, run.wrong_steps[0]) for run in runs]
     finders = [(find, early) for find in (_other_matrix, _other_ceiling, _other_tube, _lone_move, _clipped_apart)]
     if broken := [(run, step) for run, step in first if not (step.keeps_balance and step.keeps_box)]:
-        finders += [(find, broken) for find in (_clipped_apart, _partner, _formula, _bounds)]
+        finders += [(find, broken) for find in (_clipped_apart, _partner, _formula, _bounds, _lone_inside)]
     else:
         finders += [(find, early) for find in (_formula, _errors, _curvature, _bounds)]
     return next(filter(None, (find(wrong) for find, wrong in finders)), None)
@@ -48,18 +50,14 @@ def _other_matrix(wrong: Evidence) -> Fault | None:
     """Find a matrix of the student's, or rows whose inner products make one, for which the steps are right."""
 
     def fits(run: PairRun, step: Step, variable: Variable) -> bool:
-        rows = step.dual.rows
-        if variable.last.size not in (rows * rows, 2 * rows, 3 * rows) or step.dual.epsilon is not None:
-            return False
-        held = variable.last.reshape(rows, -1)
-        K = held if held.shape[1] == rows else held @ held.T
-        return replace(step, dual=replace(step.dual, K=K)).is_right
+        K = as_kernel(variable, step.dual)
+        return K is not None and replace(step, dual=replace(step.dual, K=K)).is_right
 
     inside = [(run, step) for run, step in wrong if is_unclipped(step)]
     found = variable_that(fits, wrong) if len(inside) >= LEAST_EVIDENCE else None
     if found is None:
         return None
-    return Fault(message("step-other-matrix", name=name_of(found)), inside, found.lines, is_other_problem=True)
+    return replace(_fault_in(found, "step-other-matrix", inside), is_other_problem=True)
 
 
 def _other_ceiling(wrong: Evidence) -> Fault | None:
@@ -88,8 +86,8 @@ def _other_tube(wrong: Evidence) -> Fault | None:
         return replace(step, dual=replace(dual, p=dual.p + shifts)).is_right
 
     if any(all(fits(step, *shifts) for _, step in wrong) for shifts in ((1, -1), (2, -2), (2, 0), (0, -2))):
-        errors = _errors(wrong)
-        return Fault(message("step-other-tube"), wrong, errors.lines if errors else [], is_other_problem=True)
+        errors, unexplained = _errors(wrong), Fault(message("step-other-tube"), wrong)
+        return replace(errors or unexplained, message=unexplained.message, evidence=wrong, is_other_problem=True)
     return None
 
 
@@ -110,12 +108,19 @@ def _lone_move(wrong: Evidence) -> Fault | None:
         return None
     shown = [(run, step) for run, step in lone if partner_of(step) is not None]
     run, step = shown[0]
+    blocking = blocking_lines([run for run, _ in lone])
     for variable in run.run.variables:
         state = variable.at(step.writes[0].time)
         if state and state.time == step.writes[0].time and state.value.size == 1:  # one write changed both
             text = message("step-view", name=name_of(variable))
-            return Fault(text, shown, variable.lines[:1] + blocking_lines([run for run, _ in lone])[:1])
-    return Fault(message("step-partner-stays"), shown, blocking_lines([run for run, _ in lone]) + run.writing_lines)
+            return Fault(text, shown, variable.lines[:1], blocking[:1])
+    return Fault(message("step-partner-stays"), shown, blocking[:1] or run.writing_lines, blocking + run.writing_lines)
+
+
+def _lone_inside(wrong: Evidence) -> Fault | None:
+    """Judge a few steps by those that end inside the box: on a bound, coordinate ascent would give the same."""
+    inside = [(run, step) for run, step in wrong if 0 < step.after[step.changed[0]] < step.dual.C - step.tolerance]
+    return _lone_move(inside) if len(inside) >= LEAST_EVIDENCE else None
 
 
 def _partner(wrong: Evidence) -> Fault | None:
@@ -126,7 +131,16 @@ def _partner(wrong: Evidence) -> Fault | None:
     if not all(step.pair and made(step, step.pair.best_move) for _, step in paired):
         return None
     is_opposite = all(abs(step.moves.sum()) <= step.tolerance for _, step in paired)
-    return Fault(message("step-partner-sign" if is_opposite else "step-partner-wrong"), paired)
+    text = message("step-partner-sign" if is_opposite else "step-partner-wrong")
+    return Fault(text, paired, _partner_lines(*paired[0]))
+
+
+def _partner_lines(run: PairRun, step: Step) -> list[int]:
+    """Return the lines that computed and wrote the one multiplier that missed its right value."""
+    right = step.pair.moved(step.pair.best_move) if step.pair else 0
+    k = step.changed[int(np.abs(step.after[step.changed] - right).argmax())]
+    write = next(write for write in step.writes if write.value[k] == step.after[k])
+    return [write.line, *value_lines(run, step, [k])[-1:]]
 
 
 # The moves that each slip can give a pair.
@@ -146,7 +160,7 @@ def _formula(wrong: Evidence) -> Fault | None:
         fits = all(any(made(step, move) for move in moves(pair)) for _, step, pair in paired)
         if fits and len(telling) >= LEAST_EVIDENCE:
             errors = _errors(wrong) if name in ("step-first-errors", "step-labels") else None
-            return Fault(message(name), telling, errors.lines if errors else [])
+            return replace(errors, message=message(name), evidence=telling) if errors else Fault(message(name), telling)
     return None
 
 
@@ -170,7 +184,7 @@ def _errors(wrong: Evidence) -> Fault | None:
     if len(inside) < LEAST_EVIDENCE:
         return None
     if found := variable_that(array_fits, inside):
-        return Fault(message("step-wrong-cache", name=name_of(found)), inside, _error_lines(inside[0][0], found))
+        return Fault(message("step-wrong-cache", name=name_of(found)), inside, *_error_lines(inside[0][0], found))
     numbers = [
         {key_of(v): value_before(step, v) for v in run.run.variables if v.last.size == 1} for run, step in inside
     ]
@@ -181,18 +195,18 @@ def _errors(wrong: Evidence) -> Fault | None:
         if all(explains(difference, step) for difference, (_, step) in zip(differences, inside, strict=True)):
             both = variables[first], variables[second]
             text = message("step-wrong-errors", first=name_of(both[0]), second=name_of(both[1]))
-            return Fault(text, inside, _error_lines(inside[0][0], *both))
+            return Fault(text, inside, *_error_lines(inside[0][0], *both))
     return None
 
 
-def _error_lines(run: PairRun, *errors: Variable) -> list[int]:
-    """Return the lines of the errors, and of the changing arrays that they are computed from, such as a running w."""
+def _error_lines(run: PairRun, *errors: Variable) -> tuple[list[int], list[int]]:
+    """Return the lines that wrote the errors or a running array behind them, such as w, and all that compute those."""
     arrays = [one for error in errors for one in run.run.inputs_of(error) if one.last.size > 1 and one.changes > 1]
     others = [array for array in arrays if not any(np.array_equal(array.last, held.last) for held in run.variables)]
     states = [state for variable in (*errors, *others) for state in variable.states]
     afterwards = {state.line for state in states if not state.loop and state.time > run.steps[0].writes[0].time}
-    lines = (line for variable in (*errors, *others) for line in variable.lines if line not in afterwards)
-    return list(dict.fromkeys(lines))
+    lines = [line for variable in (*errors, *others) for line in variable.lines if line not in afterwards]
+    return writers(run, *errors, *others), lines
 
 
 def _curvature(wrong: Evidence) -> Fault | None:
@@ -207,7 +221,12 @@ def _curvature(wrong: Evidence) -> Fault | None:
         return step.pair is not None and any(made_either_way(step, step.pair.slope / one) for one in divisors)
 
     found = variable_that(fits, inside)
-    return Fault(message("step-wrong-curvature", name=name_of(found)), inside, found.lines) if found else None
+    return _fault_in(found, "step-wrong-curvature", inside) if found else None
+
+
+def _fault_in(variable: Variable, message_id: str, evidence: Evidence) -> Fault:
+    text = message(message_id, name=name_of(variable))
+    return Fault(text, evidence, writers(evidence[0][0], variable), variable.lines)
 
 
 def _bounds(wrong: Evidence) -> Fault | None:
@@ -229,7 +248,8 @@ def _bounds(wrong: Evidence) -> Fault | None:
     if min(len(unclipped), len(wrong)) < LEAST_EVIDENCE or not all(fits(step) for _, step in wrong):
         return None
     lines = [line for run, step in wrong for line in value_lines(run, step)]
-    return Fault(message("step-wrong-bounds"), wrong, sorted(set(lines), key=lines.count, reverse=True))
+    commonest = sorted(set(lines), key=lines.count, reverse=True)
+    return Fault(message("step-wrong-bounds"), wrong, commonest[:3], commonest)
 
 
 def _mostly(facts: Iterable[bool]) -> bool:

@@ -10,8 +10,6 @@ from .pair_runs import PairRun
 from .pair_steps import Pair, Step, best_pair
 from .step_evidence import Fault, partner_of, value_lines
 
-MAX_FAULT_LINES = 5  # which leaves room for the lines that wrote the step
-
 
 def wrong_step(fault: Fault, wrong: int, tried: int) -> Finding:
     """Return the finding for a fault that `wrong` of `tried` runs showed."""
@@ -20,9 +18,10 @@ def wrong_step(fault: Fault, wrong: int, tried: int) -> Finding:
     details = [message(_effect(step), number=write.iteration, loop=write.loop)]
     details.append(message("step-how-often", wrong=wrong, tried=tried))
     if fault.is_other_problem:
-        return Finding("problem", fault.message, fault.lines, case=run.run.case)
-    lines = fault.lines[:MAX_FAULT_LINES] + step.lines + value_lines(run, step)
-    finding = Finding("step", fault.message, lines, details, case=run.run.case)
+        return Finding("problem", fault.message, fault.lines, case=run.run.case, computed_on=fault.computed_on)
+    written = value_lines(run, step)[-1:] + [write.line for write in step.writes]
+    wider = fault.computed_on + step.lines + value_lines(run, step)
+    finding = Finding("step", fault.message, fault.lines or written, details, case=run.run.case, computed_on=wider)
     pair = partner_of(step) if len(step.changed) == 1 else step.pair
     return _illustrated(finding, pair, step) if pair else finding
 

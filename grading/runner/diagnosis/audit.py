@@ -17,6 +17,7 @@ from grading.runner.execution.failures import Failure, Picture
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.submission import Returns, Submission
 
+MAX_CITED = 4  # of a finding's lines: more would single out none, so they are only listed
 MAX_WRITES = 20_000
 CALL_SECONDS = 2.0
 
@@ -27,12 +28,13 @@ class Finding:
 
     kind: CauseKind
     message: Message
-    lines: Sequence[int] = ()
+    lines: Sequence[int] = ()  # that the run proved to have a part in it
     details: Sequence[Message] = ()
     headings: Sequence[Message] = ()
     rows: Sequence[Sequence[Message | int | float]] = ()
     case: Case | None = None  # which the student may download, and the picture is drawn on
     picture: Picture | None = None
+    computed_on: Sequence[int] = ()  # a wider set of lines, nearest first, which is listed and not blamed
 
 
 class PlannedCall(NamedTuple):
@@ -127,10 +129,12 @@ class Audit:
         """Return the submission, for calls that are not recorded. It serves until the next experiment."""
         return self._context.start(seconds).submission
 
-    @cached_property
+    @property
     def limiting_lines(self) -> list[int]:
         """The lines of the limits or tolerances whose loosening brings the failing cases much closer, if any do."""
-        return find_early_stop(self._context)
+        if self._context.limiting_lines is None:
+            self._context.limiting_lines = find_early_stop(self._context)
+        return self._context.limiting_lines
 
     def is_limited_by(self, lines: Sequence[int]) -> bool:
         """Whether that holds for the limits and tolerances on these lines. It is much quicker to find out."""

@@ -1,13 +1,13 @@
 """Choose the one cause with which a report leads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from grading.reports import message
 from grading.reports.messages import built_in_templates
 from grading.reports.packing import pack
 from grading.reports.report import Cause, StoredPicture, Table
 from grading.runner.diagnosis import early_stopping
-from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.audit import MAX_CITED, Audit, Finding
 from grading.runner.diagnosis.built_in.findings import built_in_findings, transposed_results
 from grading.runner.diagnosis.built_in.models import model_findings
 from grading.runner.diagnosis.context import DiagnosisContext
@@ -15,7 +15,7 @@ from grading.runner.diagnosis.errors import find_error
 from grading.runner.diagnosis.problems import named_problem, unnamed_problem
 from grading.runner.judges.report_builder import ReportBuilder
 
-MAX_LINES = 8
+MAX_LISTED = 10
 ENDLESS_WRITES = 200_000
 
 
@@ -26,15 +26,23 @@ def find_cause(context: DiagnosisContext, builder: ReportBuilder) -> Cause | Non
         return None
     instance = builder.store_instance(finding.case) if finding.case else None
     picture = finding.picture if instance is not None else None
+    cited = _distinct(finding.lines) if len(_distinct(finding.lines)) <= MAX_CITED else []
+    listed = sorted(_distinct([*finding.lines, *finding.computed_on])[:MAX_LISTED])
+    is_wider = len(listed) > max(len(cited), 1)
     return Cause(
         kind=finding.kind,
         message=finding.message,
-        details=list(finding.details),
-        lines=sorted(list(dict.fromkeys(filter(None, finding.lines)))[:MAX_LINES]),
+        details=[*finding.details, *[message(f"computed-on:{finding.kind}", lines=listed)] * is_wider],
+        lines=sorted(cited),
+        computed_on=listed if is_wider else [],
         table=Table(headings=list(finding.headings), rows=list(map(list, finding.rows))) if finding.rows else None,
         instance=instance,
         picture=StoredPicture(name=picture.name, arrays=pack(picture.values)) if picture else None,
     )
+
+
+def _distinct(lines: Iterable[int]) -> list[int]:
+    return list(dict.fromkeys(filter(None, lines)))
 
 
 def mistakes_beside(cause: Cause, context: DiagnosisContext) -> list[str]:
@@ -64,7 +72,7 @@ def _endless_loop(context: DiagnosisContext) -> Iterator[Finding]:
     audit = Audit(context, context.lead)
     for loop in audit.record(audit.failing_cases()[0], ENDLESS_WRITES).loops.values():
         if loop.is_endless:
-            yield Finding("loop", message("cause-endless", loop=loop.line), [loop.line, *loop.rule])
+            yield Finding("loop", message("cause-endless", loop=loop.line), loop.ending, computed_on=loop.rule)
 
 
 def _early_stop(context: DiagnosisContext) -> Iterator[Finding]:

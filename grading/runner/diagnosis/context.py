@@ -40,6 +40,7 @@ class DiagnosisContext(Experiments):
     def __init__(self, harness: Harness, source: str, report: Report, budget: float) -> None:
         super().__init__(harness, source, budget)
         self.report = report
+        self.limiting_lines: list[int] | None = None  # kept for all the audits, since it is slow to find
         self.lead = next(check for check in self.cases if report.symptom and check.id == report.symptom.check)
         lead_message = self._result_of(self.lead).message
         self.lead_failure_id = lead_message.id if lead_message else None

@@ -22,6 +22,8 @@ MAX_CLUES = 4
 SMALL_CASES = 3  # tried before the full-size case that is known to fail
 ABOUT_ONE_RESULT = ("not-finite", "not-numbers", "not-one-number", "ragged", "wrong-shape")
 ABOUT_ALL_RESULTS = ("misordered", "no-result", "wrong-count", "wrong-keys")
+# These make an upload free when every function meets one. Here another function ran.
+SELF_EXPLAINING = ("global-failed", "global-in-main", "no-threads", "not-allowed", "other-version", "stub-used")
 
 Snippet = Annotated[StrictStr, Field(max_length=80)]
 
@@ -57,6 +59,9 @@ _SITES = TypeAdapter(Annotated[list[Site], Field(max_length=20)])
 
 def find_error(context: DiagnosisContext) -> Iterator[Finding]:
     """Yield the cause of an exception, of a result that cannot be judged, or of a NaN that keeps a loop going."""
+    symptom = context.report.symptom
+    if symptom and context.lead_failure_id in SELF_EXPLAINING:
+        yield Finding("error", symptom.message, symptom.lines[-1:])
     if context.lead_failure_id not in ("exception", "out-of-time", *ABOUT_ONE_RESULT, *ABOUT_ALL_RESULTS):
         return
     # Small cases give numbers that are easier to read, but they must fail on the same line.
@@ -89,11 +94,13 @@ def _finding(opening: list[Message], site: Site, case: Case) -> Finding:
     clues = site.clues[:MAX_CLUES]
     # The shape that the line itself makes is in the table.
     details = [*opening[1:], *(clue.sentence for clue in clues if clue.trait != "shape" or clue.lines != [site.line])]
+    lines = [site.line or 0, *(line for clue in clues for line in clue.lines)]
     operands = site.operands if all(clue.trait == "shape" for clue in clues) else []
     return Finding(
         "error",
         opening[0],
-        lines=[site.line or 0, *(line for clue in clues for line in clue.lines)],
+        lines=list(dict.fromkeys(lines))[:MAX_CLUES],
+        computed_on=lines,
         details=[*details, describe_case(case)] if operands else details,
         headings=[message("error-operand", line=site.line), message("error-held")],
         rows=[

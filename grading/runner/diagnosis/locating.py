@@ -107,7 +107,7 @@ def locate(harness: Harness, source: str, report: Report) -> list[int]:
 def narrow(harness: Harness, source: str, report: Report) -> list[int]:
     """Return the line, among those of the report's cause, whose edit makes every check pass, if one is soon found."""
     with closing(DiagnosisContext(harness, source, report, NARROW_BUDGET_SECONDS)) as context:
-        return repaired_lines(context, report.cause.lines if report.cause else [], NARROW_SECONDS)
+        return repaired_lines(context, report.cause.searched_lines if report.cause else [], NARROW_SECONDS)
 
 
 def repaired_lines(context: DiagnosisContext, lines: Collection[int], seconds: float) -> list[int]:
@@ -133,8 +133,8 @@ class _PatchSearch:
         self._line_stats: dict[int, _LineStats] = defaultdict(_LineStats)
         self._too_slow: list[Patch] = []
         self._tried: set[Patch] = set()
-        findings = filter(None, [context.report.symptom, context.report.cause])
-        self._hinted_lines = {line for finding in findings for line in finding.lines}
+        symptom, cause = context.report.symptom, context.report.cause
+        self._hinted_lines = {*(symptom.lines if symptom else ()), *(cause.searched_lines if cause else ())}
 
     def run(self) -> None:
         """Try single edits, then slow proofs, then pairs of edits, then the remaining single edits."""

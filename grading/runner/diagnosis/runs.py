@@ -98,7 +98,9 @@ class Loop(BaseModel):
     # A `for` ran out, a `while`'s condition failed, a test led to `break` or `return`, or it did not end.
     ended_by: Literal["count", "condition", "test", ""]
     end_line: Line  # of the `break`, `return` or `continue` in its last pass; else its own
-    rule: Lines  # the lines that decided on that or, if it did not end, that could have ended it
+    ending: Lines  # the test that ended it or, if it did not end, those that could have
+    rule: Lines  # those tests, and the lines that set what they read
+    all_passes: StrictInt  # of all its runs
     period: StrictInt  # after so many passes its whole state, counters aside, was the same again; else 0
     has_limit: bool  # it is a `for`, or a condition for its end reads a counter
     is_endless: bool  # it has a period, and no counter that could end it
@@ -165,6 +167,12 @@ class Run:
     def lines_of(self, result: str) -> list[int]:
         """Return the lines that compute a result, or something that no other result needs, nearest first."""
         return self._lines.get(result, [])
+
+    def stopping_lines(self, loop: Loop) -> list[int]:
+        """Return the test that ended a loop and, for a `while`, the lines that last changed what its rule reads."""
+        last_writes = {variable.states[-1].line for variable in self.variables if variable.states[-1].loop}
+        written = [line for line in loop.rule if line in last_writes and loop.ended_by == "condition"]
+        return list(dict.fromkeys([*loop.ending, *written[:2]]))
 
     def inputs_of(self, variable: Variable) -> list[Variable]:
         """Return the other variables that a variable's statements read."""

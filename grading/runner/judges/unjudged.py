@@ -49,8 +49,13 @@ def unjudged_report(hidden: Harness, source: str, verdict: Verdict) -> Report | 
 
 
 def _obstacle(session: SandboxSession) -> CallFailure | None:
-    """Return the main obstacle if every function met one. A function that met none is graded, and keeps its marks."""
+    """Return the main obstacle if every function met one, or any used a name that NumPy has removed.
+
+    Otherwise a function that met none is graded, and keeps its marks.
+    """
     obstacles = [failure for failure in session.call_failures.values() if _is_obstacle(failure)]
+    if removed := [failure for failure in obstacles if failure.message.id == "removed-name"]:
+        return removed[0]
     if not obstacles or len(obstacles) < len(session.called):
         return None
     # A function that is written and cannot run matters more than one that is not written yet.

@@ -15,21 +15,21 @@ JUMPS = (ast.Break, ast.Continue, ast.Return)
 def rule_lines(flow: DataFlow, loop: NumberedNode, jumps: list[NumberedNode]) -> list[int]:
     """Return the lines that decide on jumps in a loop, nearest first. The loop itself stands for its own test."""
     inside = set(ast.walk(loop.node))
-    deciding = [guard for jump in jumps for guard in _guards(flow, jump, loop) or [jump]]
+    deciding = [guard for jump in jumps for guard in guards_of(flow, jump, loop) or [jump]]
     lines = [statement.line for statement in deciding]
     slots = [slot for statement in deciding for slot in sorted(_tested(flow, statement))]
     for slot in slots:  # which grows, as one flag or count is set by testing another
         writes = [write for write in flow.writes[slot] if write.statement.node in inside]
         further: set[Slot] = set()
         if slot.name == RETURNED:
-            guards = [guard for write in flow.writes[slot] for guard in _guards(flow, write.statement, loop)[-1:]]
+            guards = [guard for write in flow.writes[slot] for guard in guards_of(flow, write.statement, loop)[-1:]]
             tested = [read for guard in guards for read in sorted(_tested(flow, guard))]
             lines += [guard.line for guard in guards] + [line for read in tested for line in flow.constant_lines(read)]
         elif not writes:
             lines += flow.constant_lines(slot)
         elif all(_sets_flag_or_count(write, slot) for write in writes):
             for write in writes:
-                guards = _guards(flow, write.statement, loop)
+                guards = guards_of(flow, write.statement, loop)
                 lines += [statement.line for statement in (write.statement, *guards)]
                 read = _read_by(flow, write).union(*(_tested(flow, guard) for guard in guards[:1]))
                 further |= {other for other in read if other.name == RETURNED or _is_flag_or_count(flow, other)}
@@ -91,7 +91,7 @@ def can_count_out(flow: DataFlow, loop: NumberedNode) -> bool:
 def has_limit(flow: DataFlow, loop: NumberedNode) -> bool:
     """Whether the loop is a `for`, or a condition for its end reads a variable that it only counts up."""
     inside = set(ast.walk(loop.node))
-    conditions = [loop, *(guard for jump in exits_of(flow, loop) for guard in _guards(flow, jump, loop))]
+    conditions = [loop, *(guard for jump in exits_of(flow, loop) for guard in guards_of(flow, jump, loop))]
     writes = (flow.writes[slot] for condition in conditions for slot in _tested(flow, condition))
     changes = ([write.statement.node for write in some if write.statement.node in inside] for some in writes)
     return isinstance(loop.node, ast.For) or any(nodes and all(map(_only_counts, nodes)) for nodes in changes)
@@ -104,7 +104,7 @@ def _ancestors(flow: DataFlow, numbered: NumberedNode) -> Iterator[NumberedNode]
         yield numbered
 
 
-def _guards(flow: DataFlow, statement: NumberedNode, loop: NumberedNode) -> list[NumberedNode]:
+def guards_of(flow: DataFlow, statement: NumberedNode, loop: NumberedNode) -> list[NumberedNode]:
     """Return each `if` around a statement, innermost first, but none that is around the loop."""
     around = takewhile(lambda outer: outer is not loop, [statement, *_ancestors(flow, statement)])
     return [outer for outer in around if isinstance(outer.node, ast.If)]

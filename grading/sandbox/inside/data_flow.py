@@ -59,6 +59,20 @@ def holder_of(target: ast.expr) -> ast.expr | None:
     return target if isinstance(target, ast.Name | ast.Attribute | ast.Subscript) and not has_call else None
 
 
+def members_of(assignment: ast.Assign) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Yield the targets, such as `state["alpha"]`, that a dict or a namespace made here fills, with their values."""
+    match assignment:
+        case ast.Assign([ast.Name() as owner], ast.Dict(keys, values)):
+            targets = [ast.Subscript(owner, key or ast.Constant(None)) for key in keys]
+            yield from ((target, value) for target, value in zip(targets, values, strict=True) if _text_key(target))
+        case ast.Assign([ast.Name() as owner], ast.Call(called, [], keywords)):
+            for word in keywords:
+                if word.arg and name_of(called) == "dict":
+                    yield ast.Subscript(owner, ast.Constant(word.arg)), word.value
+                elif word.arg and name_of(called) == "SimpleNamespace":
+                    yield ast.Attribute(owner, word.arg), word.value
+
+
 class DataFlow:
     def __init__(self, nodes: list[NumberedNode]) -> None:
         self.nodes = nodes
@@ -138,7 +152,7 @@ class DataFlow:
             for write in self.writes.get(slot, ()):
                 origins = list(self._origins(write.value, write.part or part, write.statement.function))
                 is_copy = origins and not write.is_computed and not any(computed for _, _, computed in origins)
-                if not is_copy and not write.is_argument:
+                if not is_copy and not write.is_argument and name_of(write.value) != "self":
                     lines.add(write.statement.line)
                 for origin, origin_part, computed in origins:
                     heapq.heappush(
@@ -221,6 +235,8 @@ class DataFlow:
             case ast.Assign(targets, value):
                 for target in targets:
                     yield from self._writes_to(target, Write(numbered, value))
+                for target, member in members_of(numbered.node):
+                    yield from self._writes_to(target, Write(numbered, member))
             case ast.AnnAssign(target, _, ast.expr() as value):
                 yield from self._writes_to(target, Write(numbered, value))
             case ast.AugAssign(target, _, value) | ast.For(target, value):

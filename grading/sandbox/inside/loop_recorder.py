@@ -3,21 +3,25 @@
 import ast
 import pickle
 import sys
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
 from grading.sandbox.inside.control_flow import (
+    MAX_LINES,
     can_count_out,
     condition_lines,
     counters_of,
     exits_of,
+    guards_of,
     has_limit,
     holds_back,
     rule_lines,
 )
 from grading.sandbox.inside.data_flow import DataFlow, Slot
+from grading.sandbox.inside.editing import NumberedNode
 from grading.sandbox.inside.faults import OutOfTime
 from grading.sandbox.inside.randomness import random_state
 
@@ -51,9 +55,12 @@ class LoopRecorder:
         self.active: list[ActiveLoop] = []
         self._latest: dict[int, ActiveLoop] = {}
         self._passes = 0
+        self._all_passes: Counter[int] = Counter()  # of each loop's earlier runs
         self._outcomes: set[tuple[int, bool]] = set()  # of each `if` that ran inside a loop
 
     def enter(self, number: int) -> None:
+        if number in self._latest:
+            self._all_passes[number] += self._latest[number].passes
         self._latest[number] = ActiveLoop(number)
         self.active.append(self._latest[number])
 
@@ -129,11 +136,18 @@ class LoopRecorder:
             "passes": loop.passes,
             "ended_by": ended_by,
             "end_line": (jumps or [numbered])[0].line,
+            "ending": self._ending(numbered, deciding),
             "rule": list(dict.fromkeys(self._rules[key])),
+            "all_passes": self._all_passes[loop.number] + loop.passes,
             "has_limit": has_limit(self._flow, numbered),
             "period": loop.period,
             "is_endless": self._is_endless(loop),
         }
+
+    def _ending(self, loop: NumberedNode, deciding: list[NumberedNode]) -> list[int]:
+        """Return the lines of these jumps' own tests. A jump that is under no `if` stands for itself."""
+        tests = [(guards_of(self._flow, jump, loop) or [jump])[0] for jump in deciding]
+        return list(dict.fromkeys(test.line for test in tests))[:MAX_LINES]
 
 
 def _full_state(frame: FrameType, counters: set[Slot]) -> dict[str, Any]:

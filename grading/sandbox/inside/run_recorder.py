@@ -12,7 +12,7 @@ import numpy as np
 
 from grading.sandbox.inside import FILENAME
 from grading.sandbox.inside.ast_helpers import name_of, positional_names
-from grading.sandbox.inside.data_flow import ATTRIBUTE, DataFlow, Slot, holder_of
+from grading.sandbox.inside.data_flow import ATTRIBUTE, DataFlow, Slot, holder_of, members_of
 from grading.sandbox.inside.editing import NumberedNode, number_of
 from grading.sandbox.inside.faults import OutOfTime
 from grading.sandbox.inside.loop_recorder import LoopRecorder
@@ -174,7 +174,7 @@ class RunRecorder(ast.NodeTransformer):
     visit_Break = visit_Continue = visit_Return
 
     def visit_Assign(self, node: ast.Assign) -> Any:
-        return self._followed_by_records(node, node.targets)
+        return self._followed_by_records(node, [*node.targets, *(target for target, _ in members_of(node))])
 
     def visit_AugAssign(self, node: ast.AugAssign | ast.AnnAssign) -> Any:
         return self._followed_by_records(node, [node.target] if node.value else [])

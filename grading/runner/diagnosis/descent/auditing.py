@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,14 @@ from grading.runner.diagnosis.descent.faults import DOUBT, FROZEN, SETTLED_SHARE
 from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.descent.optimisers import OTHER_COST, function_lines, read_cost
 from grading.runner.diagnosis.descent.paths import Sizes, candidate_paths, idle_updates
+from grading.runner.diagnosis.descent.progress import progress_findings, rising_findings
 from grading.runner.diagnosis.descent.stopping import WHOLE_RUN, endless_findings, stop_findings
-from grading.runner.diagnosis.descent.wrong_steps import fault_lines, fault_message, step_finding
+from grading.runner.diagnosis.descent.wrong_steps import (
+    blamed_lines,
+    fault_lines,
+    fault_message,
+    step_finding,
+)
 from grading.runner.diagnosis.runs import Run
 from grading.runner.diagnosis.slicing import lines_of
 from grading.runner.judges.checks import Case, CaseGenerator, generate_cases
@@ -52,21 +58,31 @@ class Descent:
         else:
             yield from self._audit_idleness(audit, tiny)
             yield from self._audit_steps(audit, tiny, large)
+            if audit.shortfall and not audit.mistakes:
+                case = audit.failing_cases()[0]
+                yield from progress_findings(audit, self.objectives[0], case, self.sizes(case))
         if audit.failure_id == "out-of-time":
             yield from endless_findings(audit, tiny)
 
     def _audit_idleness(self, audit: Audit, cases: list[Case]) -> Iterator[Finding]:
         sizes = self.sizes(cases[0])
         widest = max(sizes, key=sizes.__getitem__)
-        updates = [idle_updates(audit.record(case, TINY_WRITES), widest, audit.program) for case in cases]
+        runs = [audit.record(case, TINY_WRITES) for case in cases]
+        whole = [[variable for variable in run.sources(widest) if variable.is_integer] for run in runs]
+        if all(whole) and audit.shortfall and all(run.loops for run in runs):
+            yield Finding("step", message("descent-whole-numbers", names=widest), [whole[0][0].states[0].line])
+        updates = [idle_updates(run, widest, audit.program) for run in runs]
         if all(updates) and audit.shortfall:
             given = {name for update in updates[0] for name in update.writes}
             lines = lines_of(audit.program.sources(updates[0], given=given) & audit.program.reached_from(given))
-            yield Finding("step", message("step-none", names=widest), lines)
+            yield Finding("step", message("step-none", names=widest), lines_of(updates[0]), computed_on=lines)
 
     def _audit_steps(self, audit: Audit, tiny: list[Case], large: list[Case]) -> Iterator[Finding]:
         when_tiny = self._read(audit, tiny, [], is_tiny=True)
         first = audit.record(tiny[0], TINY_WRITES)
+        if not when_tiny and not audit.mistakes and audit.failure_id != "out-of-time":
+            runs = [audit.record(case, TINY_WRITES) for case in tiny]
+            yield from rising_findings(audit, self.objectives[0], runs, self.sizes(tiny[0]))
         if not when_tiny and (first.results or first.was_cut_short):  # or else it may just need more rows
             return
         at_full_size = self._read(audit, large[:1], when_tiny)
@@ -77,11 +93,14 @@ class Descent:
         if faults := _agreed_faults(when_tiny, at_full_size):
             shown = max(readings, key=lambda reading: len({*faults} & {*reading.faults}))
             wrong_steps = [fault for fault in faults if not _is_problem(fault, audit)]
+            run = audit.record(shown.case, TINY_WRITES if shown.case in tiny else LARGE_WRITES)
             if not wrong_steps:
                 weights = {each.case: each.fit.weight for each in at_full_size if Fault(WEIGHT) in each.faults}
-                yield self._problem(faults, weights, fault_lines(shown, faults, self._right(shown), audit), audit)
+                lines = fault_lines(shown, faults, self._right(shown), audit)
+                finding = self._problem(faults, weights, blamed_lines(lines, shown, run, audit), audit)
+                yield replace(finding, computed_on=lines)
             elif not (audit.own_mistakes and all(fault.id == FROZEN for fault in wrong_steps)):
-                yield step_finding(shown, wrong_steps, self._right(shown), audit)
+                yield step_finding(shown, run, wrong_steps, self._right(shown), audit)
             return
         are_right = at_full_size and all(map(_is_right, at_full_size)) and sum(map(_is_right, readings)) > 1
         if are_right and not audit.own_mistakes:

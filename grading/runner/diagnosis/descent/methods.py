@@ -42,6 +42,9 @@ def gradients_of(steps: Steps, objective: Objective, case: Case) -> Iterator[Gra
         is_curved = np.linalg.svd(hessian, compute_uv=False)[:, -1] > LEAST_CURVATURE * rows.shape[1]
         is_exact = is_curved & (np.linalg.norm(steps.before, axis=1) < FARTHEST)
         yield Gradients(objective, newton.swapaxes(1, 2), 0 * penalty, is_newton=True, is_exact=is_exact)
+        if not objective.faults and steps.numbers[0] == 1 and len(newton) > 2:
+            first = np.broadcast_to(newton[0], newton.shape).swapaxes(1, 2)
+            yield Gradients(objective, first, 0 * penalty, is_stale=True, is_newton=True, is_exact=is_exact[0])
 
 
 def _in_turn(steps: Steps, objective: Objective, case: Case, rows: Array) -> Array:

@@ -17,6 +17,7 @@ LAST_STEP = 450  # the recorder keeps a few more states of every variable
 LARGEST = 1e12  # beyond it a run has diverged
 MIN_WIDTH = 5
 MAX_DISTANCE = 2  # from a parameter to a result that is its average
+MAX_FEEDING = 4  # from one parameter to another, through the gradient
 MAX_CANDIDATES = 3  # for each result
 
 Sizes = Mapping[str, int]  # of the results, in order
@@ -99,7 +100,7 @@ def places(sizes: Sizes, *, is_reversed: bool = False) -> dict[str, slice]:
 
 def candidate_paths(run: Run, sizes: Sizes, program: Program, limit: int) -> Iterator[Steps]:
     """Yield each way to read the run as steps, likeliest first. Only a fit to a model can tell which is true."""
-    for holders in _assignments(run, sizes, program):
+    for holders in assignments(run, sizes, program):
         counts = set()
         for by_outer_loop in (False, True):
             steps = path_of(holders, sizes, by_outer_loop=by_outer_loop)
@@ -118,7 +119,8 @@ def candidate_paths(run: Run, sizes: Sizes, program: Program, limit: int) -> Ite
                 )
 
 
-def _assignments(run: Run, sizes: Sizes, program: Program) -> Iterator[dict[str, Holder]]:
+def assignments(run: Run, sizes: Sizes, program: Program) -> Iterator[dict[str, Holder]]:
+    """Yield each choice of the variables that may hold the parameters, likeliest first."""
     returned = {name: [id(variable) for variable in run.sources(name)] for name in sizes}
 
     def candidates(name: str, size: int) -> list[Variable]:
@@ -128,9 +130,13 @@ def _assignments(run: Run, sizes: Sizes, program: Program) -> Iterator[dict[str,
         fed_back = program.reached_from(frozenset().union(*writes))
         found = [each for each in sized if id(each) in returned[name] or _updates_itself(each, program) - fed_back]
         found = sorted(found, key=lambda variable: variable.changes < 3)[:MAX_CANDIDATES]
-        return (
-            found if any(id(each) in returned[name] for each in found) else found[::-1]
-        )  # a sum is nearer than its terms
+        if not any(id(each) in returned[name] for each in found):
+            found.reverse()  # a sum is nearer than its terms
+        if size == 1 and all(each.changes < 3 for each in found):  # the loop's own may be replaced afterwards
+            feeding = run.sources(max(sizes, key=sizes.__getitem__), MAX_FEEDING)
+            own = [each for each in feeding if each.last.size == 1 and _updates_itself(each, program)]
+            found += [each for each in own if (each.numbers % 1).any()][:MAX_CANDIDATES]
+        return found
 
     for variables in itertools.product(*(candidates(name, size) for name, size in sizes.items())):
         if len(set(map(id, variables))) == len(variables):

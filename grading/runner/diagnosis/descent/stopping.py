@@ -10,7 +10,7 @@ from grading.reports.report import PROGRESS, Message
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.descent.faults import Reading
 from grading.runner.diagnosis.descent.objectives import Array
-from grading.runner.diagnosis.descent.paths import Holder, Sizes, path_of
+from grading.runner.diagnosis.descent.paths import Holder, Sizes, Steps, path_of
 from grading.runner.diagnosis.descent.wrong_steps import rate_lines, update_lines
 from grading.runner.diagnosis.runs import Run
 from grading.runner.execution.failures import Picture
@@ -41,23 +41,29 @@ def stop_findings(audit: Audit, reading: Reading, case: Case, sizes: Sizes) -> I
         return
 
     costs = objective.cost(case, steps.before)
-    step_lines = [*rate_lines(steps, audit), *update_lines(steps, audit)]
+    rates = rate_lines(steps, audit)
+    moving = [*rates, *update_lines(steps, audit)]
     values = {"loop": loop.line, "passes": loop.passes, "percent": 100 * gap}
     details = []
     if last_cost > costs[0] and len(costs) > 1:
-        text, lines = message("descent-diverges", **values), step_lines
+        text, lines, wider = message("descent-diverges", **values), rates or moving, moving
     elif loop.ended_by == "test" or (loop.ended_by == "condition" and not loop.has_limit):
         text = message(
             "descent-ends-early" if loop.passes > 1 else "descent-ends-at-once", line=loop.end_line, **values
         )
-        lines = [*loop.rule, *audit.constant_lines(loop.rule)]
+        lines, wider = run.stopping_lines(loop), [*loop.rule, *audit.constant_lines(loop.rule)]
     else:
         text = message("descent-runs-out", **values)
-        lines = [loop.line, *audit.constant_lines([loop.line]), *step_lines]
         details = [_progress(reading, costs - least)]
+        limits = [loop.line, *audit.constant_lines([loop.line])]
+        lines, wider = limits if details[0].id == "descent-still-gaining" else rates or limits, limits + moving
+    picture = progress_picture(steps, costs, least)
+    yield Finding("stop", text, lines, details, case=case, picture=picture, computed_on=wider)
+
+
+def progress_picture(steps: Steps, costs: Array, least: float) -> Picture:
     drawn = np.s_[:: len(costs) // MAX_DRAWN * 2 + 1]  # an odd stride, which does not hide a zigzag
-    picture = Picture(PROGRESS, numbers=steps.numbers[drawn] - 1, costs=costs[drawn], least=least)
-    yield Finding("stop", text, lines, details, case=case, picture=picture)
+    return Picture(PROGRESS, numbers=steps.numbers[drawn] - 1, costs=costs[drawn], least=least)
 
 
 def _same_holders(reading: Reading, run: Run, sizes: Sizes) -> dict[str, Holder]:
@@ -100,4 +106,5 @@ def endless_findings(audit: Audit, cases: list[Case]) -> Iterator[Finding]:
         same = [run.loops.get(line) for run in runs if run.was_cut_short]
         is_running = len(same) == len(runs) and all(each and not each.ended_by and each.passes > 1000 for each in same)
         if is_running and not loop.has_limit and not loop.is_endless:
-            yield Finding("loop", message("descent-never-ends", loop=line, passes=loop.passes), [line, *loop.rule])
+            text = message("descent-never-ends", loop=line, passes=loop.passes)
+            yield Finding("loop", text, loop.ending, computed_on=loop.rule)

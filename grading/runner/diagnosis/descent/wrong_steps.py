@@ -6,10 +6,13 @@ import numpy as np
 
 from grading.reports import message
 from grading.reports.report import COMPARISON, Message
-from grading.runner.diagnosis.audit import Audit, Finding
+from grading.runner.diagnosis.audit import MAX_CITED, Audit, Finding
+from grading.runner.diagnosis.descent.drivers import MAX_DISTANCE
 from grading.runner.diagnosis.descent.faults import FROZEN, ROWS_LEFT_OUT, WEIGHT, Fault, Reading
+from grading.runner.diagnosis.descent.fitting import Fit
 from grading.runner.diagnosis.descent.objectives import Array, Objective
 from grading.runner.diagnosis.descent.paths import Holder, Steps
+from grading.runner.diagnosis.runs import Run, Variable
 from grading.runner.diagnosis.slicing import Statement, lines_of
 from grading.runner.execution.failures import Picture
 
@@ -20,7 +23,7 @@ IN_ARITHMETIC = ("step-reversed", "step-without-penalty", "step-penalty-reversed
 IN_CONSTANTS = ("step-accumulates", WEIGHT)
 
 
-def step_finding(reading: Reading, faults: list[Fault], right: Objective, audit: Audit) -> Finding:
+def step_finding(reading: Reading, run: Run, faults: list[Fault], right: Objective, audit: Audit) -> Finding:
     """Return the finding for the first of the faults. The others follow as details."""
     steps = reading.fit.steps
     first, *others = (fault_message(fault, steps) for fault in faults)
@@ -35,16 +38,18 @@ def step_finding(reading: Reading, faults: list[Fault], right: Objective, audit:
         for name, block in steps.blocks.items()
         for entry in range(block.start, block.stop)[:MAX_ENTRIES]
     ]
+    lines = fault_lines(reading, faults, right, audit)
     names = f"{'∇' if steps.is_gradient else 'Δ'}({', '.join(steps.blocks)})"
     return Finding(
         "step",
         first,
-        fault_lines(reading, faults, right, audit),
+        blamed_lines(lines, reading, run, audit),
         details=[*others, message(f"descent-{what}-example", number=int(steps.numbers[shown]))],
         headings=[message(f"descent-{name}") for name in ("parameter", "before", f"{what}-found", f"{what}-right")],
         rows=rows,
         case=reading.case,
         picture=Picture(COMPARISON, **{f"found {names}": columns[1], f"right {names}": columns[2]}),
+        computed_on=lines,
     )
 
 
@@ -59,6 +64,43 @@ def fault_lines(reading: Reading, faults: list[Fault], right: Objective, audit: 
     is_wrong = errors > 1e-4 * np.abs(steps.moves).max(axis=1, keepdims=True)
     wrong = [name for name, block in steps.blocks.items() if is_wrong[:, block].any()] or list(steps.blocks)
     return [line for fault in faults for line in _lines(fault, fault.results or wrong, steps, audit)]
+
+
+def blamed_lines(lines: list[int], reading: Reading, run: Run, audit: Audit) -> list[int]:
+    """Narrow a fault's lines by what the run shows. If they are still many, return the updates among them."""
+    fit = reading.fit
+    updates = [line for line in update_lines(fit.steps, audit) if line in lines]
+    if fit.is_stale:
+        lines = _never_refreshed(fit.steps, run, audit) or lines
+    elif fit.objective.faults:
+        innocent = _applying_lines(fit, run, audit)
+        lines = [line for line in lines if line not in innocent] or lines
+    return lines if len(set(lines)) <= MAX_CITED else updates
+
+
+def _never_refreshed(steps: Steps, run: Run, audit: Audit) -> list[int]:
+    """Return the lines that compute an array for the steps from the parameters, and do so only before the loop."""
+    parameters = _parameters(steps, audit)
+    feeding = audit.program.sources(_updates(steps.holders.values(), audit), given=parameters)
+    depending = feeding & audit.program.reached_from(parameters)
+    fixed = (each for each in run.variables if each.changes == 1 and each.last.size > 1 and not each.states[0].loop)
+    written = (statement for each in fixed for statement in audit.program.on_lines([each.states[0].line], each.name))
+    return [statement.first for statement in written if statement in depending]
+
+
+def _applying_lines(fit: Fit, run: Run, audit: Audit) -> list[int]:
+    """Return the updates that only apply a wrong gradient, which was in a variable already."""
+
+    def is_held(name: str, variable: Variable) -> bool:
+        holder, wanted = fit.steps.holders[name], fit.directions[:, fit.steps.blocks[name]]
+        if variable.changes < 3 or variable.last.size not in (wanted.shape[1], holder.variable.last.size):
+            return False
+        part = slice(None) if variable.last.size == wanted.shape[1] else holder.part
+        held = Holder(variable, part, is_returned=False).at(fit.steps.times.tolist())
+        return bool(abs(np.vdot(held, wanted)) > (1 - 1e-6) * np.linalg.norm(held) * np.linalg.norm(wanted))
+
+    held = [name for name in fit.steps.blocks if any(is_held(name, each) for each in run.sources(name, MAX_DISTANCE))]
+    return lines_of(_updates([fit.steps.holders[name] for name in held], audit))
 
 
 def _lines(fault: Fault, concerned: Collection[str], steps: Steps, audit: Audit) -> list[int]:
@@ -80,6 +122,11 @@ def _lines(fault: Fault, concerned: Collection[str], steps: Steps, audit: Audit)
 
 def update_lines(steps: Steps, audit: Audit) -> list[int]:
     return lines_of(_updates(steps.holders.values(), audit))
+
+
+def step_lines(steps: Steps, audit: Audit) -> list[int]:
+    """Return the lines that compute a step from the data, the updates first."""
+    return _lines(Fault(""), list(steps.blocks), steps, audit)
 
 
 def rate_lines(steps: Steps, audit: Audit) -> list[int]:
