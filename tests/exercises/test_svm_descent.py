@@ -79,17 +79,17 @@ CASES = {
         changed(SUBGRADIENT, "y[inside].sum()", "inside.sum()"),
         "step",
         "bias-pull-without-labels",
-        [7, 10],
+        [7],
     ),
-    "no-step": ("hinge", changed(SUBGRADIENT, "< 1", "> 1"), "step", "step-none", [5, 6, 7, 9, 10]),
+    "no-step": ("hinge", changed(SUBGRADIENT, "< 1", "> 1"), "step", "step-none", []),
     "shrinks": (
         "hinge",
         changed(SUBGRADIENT, "2 / (t + 20)", "0.01 / (t + 1)**2"),
         "stop",
         "descent-runs-out",
-        [4, 8, 9, 10],
+        [4, 8],
     ),
-    "few-epochs": ("hinge", BY_ROW, "stop", "descent-runs-out", [5, 9, 10, 13]),
+    "few-epochs": ("hinge", BY_ROW, "stop", "descent-runs-out", [5]),
     "adaptive": ("hinge", ADAPTIVE, "step", "step-reversed", [5, 6, 7, 8]),
     "logistic": (
         "hinge",
@@ -102,7 +102,7 @@ CASES = {
     ),
     "whole": (
         "hinge",
-        changed(changed(SUBGRADIENT, "X.shape[1])", "X.shape[1], int)"), "w = w -", "w[:] = w -"),
+        changed(changed(SUBGRADIENT, "X.shape[1])", "X.shape[1], int)"), " w = w -", " w[:] = w -"),
         "step",
         "descent-whole-numbers",
         [3],
@@ -121,15 +121,15 @@ CASES = {
         "descent-gains-nothing",
         [9, 10],
     ),
-    "hessian": ("platt", changed(NEWTON, "(p * (1 - p))", "(p * (1 - p)) ** 2"), "step", "descent-rises", [10]),
+    "hessian": ("platt", changed(NEWTON, "@ D)", "@ D * [[0.1, 0], [0, 0.3]])"), "step", "descent-rises", [10]),
     "mean": ("hinge", changed(OPTIMISER, ".sum()", ".mean()"), "problem", "mistake:mean-instead-of-sum", [7]),
-    "climbs": ("platt", changed(NEWTON, "-= step", "+= step"), "step", "step-reversed", [3, 5, 6, 8, 9, 10]),
+    "climbs": ("platt", changed(NEWTON, "-= step", "+= step"), "step", "step-reversed", [10]),
     "targets": (
         "platt",
         changed(NEWTON, "(y + 1) / 2", "(y + 2) / 4"),
         "problem",
         "mistake:wrong-targets",
-        [3, 5, 6, 8, 9, 10],
+        [],
     ),
 }
 
@@ -143,6 +143,14 @@ def test_a_minimiser_is_told_its_cause(grade, exercise, source, kind, message_id
         assert not re.search(r"\{\w+\}|descent-|step-", f"{cause.text} {cause.table}")
     if report.cause.picture and message_id in ("bias-pull-without-labels", "descent-runs-out"):
         assert b"<svg" in report_figure(LESSON.folder, EXERCISES[exercise], report, CAUSE, "pt-BR")
+
+
+@pytest.mark.parametrize(("name", "lines"), [("no-step", [5, 6, 7, 9, 10]), ("targets", [3, 5, 6, 8, 9, 10])])
+def test_many_lines_are_listed_and_none_is_blamed(grade, name, lines):
+    exercise, source, *_ = CASES[name]
+    cause = grade(exercise, source, steps=["explain"]).cause
+    assert (cause.lines, cause.computed_on) == ([], lines)
+    assert cause.details[-1].values["lines"] == lines
 
 
 def test_a_penalty_applied_once_an_epoch_is_not_called_missing(grade):

@@ -184,7 +184,9 @@ class PairAudit:
             inner = [other for other in run.run.loops.values() if other.is_endless]
             lines = [line for other in (*inner, loop) for line in (other.line, *other.rule)]
             text = message(name, loop=loop.line, number=last)
-            yield Finding("loop", text, [*inner, loop][0].ending, details, case=run.run.case, computed_on=lines)
+            stuck = [*inner, loop][0]
+            cited = [*stuck.ending, *[line for line in stuck.rule if line > stuck.line][-2:]]  # what feeds its test
+            yield Finding("loop", text, cited, details, case=run.run.case, computed_on=lines)
 
     def _slow_search(self, run: PairRun) -> Iterator[Finding]:
         """Find that a run which is out of time takes right steps, and spends its passes in looking for them."""

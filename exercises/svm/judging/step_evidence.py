@@ -92,12 +92,11 @@ def as_kernel(variable: Variable, dual: Dual) -> Matrix | None:
 
 
 def writers(run: PairRun, *variables: Variable) -> list[int]:
-    """Return the lines that changed these variables while the run took its steps or, if none did, that set them."""
+    """Return the lines that changed each variable while the run took steps or, if none did, all that write it."""
     end = run.steps[-1].writes[-1].time
     lines = []
     for variable in variables:
-        states = [state for state in variable.states if state.time <= end]
-        lines += [state.line for state in [state for state in states if state.loop] or states[-1:]]
+        lines += [state.line for state in variable.states if state.loop and state.time <= end] or variable.lines
     return list(dict.fromkeys(lines))
 
 

@@ -6,13 +6,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from grading.lessons import solution_source
 from grading.reports import render_report
 from grading.runner import read_upload
 from grading.sandbox.inside import FILENAME
 from grading.sandbox.inside.faults import classify_error
 from tests.grading.runner.test_notebook_habits import ending_with, zipped
 from tests.support.folders import SAMPLES
-from tests.support.grading import EXERCISES
+from tests.support.grading import EXERCISES, LESSON
 from tests.support.solvers import SOLVER
 
 WRONG = ending_with("b += 1")
@@ -120,6 +121,14 @@ def test_a_function_that_answers_keeps_its_marks_and_uses_the_attempt(grade):
     source = next((SAMPLES / "submissions/kernels").glob("*.py")).read_text()
     report = grade("kernels", f"{source}\ndef {EXERCISES['kernels'].functions[-1]}(*given):\n    import absent\n")
     assert report.score > 0 and not report.free
+
+
+@pytest.mark.parametrize(("line", "is_free"), [("np.float(1)", True), ("open('data.csv')", False)])
+def test_an_obstacle_in_one_function_is_the_cause_and_a_removed_name_is_free(grade, line, is_free):
+    source = solution_source(LESSON.folder, EXERCISES["kernel-svm"])
+    source += f"\nimport numpy as np\ndef decision_function(*given):\n    {line}\n"
+    report = grade("kernel-svm", source, steps=["explain"])
+    assert (bool(report.free), report.cause.kind, report.cause.lines) == (is_free, "error", [source.count("\n")])
 
 
 @pytest.mark.parametrize(

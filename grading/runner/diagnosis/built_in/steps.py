@@ -34,7 +34,9 @@ def descent_findings(terms: Terms, cases: Sequence[Case], audit: Audit) -> Itera
     tiny = terms.judge.shrink(large, np.random.default_rng(0), rows=TINY_ROWS, columns=TINY_COLUMNS)
     if len(tiny) > 1:
         objectives = list(_objectives(terms, large[0]))
-        yield from Descent(_sizes, objectives, lambda _rng: [tiny[0], tiny[-1], *large], max_steps=MAX_STEPS)(audit)
+        yield from Descent(
+            _sizes, objectives, lambda _rng: [tiny[0], tiny[-1], *large], judges_by_cost=False, max_steps=MAX_STEPS
+        )(audit)
 
 
 def _objectives(terms: Terms, case: Case) -> Iterator[Objective]:

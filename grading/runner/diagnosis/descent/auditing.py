@@ -49,6 +49,7 @@ class Descent:
     suggested: Callable[[Run], Iterable[Objective]] = lambda _run: ()
     stall: str = "optimiser-stalls-advice"
     max_steps: tuple[int, int] = (TINY_STEPS, LARGE_STEPS)  # that are read, on a tiny and on a full-size instance
+    judges_by_cost: bool = True  # where no model of the steps finds a fault; off if more exact findings follow
 
     def __call__(self, audit: Audit) -> Iterator[Finding]:
         cases = generate_cases(self.cases, SEED)
@@ -56,15 +57,14 @@ class Descent:
         if audit.record(tiny[0], TINY_WRITES).evaluations:
             yield from self._audit_optimiser(audit, cases[:3])
         else:
-            yield from self._audit_idleness(audit, tiny)
-            yield from self._audit_steps(audit, tiny, large)
-            if audit.shortfall and not audit.mistakes:
-                case = audit.failing_cases()[0]
-                yield from progress_findings(audit, self.objectives[0], case, self.sizes(case))
+            yield from self._audit_standstill(audit, tiny)
+            when_tiny = self._read(audit, tiny, [], is_tiny=True)
+            yield from self._audit_steps(audit, when_tiny, tiny, large)
+            yield from self._audit_costs(audit, when_tiny, tiny)
         if audit.failure_id == "out-of-time":
             yield from endless_findings(audit, tiny)
 
-    def _audit_idleness(self, audit: Audit, cases: list[Case]) -> Iterator[Finding]:
+    def _audit_standstill(self, audit: Audit, cases: list[Case]) -> Iterator[Finding]:
         sizes = self.sizes(cases[0])
         widest = max(sizes, key=sizes.__getitem__)
         runs = [audit.record(case, TINY_WRITES) for case in cases]
@@ -75,14 +75,23 @@ class Descent:
         if all(updates) and audit.shortfall:
             given = {name for update in updates[0] for name in update.writes}
             lines = lines_of(audit.program.sources(updates[0], given=given) & audit.program.reached_from(given))
-            yield Finding("step", message("step-none", names=widest), lines_of(updates[0]), computed_on=lines)
+            yield Finding("step", message("step-none", names=widest), lines)
 
-    def _audit_steps(self, audit: Audit, tiny: list[Case], large: list[Case]) -> Iterator[Finding]:
-        when_tiny = self._read(audit, tiny, [], is_tiny=True)
-        first = audit.record(tiny[0], TINY_WRITES)
-        if not when_tiny and not audit.mistakes and audit.failure_id != "out-of-time":
+    def _audit_costs(self, audit: Audit, when_tiny: list[Reading], tiny: list[Case]) -> Iterator[Finding]:
+        if not self.judges_by_cost or audit.mistakes or audit.failure_id == "out-of-time":
+            return
+        if not when_tiny:
             runs = [audit.record(case, TINY_WRITES) for case in tiny]
             yield from rising_findings(audit, self.objectives[0], runs, self.sizes(tiny[0]))
+        if audit.shortfall:
+            case = audit.failing_cases()[0]
+            is_right = len(when_tiny) == len(tiny) and not any(reading.faults for reading in when_tiny)
+            yield from progress_findings(audit, self.objectives[0], case, self.sizes(case), has_right_gradient=is_right)
+
+    def _audit_steps(
+        self, audit: Audit, when_tiny: list[Reading], tiny: list[Case], large: list[Case]
+    ) -> Iterator[Finding]:
+        first = audit.record(tiny[0], TINY_WRITES)
         if not when_tiny and (first.results or first.was_cut_short):  # or else it may just need more rows
             return
         at_full_size = self._read(audit, large[:1], when_tiny)

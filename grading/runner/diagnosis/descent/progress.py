@@ -35,7 +35,9 @@ def rising_findings(audit: Audit, objective: Objective, runs: list[Run], sizes: 
     yield Finding("step", text, update_lines(steps, audit), case=runs[0].case, computed_on=step_lines(steps, audit))
 
 
-def progress_findings(audit: Audit, objective: Objective, case: Case, sizes: Sizes) -> Iterator[Finding]:
+def progress_findings(
+    audit: Audit, objective: Objective, case: Case, sizes: Sizes, *, has_right_gradient: bool
+) -> Iterator[Finding]:
     """Yield a finding if a failing case's result is lost after the loop, or if the loop's later half gains nothing."""
     run = audit.record(case, WHOLE_RUN)
     if not (gap := run.failure and run.failure.shortfall) or not run.results:
@@ -56,9 +58,10 @@ def progress_findings(audit: Audit, objective: Objective, case: Case, sizes: Siz
         elif not changed and _gains_nothing(earlier - least, found - least) and not audit.limiting_lines:
             number = int(earlier.argmin())
             yield Finding(
-                "step",
+                "stop" if has_right_gradient else "step",
                 message("descent-gains-nothing", number=number, best=earlier[number], found=found, percent=100 * gap),
                 update_lines(steps, audit),
+                [message("descent-check-length" if has_right_gradient else "descent-check-gradient")],
                 case=case,
                 picture=progress_picture(steps, costs, least),
                 computed_on=step_lines(steps, audit),

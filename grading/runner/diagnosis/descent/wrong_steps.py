@@ -67,14 +67,14 @@ def fault_lines(reading: Reading, faults: list[Fault], right: Objective, audit: 
 
 
 def blamed_lines(lines: list[int], reading: Reading, run: Run, audit: Audit) -> list[int]:
-    """Narrow a fault's lines by what the run shows. If they are still many, return the updates among them."""
+    """Narrow a fault's lines by what the run shows. Of many that only do arithmetic, keep the updates."""
     fit = reading.fit
     updates = [line for line in update_lines(fit.steps, audit) if line in lines]
     if fit.is_stale:
         lines = _never_refreshed(fit.steps, run, audit) or lines
     elif fit.objective.faults:
         innocent = _applying_lines(fit, run, audit)
-        lines = [line for line in lines if line not in innocent] or lines
+        return [line for line in lines if line not in innocent] or lines
     return lines if len(set(lines)) <= MAX_CITED else updates
 
 
