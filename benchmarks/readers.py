@@ -69,9 +69,11 @@ def reworded_copy(site: Installation) -> str:
 def publish(site: Installation, lesson_id: str) -> float:
     """Press the button, and return the seconds until the lesson was published."""
     author = Phone(site, site.instructor)
-    version = field(author.get("draft", f"/lessons/{lesson_id}").text, "version")
+    action = f"/lessons/{lesson_id}/versions"
+    page = author.get("draft", f"/lessons/{lesson_id}").text
+    version = field(page[page.index(f'action="{action}"') :], "version")
     started = time.monotonic()
-    author.post("publish", f"/lessons/{lesson_id}/versions", {"version": version})
+    author.post("publish", action, {"version": version})
     with gevent.Timeout(PATIENCE_SECONDS), site.app.app_context():
         while site.count(Job.lane == Lane.DRAFTS, ~Job.failed):
             gevent.sleep(RETRY_SECONDS)
