@@ -7,25 +7,31 @@ from app.core.jobs.models import is_alive
 
 from benchmarks.clients import stats  # isort: skip
 
-from contextlib import suppress
+import time
 
 import click
 import gevent
 import psutil
+import sqlalchemy as sa
 
-from app.core.jobs.models import Heartbeat, Lane
+from app.core.database import db
+from app.core.jobs.models import Heartbeat, Job, Lane
 from benchmarks.installation import Installation, family, verdict
 from benchmarks.postgres import Postgres
 from benchmarks.rush import Rush, uploads_option
 
 
-def sandboxed_cpu(worker: psutil.Process) -> float:
-    """Seconds of the processes that the worker's fork servers have run to their end."""
-    seconds = 0.0
-    for process in family(worker):
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(process.cpu_times()[2:4])
-    return seconds
+def graders_seen_at_work(site: Installation, seconds: float) -> set[str]:
+    """Watch the jobs' leases for so long, and return the names of their workers."""
+    leases = sa.select(Job.lease).filter_by(lane=Lane.VERDICTS).where(Job.lease.is_not(None))
+    names: set[str] = set()
+    deadline = time.monotonic() + seconds
+    with site.app.app_context():
+        while time.monotonic() < deadline:
+            names.update(str(lease).rpartition("/")[0] for lease in db.session.scalars(leases))
+            db.session.commit()
+            gevent.sleep(0.05)
+    return names
 
 
 @click.command(help=__doc__)
@@ -37,12 +43,11 @@ def main(uploads: int) -> None:
     ):
         workers = [site.start("worker", MARGEM_DATA=str(site.folder / name), MARGEM_GRADERS="1") for name in "ab"]
         site.wait_for_graders(2)
-        doomed = family(workers[0])
-        at_start = {worker: sandboxed_cpu(worker) for worker in workers}
+        doomed: list[psutil.Process] = []
 
         def make_trouble() -> bool:
-            gevent.sleep(30)
-            both_worked = all(sandboxed_cpu(worker) > at_start[worker] + 0.2 for worker in workers)
+            both_worked = len(graders_seen_at_work(site, 30)) == 2
+            doomed.extend(family(workers[0]))
             workers[0].kill()
             gevent.sleep(10)
             postgres.control("stop", "--mode=immediate")
