@@ -55,10 +55,11 @@ class Upload:
     sent_at: float = 0
     graded_at: float = 0
     explained_at: float = 0
+    page: str = ""
     picture_seconds: float | None = None
 
     def send_and_follow(self, site: Installation) -> None:
-        """Watch the report until its cause is known, and then load its picture."""
+        """Watch the report until its cause is known."""
         phone = Phone(site, self.student)
         exercise = self.path.stem if self.path.parent.name == "textbook-smo" else "soft-margin"
         self.sent_at = time.monotonic()
@@ -69,12 +70,12 @@ class Upload:
                 self.graded_at = self.graded_at or time.monotonic()
                 if 'data-state="explain' not in page:
                     self.explained_at = time.monotonic()
-                    self.picture_seconds = self._load_picture(phone, page)
+                    self.page = page
                     return
 
-    def _load_picture(self, phone: Phone, page: str) -> float | None:
-        pictures = readers.pictures_in(page)
-        return readers.load_picture(phone, "report picture", pictures[0]) if pictures else None
+    def load_picture(self, site: Installation) -> None:
+        if pictures := readers.pictures_in(self.page):
+            self.picture_seconds = readers.load_picture(Phone(site, self.student), "report picture", pictures[0])
 
     @property
     def score(self) -> float:
@@ -92,9 +93,10 @@ class Alone:
 
 def upload_alone(site: Installation, path: Path, student: User) -> Alone:
     upload = Upload(path, student)
-    before = site.cpu_of("grader"), site.cpu_of("background")
+    before = site.cpu_of("grader"), site.cpu_of("foreground")
     upload.send_and_follow(site)
-    alone = Alone(upload, site.cpu_of("grader") - before[0], site.cpu_of("background") - before[1])
+    alone = Alone(upload, site.cpu_of("grader") - before[0], site.cpu_of("foreground") - before[1])
+    upload.load_picture(site)
     print(f"{path.name:<24} verdict {alone.verdict_cpu:5.2f} s, cause {alone.cause_cpu:5.2f} s", flush=True)
     return alone
 
@@ -156,7 +158,7 @@ class Deadline:
         publishing = site.cpu_of("web", "foreground") - before
         self.ratios["CPU to publish a reworded copy / 1.1.0's"] = publishing / FULL_PUBLICATION_SECONDS, 0.1
 
-        # The search for a line follows the cause, and would be counted with it.
+        # The search for a line follows the cause, and would keep the server from being idle.
         self._allow_search(allowed=False)
         self.alone = {path: upload_alone(site, path, site.students[-1]) for path in self.paths}
         self._allow_search(allowed=True)
@@ -174,6 +176,7 @@ class Deadline:
     def _send(self, upload: Upload) -> None:
         gevent.sleep(chance.uniform(0, self.window))
         upload.send_and_follow(self.site)
+        upload.load_picture(self.site)
 
     def _read(self, student: User) -> None:
         gevent.sleep(chance.uniform(0, self.window))

@@ -31,9 +31,9 @@ from app.web.supervisor import Role, exit_on_signals, supervise
 
 BACKGROUND_NICE = 10
 # Somebody is looking at a page that waits for these, so they run at the graders' priority.
-FOREGROUND_LANES = (Lane.DRAWINGS, Lane.DRAFTS)
+FOREGROUND_LANES = (Lane.DRAWINGS, Lane.DRAFTS, Lane.DIAGNOSES)
 BACKGROUND_LANES = tuple(lane for lane in Lane if lane not in (Lane.VERDICTS, *FOREGROUND_LANES))
-SANDBOXED_LANES = (Lane.VERDICTS, Lane.DIAGNOSES, Lane.DRAFTS, Lane.REGRADES)
+SANDBOXED_LANES = (Lane.VERDICTS, Lane.DIAGNOSES, Lane.SEARCHES, Lane.DRAFTS, Lane.REGRADES)
 
 
 def run_web(app: Flask, host: str, port: int) -> None:

@@ -22,11 +22,11 @@ class Preempted(Exception):
 
 
 class PreemptionCheck:
-    """Tells a running job when to stop: it has run for long enough, and a more urgent job is waiting."""
+    """Tells a running job when to stop: it has run for long, and a verdict that may be quick is waiting."""
 
-    def __init__(self, job: Job, first_run_seconds: float, is_more_urgent: sa.ColumnElement[bool]) -> None:
+    def __init__(self, job: Job, first_run_seconds: float, *conditions: sa.ColumnElement[bool]) -> None:
         self._until = job.created_at + DEFERRAL
-        self._is_more_urgent = is_more_urgent
+        self._conditions = conditions
         self._next_check = time.monotonic() + first_run_seconds
 
     def should_preempt(self) -> bool:
@@ -34,8 +34,8 @@ class PreemptionCheck:
         if time.monotonic() < self._next_check or now > self._until:
             return False
         self._next_check = time.monotonic() + CHECK_INTERVAL.total_seconds()
-        waiting = sa.select(Job.id).filter_by(failed=False, lease=None, gave_way=False)
-        waiting = waiting.where(Job.not_before < now - CHECK_INTERVAL, self._is_more_urgent)
+        waiting = sa.select(Job.id).filter_by(lane=Lane.VERDICTS, failed=False, lease=None, gave_way=False)
+        waiting = waiting.where(Job.not_before < now - CHECK_INTERVAL, *self._conditions)
         try:
             with db.engine.connect() as connection:
                 return connection.scalar(waiting.limit(1)) is not None
@@ -48,19 +48,10 @@ def turn_after_preemption(job: Job) -> datetime:
     return job.created_at + DEFERRAL if job.lane == Lane.VERDICTS else job.turn
 
 
-def _goes_first(lane: str, turn: datetime, versions: Collection[str]) -> sa.ColumnElement[bool]:
-    return (Job.lane == lane) & (Job.turn < turn) & is_servable(versions)
-
-
 def verdict_preemption_check(job: Job, versions: Collection[str]) -> PreemptionCheck:
     """Return the check for a job in the verdicts' own lane. It stops only for jobs that this worker can run."""
-    goes_first = _goes_first(Lane.VERDICTS, turn_after_preemption(job), versions)
-    return PreemptionCheck(job, 0 if job.gave_way else FIRST_RUN_SECONDS, goes_first)
-
-
-def _graders_are_behind() -> sa.ColumnElement[bool]:
-    other = aliased(Job)
-    return (Job.lane == Lane.VERDICTS) & sa.exists().where(other.lane == Lane.VERDICTS, other.lease.is_not(None))
+    goes_first = Job.turn < turn_after_preemption(job)
+    return PreemptionCheck(job, 0 if job.gave_way else FIRST_RUN_SECONDS, goes_first, is_servable(versions))
 
 
 def wait_for_graders(job: Job) -> PreemptionCheck:
@@ -68,12 +59,8 @@ def wait_for_graders(job: Job) -> PreemptionCheck:
 
     Even at low priority, work on other cores slows the graders.
     """
-    watch = PreemptionCheck(job, 0, _graders_are_behind())
+    other = aliased(Job)
+    watch = PreemptionCheck(job, 0, sa.exists().where(other.lane == Lane.VERDICTS, other.lease.is_not(None)))
     while watch.should_preempt():
         time.sleep(CHECK_INTERVAL.total_seconds())
     return watch
-
-
-def search_preemption_check(job: Job, versions: Collection[str]) -> PreemptionCheck:
-    """Return the check for a long background job, which also stops for those of its own lane that go first."""
-    return PreemptionCheck(job, 0, _graders_are_behind() | _goes_first(job.lane, job.turn, versions))

@@ -55,6 +55,6 @@ def _drop_background_work(course_id: int, user_id: int) -> None:
     regrading = (Job.task == "regrade") & Job.arguments["submission"].as_integer().in_(ids)
     drawing = (Job.lane == Lane.DRAWINGS) & (Job.user_id == user_id)
     results = db.session.scalars(sa.select(Result.id).where(Result.submission_id.in_(submissions)))
-    diagnosing = (Job.lane == Lane.DIAGNOSES) & Job.subject.in_(map(str, results))
+    diagnosing = Job.lane.in_([Lane.DIAGNOSES, Lane.SEARCHES]) & Job.subject.in_(map(str, results))
     db.session.execute(sa.delete(Job).where(grading | regrading | drawing | diagnosing))
     db.session.execute(sa.delete(Drawing).filter_by(user_id=user_id))

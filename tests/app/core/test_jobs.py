@@ -177,23 +177,10 @@ def test_a_diagnosis_waits_and_stops_while_the_graders_are_behind(app, room, stu
         run_jobs(app, Lane.DIAGNOSES, limit=1)
     job = tasks.explain.job(1)
     assert (events, job.gave_way, job.tries) == (["behind", "waited for", "behind again"], True, 0)
+    assert job.turn == job.created_at  # it keeps its place among the diagnoses
 
     graders("idle", None)
     assert run_jobs(app, Lane.DIAGNOSES, shared_sandbox, limit=1) == 1 and tasks.explain.job(1) is None
-
-
-def test_a_search_gives_way_to_a_cause_and_keeps_its_place(app, monkeypatch):
-    monkeypatch.setattr(preemption, "CHECK_INTERVAL", timedelta(0))
-    tasks.locate.enqueue(1, behind=tasks.SEARCH_DELAY)
-    tasks.locate.enqueue(2, behind=tasks.SEARCH_DELAY)
-    db.session.commit()
-    search = tasks.locate.job(1)
-    check = preemption.search_preemption_check(search, ())
-    assert not check.should_preempt()
-
-    tasks.explain.enqueue(3)
-    db.session.commit()
-    assert check.should_preempt() and preemption.turn_after_preemption(search) == search.turn
 
 
 def test_jobs_queued_in_bulk_are_each_delivered_once_and_failed_ones_restart(work_off):

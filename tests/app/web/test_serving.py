@@ -180,7 +180,9 @@ def test_the_search_for_a_faulty_line_runs_at_low_priority(room, student, shared
     grader = child(shared_server, "grader")
     if grader.nice() > 9:
         pytest.skip("The tests themselves run at too low a priority to leave ten steps below it")
-    room.upload(student, "soft-margin", WRONG_BIAS + SLOW_WRAPPER)
+    path = room.upload(student, "soft-margin", WRONG_BIAS + SLOW_WRAPPER).request.path
+    eventually(lambda: "verdict-score" in (page := student.get(path).text) and "Looking for the cause" not in page)
+    student.post(f"{path}/search")
     seen = set()
 
     def sees_confined_code():

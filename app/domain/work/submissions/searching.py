@@ -40,4 +40,4 @@ def ask_for_search(submission: CodeSubmission) -> None:
     waiting = sa.select(Job.id).filter_by(task=tasks.locate.name, user_id=submission.user_id, failed=False)
     if db.session.scalar(waiting.limit(1)):
         raise Refusal(_("Another of your files is being searched. Ask again when that has finished."))
-    tasks.locate.enqueue(result.id, user_id=submission.user_id, behind=tasks.SEARCH_DELAY, **grading_job(item))
+    tasks.locate.enqueue(result.id, user_id=submission.user_id, **grading_job(item))

@@ -14,7 +14,7 @@ from flask import g
 from app.core.database import db, rows_changed
 from app.core.drawings import save_drawing
 from app.core.jobs.models import Job, Lane
-from app.core.jobs.preemption import Preempted, search_preemption_check, verdict_preemption_check, wait_for_graders
+from app.core.jobs.preemption import Preempted, verdict_preemption_check, wait_for_graders
 from app.core.jobs.queue import Save, TaskFailed, task
 from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
@@ -25,9 +25,8 @@ from grading.reports import Report, report_figure
 from grading.runner import GraderFault, Interrupted, SandboxUnavailable
 
 MAX_FREE = 20  # for each student and exercise; later ones count
-# Other students' causes go before either search.
-NARROW_DELAY = timedelta(minutes=4)
-SEARCH_DELAY = timedelta(minutes=10)
+NARROW_DELAY = timedelta(minutes=4)  # a search that a student has asked for goes first
+REGRADED_DELAY = timedelta(minutes=20)  # the causes of new uploads go first
 
 # Sent with the submission, in the transaction that saves its verdict.
 attempt_passed = Signal()
@@ -77,7 +76,7 @@ def _run_grading(
             attempt_passed.send(submission)
         if report.is_worth_explaining:
             db.session.flush()
-            behind = timedelta() if regrade_id is None else 2 * SEARCH_DELAY
+            behind = timedelta() if regrade_id is None else REGRADED_DELAY
             explain.enqueue(result.id, job.arguments, user_id=submission.user_id, needs=job.needs, behind=behind)
 
     return save
@@ -107,11 +106,9 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) 
         return None
     submission = db.session.get_one(CodeSubmission, result.submission_id)
     may_search = allows_search(submission)
-    if step != "explain":
-        if not may_search:
-            return None
-        preemption = search_preemption_check(job, g.worker.versions)
-    elif _is_superseded(submission) and not job.arguments.get("is_wanted"):
+    if step != "explain" and not may_search:
+        return None
+    if _is_superseded(submission) and not job.arguments.get("is_wanted"):
         return partial(_note_dropped, result.id)
     narrows_next = step == "explain" and may_search and not result.regrade_id
     folder = lesson_folder(job, submission.item.lesson_id)
@@ -142,13 +139,13 @@ def explain(job: Job) -> Save | None:
     return _run_diagnosis_step(job, "explain")
 
 
-@task("narrow", Lane.DIAGNOSES, max_tries=2)
+@task("narrow", Lane.SEARCHES, max_tries=2)
 def narrow(job: Job) -> Save | None:
     """Look briefly for a slip in the lines that the cause cites."""
     return _run_diagnosis_step(job, "narrow")
 
 
-@task("locate", Lane.DIAGNOSES, max_tries=2)
+@task("locate", Lane.SEARCHES, max_tries=2)
 def locate(job: Job) -> Save | None:
     """Look for a slip in the whole file, as its author asked."""
     return _run_diagnosis_step(job, "locate")

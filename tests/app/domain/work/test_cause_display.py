@@ -63,6 +63,6 @@ def test_a_person_has_one_search_at_a_time_and_only_of_their_own_latest_file(roo
     assert "Another of your files" in text_of(student.post(f"{other}/search"))
 
     room.upload(student, "soft-margin", RETURNS_ZEROS + "# again\n")
-    assert work_off(Lane.DIAGNOSES) == 1
+    assert work_off(Lane.SEARCHES) == 1
     assert "none of them made" not in text_of(student.get(path))
     assert "Only your latest file" in text_of(student.post(f"{path}/search"))

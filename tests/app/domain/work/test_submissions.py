@@ -238,11 +238,12 @@ def test_the_line_is_sought_on_request_unless_the_instructor_says_no(room, stude
     work_off()
     assert "Looking for the cause" in text_of(student.get(path))
     work_off(Lane.DIAGNOSES)
+    work_off(Lane.SEARCHES)
     assert bool(soup(student.get(path)).select("#search form")) == is_searched
     for _click in range(2):
         answer = student.post(f"{path}/search")
     assert ("Looking for the faulty line" if is_searched else "where your instructor allows") in text_of(answer)
-    assert work_off(Lane.DIAGNOSES) == is_searched
+    assert work_off(Lane.SEARCHES) == is_searched
     page = student.get(path)
     assert not soup(page).select("#search form")
     assert "A small instance that fails" in text_of(page) and soup(page).select("#progress[data-state='']")

@@ -17,7 +17,7 @@ def test_the_watched_state_is_the_pages_at_every_stage(app, room, student, share
     room.upload(room.add(), "soft-margin", SOLVER)
     page = room.upload(student, "soft-margin", WRONG_BIAS)
     states = []
-    for lane in (Lane.VERDICTS, Lane.VERDICTS, Lane.DIAGNOSES, Lane.DIAGNOSES, Lane.DIAGNOSES):
+    for lane in (Lane.VERDICTS, Lane.VERDICTS, Lane.DIAGNOSES, Lane.SEARCHES, Lane.SEARCHES):
         states.append(app.test_client().get(watched(page)["data-progress"]).text)
         assert watched(student.get(page.request.path))["data-state"] == states[-1]
         run_jobs(app, lane, shared_sandbox, limit=1)
