@@ -83,7 +83,7 @@ def test_a_tab_that_shows_another_judge_still_merges(author):
 def test_drawn_inputs_are_shown_and_become_examples_and_a_right_solution_must_pass(author, work_off):
     page = write(author, PAGE, TASK | {"do": "other"})
     write(author, page, {"other.0.code": "def centre(values):\n    return sum(values) / len(values)", "do": "check"})
-    work_off(Lane.DIAGNOSES)
+    work_off(Lane.DRAFTS)
     page = author.get(PAGE)
     assert "right solution is rejected" in text_of(page, "[id='other.0.code.problems']")
     assert len(soup(page).select(".drawn-cases li")) == 6
