@@ -41,6 +41,6 @@ def write_and_dispatch(statement: sa.Insert | sa.Update, rows: Sequence[dict[str
     """Insert or reschedule jobs, and dispatch them. Return whether the statement affected any."""
     db.session.flush()
     written = db.session.connection().execute(statement.returning(*DUE_JOB, Job.failed), rows).all()
-    if due := [DueJob(*job) for *job, failed in written if not failed]:
+    if due := [DueJob._make(row[:-1]) for row in written if not row.failed]:
         dispatcher().dispatch(due)
     return bool(written)

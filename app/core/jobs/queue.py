@@ -89,7 +89,9 @@ class Task:
         if rows:
             new = insert(Job)
             restart = {name: new.excluded[name] for name in ("arguments", *fresh)}
-            upsert = new.on_conflict_do_update(index_elements=["task", "subject"], set_=restart, where=Job.failed)
+            upsert = new.on_conflict_do_update(
+                index_elements=["task", "subject"], set_=restart, where=Job.failed.is_(True)
+            )
             write_and_dispatch(upsert, rows)
 
     def reschedule(self, subject: object, moment: datetime) -> None:
