@@ -116,6 +116,12 @@ def test_a_cause_cites_what_the_run_proves_and_only_lists_the_rest(grade, name, 
     assert_is_worded(report, exercise, source)
 
 
+def test_a_reversed_stopping_test_is_not_taken_for_a_step(grade):
+    source = (SAMPLES / "submissions/soft-margin/s03_smo_mvp.py").read_text().replace("< tol", "> tol")
+    cause = grade("soft-margin", source, steps=["explain"]).cause
+    assert (cause.message.id, cause.lines) == ("stop-at-once", [15])
+
+
 def test_a_wrong_step_is_shown_beside_the_right_one(grade):
     report = grade("soft-margin", SHORT.replace("(K[i] - K[j])", "(K[i] - K[i])"), steps=["explain"])
     (_, *first), (_, *second) = report.cause.table.rows
