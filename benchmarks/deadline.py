@@ -31,6 +31,7 @@ from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import Result
 from benchmarks import readers
 from benchmarks.installation import Installation, verdict
+from grading.reports import Report
 
 SAMPLES = Path(__file__).parents[1] / "tests/samples"
 SLOWEST = ("wrong_old_alpha.py", "zero_curvature.py")  # three quarters of all the verdicts' time
@@ -93,12 +94,27 @@ class Alone:
 
 def upload_alone(site: Installation, path: Path, student: User) -> Alone:
     upload = Upload(path, student)
-    before = site.cpu_of("grader"), site.cpu_of("foreground")
+    before = site.cpu_of("grader")
     upload.send_and_follow(site)
-    alone = Alone(upload, site.cpu_of("grader") - before[0], site.cpu_of("foreground") - before[1])
+    both = site.cpu_of("grader") - before
     upload.load_picture(site)
-    print(f"{path.name:<24} verdict {alone.verdict_cpu:5.2f} s, cause {alone.cause_cpu:5.2f} s", flush=True)
-    return alone
+    cause = cause_cpu(site, upload)
+    print(f"{path.name:<24} verdict {both - cause:5.2f} s, cause {cause:5.2f} s", flush=True)
+    return Alone(upload, max(both - cause, 0), cause)
+
+
+def cause_cpu(site: Installation, upload: Upload) -> float:
+    """Have the cause found once more, by itself: the same processes find verdicts and causes."""
+    result = db.session.scalars(sa.select(Result).filter_by(submission_id=upload.id)).one()
+    report = Report.model_validate_json(result.report)
+    if not report.is_worth_explaining:
+        return 0
+    result.report = report.model_copy(update={"cause": None}).model_dump_json()
+    before = site.cpu_of("grader")
+    tasks.explain.enqueue(result.id)
+    db.session.commit()
+    site.wait_for_jobs()
+    return site.cpu_of("grader") - before
 
 
 def cold_import_cpu() -> float:

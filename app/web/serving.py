@@ -31,9 +31,9 @@ from app.web.supervisor import Role, exit_on_signals, supervise
 
 BACKGROUND_NICE = 10
 # Somebody is looking at a page that waits for these, so they run at the graders' priority.
-FOREGROUND_LANES = (Lane.DRAWINGS, Lane.DRAFTS, Lane.DIAGNOSES)
-BACKGROUND_LANES = tuple(lane for lane in Lane if lane not in (Lane.VERDICTS, *FOREGROUND_LANES))
-SANDBOXED_LANES = (Lane.VERDICTS, Lane.DIAGNOSES, Lane.SEARCHES, Lane.DRAFTS, Lane.REGRADES)
+FOREGROUND_LANES = (Lane.DRAWINGS, Lane.DRAFTS)
+BACKGROUND_LANES = tuple(lane for lane in Lane if lane not in (Lane.VERDICTS, Lane.DIAGNOSES, *FOREGROUND_LANES))
+SANDBOXED_LANES = (Lane.SEARCHES, Lane.DRAFTS, Lane.REGRADES)
 
 
 def run_web(app: Flask, host: str, port: int) -> None:
@@ -58,13 +58,16 @@ def run_web(app: Flask, host: str, port: int) -> None:
     server.serve(target_loader=partial(Middleware, app), wrap_loader=False)  # type: ignore[arg-type]
 
 
-def run_grader(app: Flask, *, unconfined: bool) -> None:
+def run_grader(app: Flask, *, unconfined: bool, diagnoses: bool) -> None:
+    """Run the verdicts' lane and, with `diagnoses`, theirs in a second thread."""
     with storage_errors(), app.app_context():
         versions = installed_versions()
         installed = lessons().values()
-    with Worker(app, Lane.VERDICTS, versions, unconfined=unconfined) as worker:
-        worker.warm_up(installed)
-        _work_forever([worker])
+    lanes = (Lane.VERDICTS, Lane.DIAGNOSES) if diagnoses else (Lane.VERDICTS,)
+    with ExitStack() as stack:
+        workers = [stack.enter_context(Worker(app, lane, versions, unconfined=unconfined)) for lane in lanes]
+        workers[0].warm_up(installed)
+        _work_forever(workers)
 
 
 def run_foreground(app: Flask, *, unconfined: bool) -> None:
@@ -121,10 +124,14 @@ def _work_or_restart(work: Callable[[], None]) -> None:
 
 def worker_roles(app: Flask, *, unconfined: bool, backups: bool = False) -> list[Role]:
     """Return the graders, and the foreground and background processes."""
-    grader = Role("grader", partial(run_grader, app, unconfined=unconfined))
+    # A cause costs less than half of a verdict, on average.
+    graders = [
+        Role("grader", partial(run_grader, app, unconfined=unconfined, diagnoses=number % 2 == 0))
+        for number in range(app.config["SETTINGS"].graders)
+    ]
     foreground = Role("foreground", partial(run_foreground, app, unconfined=unconfined))
     background = Role("background", partial(run_background, app, unconfined=unconfined, backups=backups))
-    return [*[grader] * app.config["SETTINGS"].graders, foreground, background]
+    return [*graders, foreground, background]
 
 
 def run_roles(app: Flask, roles: list[Role], on_start: Callable[[], None]) -> None:

@@ -58,6 +58,7 @@ def test_a_waiting_report_counts_down_without_fetching_itself_and_outlasts_the_n
     page.context.set_offline(True)
     expect(page.locator("#offline")).to_be_visible()
     run_jobs(app, Lane.VERDICTS, shared_sandbox)
+    run_jobs(app, Lane.DIAGNOSES, shared_sandbox)
     page.context.set_offline(False)
     expect(page.locator("#cause")).to_be_visible()
     expect(page.locator("#offline")).to_be_hidden()

@@ -14,7 +14,7 @@ from app.domain.courses.items.access import grading_job
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result
 
-_submission_ids = sa.bindparam("ids", expanding=True)
+_submission_ids: sa.BindParameter[object] = sa.bindparam("ids", expanding=True)
 _VERDICTS = sa.select(Job.id, Job.subject, Job.gave_way).where(
     Job.task == tasks.grade.name, Job.subject.in_(_submission_ids), ~Job.failed
 )
