@@ -58,7 +58,7 @@ def test_each_key_is_what_the_theory_gives(shared_sandbox, exercise, source, top
     questions = []
     for seed in range(3):
         with shared_sandbox.defence_context(LESSON.folder, EXERCISES[exercise], source, seed, 60) as context:
-            questions += [candidate.question for candidate in method_questions(context)]
+            questions += [candidate.question for candidate in method_questions(context, {})]
     assert {question.kind for question in questions} == topics
     for question in questions:
         misses = [abs(option.values["number"] - by_theory(question)) for option in question.options]
