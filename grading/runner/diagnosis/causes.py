@@ -8,7 +8,7 @@ from grading.reports.packing import pack
 from grading.reports.report import Cause, StoredPicture, Table
 from grading.runner.diagnosis import early_stopping
 from grading.runner.diagnosis.audit import MAX_CITED, Audit, Finding
-from grading.runner.diagnosis.built_in.findings import built_in_findings, transposed_results
+from grading.runner.diagnosis.built_in.findings import built_in_findings, rearranged_results
 from grading.runner.diagnosis.built_in.models import model_findings
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.errors import find_error
@@ -82,7 +82,7 @@ def _early_stop(context: DiagnosisContext) -> Iterator[Finding]:
 
 FINDERS: tuple[Callable[[DiagnosisContext], Iterator[Finding]], ...] = (
     _audited,
-    transposed_results,
+    rearranged_results,
     find_error,
     _endless_loop,
     built_in_findings,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from grading.runner.execution.failures import CallFailure
 from grading.runner.judges.results import as_numbers, require_finite
+from grading.sandbox.wire import Opaque
 
 Path = tuple[Any, ...]  # the keys and positions that lead to a leaf
 Results = dict[str, Any]  # by name
@@ -67,7 +69,8 @@ def like(value: Any, model: Any, path: Path) -> Any:
         raise CallFailure("none-came-back", name=name)
     is_sequence = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
     if not (isinstance(value, dict) if isinstance(model, dict) else is_sequence):
-        raise CallFailure("wrong-type", name=name, found=type(value).__name__, expected=type(model).__name__)
+        found = value.type_name if isinstance(value, Opaque) else type(value).__name__
+        raise CallFailure("wrong-type", name=name, found=found, expected=type(model).__name__)
     if isinstance(model, dict):
         for key in (key for key in model if key not in value):
             raise CallFailure("lacks-member", name=name, member=repr(key))
@@ -86,6 +89,24 @@ def _numbers_like(value: Any, model: NDArray[Any], name: str) -> Any:
         numbers = np.asarray(as_numbers(value, model.shape, name))
     if np.isfinite(model).all():
         require_finite(numbers, name)
+    return _in_type_of(numbers, model)
+
+
+def like_at_any_length(value: Any, model: Any) -> Any:
+    """Return a result with its numbers in the form of the solution's, wherever they differ at most in length."""
+    value = with_arrays(value)
+    if is_numeric(model) and not is_numeric(value, "b"):  # a mask is no list of indices
+        with suppress(CallFailure):
+            return _in_type_of(np.asarray(as_numbers(value, (None,) * np.ndim(model), "")), np.asarray(model))
+    if isinstance(value, dict) and isinstance(model, dict):
+        return {key: like_at_any_length(item, model.get(key)) for key, item in value.items()}
+    if isinstance(value, list | tuple) and isinstance(model, list | tuple) and model:
+        models = chain(model, repeat(model[-1]))
+        return type(value)(map(like_at_any_length, value, models))
+    return value
+
+
+def _in_type_of(numbers: NDArray[Any], model: NDArray[Any]) -> Any:
     with np.errstate(invalid="ignore"):
         if np.array_equal(converted := numbers.astype(model.dtype), numbers):
             numbers = converted

@@ -3,7 +3,9 @@
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -27,6 +29,8 @@ from grading.sandbox.inside.recorders import ShapeRecorder, ValueRecorder
 from grading.sandbox.inside.remote_objects import ObjectServer
 from grading.sandbox.inside.run_recorder import RunRecorder
 from grading.sandbox.inside.solver_settings import solver_settings
+
+MAX_YIELDED = 100_000  # an iterator with more items is taken to be endless
 
 Reply = dict[str, Any]
 
@@ -151,7 +155,7 @@ class CallHandler:
         elif owner is not None and value is owner and "arguments" in request:
             facts["is_itself"] = True
             value = None
-        return {"type": "result", "value": value}
+        return {"type": "result", "value": _with_lists(value)}
 
     def _call(self, target: Any, request: dict[str, Any]) -> Any:
         if "arguments" not in request:  # it only reads an attribute
@@ -179,3 +183,12 @@ class CallHandler:
         """Raise once the CPU time is used up, but only under the student's code, so that our own state stays whole."""
         if time.process_time() >= self._deadline and stack_lines(frame):
             raise OutOfTime
+
+
+def _with_lists(value: Any) -> Any:
+    """Return the result with a list for a generator or other iterator, be that the whole or a part of its tuple."""
+    if type(value) is tuple:
+        return tuple(map(_with_lists, value))
+    if isinstance(value, Iterator) and len(items := list(islice(value, MAX_YIELDED + 1))) <= MAX_YIELDED:
+        return items
+    return value

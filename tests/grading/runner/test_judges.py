@@ -269,3 +269,96 @@ def test_wrong_solutions_run_once_on_a_draw_and_again_when_edited(shared_sandbox
         assert shared_sandbox.grade(tmp_path, exercise, source, SEED).mistakes == ["total"]
     (tmp_path / exercise.package / "mistakes/total.py").write_text("def centre(x):\n    return x.max()\n")
     assert shared_sandbox.grade(tmp_path, exercise, source, SEED).mistakes == []
+
+
+HALVES = {
+    "solution.py": "def split(x):\n    test, train = [0], list(range(1, len(x)))\n    return train, test\n",
+    "judge.py": "def fair(x, train, test):\n    return len(x[test]) < len(x[train]) == len(x) - len(test)\n",
+    "inputs.py": "def inputs(rng):\n    for n in (5, 9):\n        yield rng.normal(size=n)\n",
+}
+FAIR = "judge.split = {type = 'satisfies', conditions.fair = 'Fair'}"
+LASSO = {
+    "solution.py": """import numpy as np
+def shrink(X, lam):
+    m = X.mean(axis=0)
+    return np.sign(m) * np.maximum(abs(m) - lam, 0)
+""",
+    "judge.py": "def cost(X, lam, w):\n    return ((X - w) ** 2).mean(axis=0).sum() / 2 + lam * abs(w).sum()\n",
+    "inputs.py": """def inputs(rng):
+    for n, lam in [(6, 0.5), (20, 0.7), (40, 0.6)]:
+        yield rng.normal([3, 0.1, -2], 0.1, size=(n, 3)), lam
+""",
+}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return np.arange(2.0, len(x)), np.array([[0.0], [1.0]])",
+        "return np.arange(len(x)) > 1, np.arange(2)",
+        "return map(float, range(2, len(x))), iter([0, 1])",
+        "yield range(2, len(x)); yield [0, 1]",
+    ],
+)
+def test_a_result_of_another_length_or_from_an_iterator_reaches_the_conditions(shared_sandbox, tmp_path, body):
+    exercise = written_exercise(tmp_path, HALVES, FAIR)
+    assert shared_sandbox.grade(tmp_path, exercise, f"import numpy as np\ndef split(x): {body}", SEED).score == 1
+
+
+def test_an_endless_iterator_is_refused_by_its_name(shared_sandbox, tmp_path):
+    exercise = written_exercise(tmp_path, HALVES, FAIR)
+    report = shared_sandbox.grade(tmp_path, exercise, "def split(x): return iter(int, 1), [0]", SEED)
+    assert "callable_iterator" in report.checks[0].message.values.values()
+
+
+def test_results_that_are_not_unique_are_found_to_be_swapped(shared_sandbox, tmp_path):
+    exercise = written_exercise(tmp_path, HALVES, FAIR)
+    report = explained(shared_sandbox, exercise, "def split(x): return [0, 1], range(2, len(x))", tmp_path)
+    assert report.cause.message.values["found"] == "test, train"
+
+
+def test_layers_that_come_backwards_are_not_taken_for_a_wrong_shape(shared_sandbox, tmp_path):
+    files = {
+        "solution.py": "def grads(Ws):\n    return [2 * W for W in Ws]\n",
+        "judge.py": "def loss(Ws):\n    return sum((W**2).sum() for W in Ws)\n",
+        "inputs.py": "def inputs(rng):\n    for n in (3, 4):\n        yield [rng.random((2, n)), np.eye(n)],\n",
+    }
+    exercise = written_exercise(tmp_path, files, "judge.grads = {type = 'gradient', of = ['Ws']}")
+    report = explained(shared_sandbox, exercise, edited(files["solution.py"], "in Ws", "in Ws[::-1]"), tmp_path)
+    assert report.cause.message.id == "result-backwards"
+
+
+@pytest.mark.parametrize(("new", "said"), [("abs(m) * (abs(m) > lam)", None), ("abs(m) - lam / 2", "lam × 2")])
+def test_at_a_kink_another_weight_is_claimed_only_by_experiment(shared_sandbox, tmp_path, new, said):
+    exercise = written_exercise(tmp_path, LASSO, "judge.shrink.type = 'minimises'")
+    report = explained(shared_sandbox, exercise, edited(LASSO["solution.py"], "abs(m) - lam", new), tmp_path)
+    assert report.score < 1
+    assert (report.cause and report.cause.message.values["formula"]) == said
+
+
+def test_a_penalised_intercept_is_found_where_the_optimum_is_not_unique(shared_sandbox, tmp_path):
+    files = {
+        "judge.py": """import numpy as np
+def cost(X, y, lam, W, b):
+    Z = X @ W + b
+    return np.mean(np.log(np.exp(Z).sum(1)) - Z[range(len(y)), y]) + lam / 2 * (W**2).sum()
+""",
+        "inputs.py": """import numpy as np
+def inputs(rng):
+    for n, lam in [(9, 0.3), (20, 0.5)]:
+        yield rng.normal(size=(n, 1)), np.r_[1, 2, [0] * (n - 2)], lam
+""",
+        "solution.py": """import numpy as np
+def fit(X, y, lam):
+    W, b = np.zeros((1, 3)), np.zeros(3)
+    for _ in range(200):
+        P = np.exp(X @ W + b)
+        E = P / P.sum(1, keepdims=True) - np.eye(3)[y]
+        W -= X.T @ E / len(y) + lam * W
+        b -= E.mean(0)
+    return W, b
+""",
+    }
+    exercise = written_exercise(tmp_path, files, "judge.fit.type = 'minimises'")
+    source = edited(files["solution.py"], "E.mean(0)", "E.mean(0) + lam * b")
+    assert cause_ids(explained(shared_sandbox, exercise, source, tmp_path)) == ["optimum-bias-penalised"]

@@ -137,6 +137,16 @@ def test_a_useless_model_earns_nothing_and_is_told_why(shared_sandbox, returned,
     assert said in (rendered.cause.text if rendered.cause else rendered.symptom.message)
 
 
+@pytest.mark.parametrize(("target", "formula"), [("np.log(y)", "exp(p)"), ("y - y.mean()", "p + y.mean()")])
+def test_a_transformed_target_is_not_taken_for_underfitting(shared_sandbox, target, formula):
+    report = explained(shared_sandbox, edited("design(X), y", f"design(X), {target}"))
+    assert report.cause.message.values["formula"] == formula
+
+
+def test_predicting_by_position_is_not_taken_for_overfitting(shared_sandbox):
+    assert explained(shared_sandbox, edited(ANSWER, "return y[: len(rows)]")).cause.message.id == "cause-row-order"
+
+
 def test_the_defence_asks_about_the_model(shared_sandbox):
     questions = render_defence(shared_sandbox.defence(FOLDER, RENT, SOLUTION, 1), RENT, "en")
     (units,) = (question for question in questions if question.kind == "model-units")

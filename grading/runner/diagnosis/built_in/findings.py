@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.built_in.gradients import gradient_findings
 from grading.runner.diagnosis.built_in.minima import MinimumDiagnosis
-from grading.runner.diagnosis.built_in.relations import describe_relations, misordered, pairs_of
+from grading.runner.diagnosis.built_in.orders import order_findings
+from grading.runner.diagnosis.built_in.relations import describe_relations, pairs_of
 from grading.runner.diagnosis.built_in.samples import Sample, collect_samples
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.problems import cited_lines, formula_lines
@@ -19,10 +20,12 @@ _JUDGES = (EqualsJudge, GradientJudge, MinimisesJudge, SatisfiesJudge)
 SAME = 1e-6  # the tolerance for being the solution's result, where a judge's own is about something else
 
 
-def transposed_results(context: DiagnosisContext) -> Iterator[Finding]:
-    """Yield a finding if a result's wrong shape is due to a transpose and nothing else."""
+def rearranged_results(context: DiagnosisContext) -> Iterator[Finding]:
+    """Yield a finding if a result's wrong shape is due to a transpose or to the order, and nothing else."""
     if context.lead_failure_id == "wrong-shape" and isinstance(context.lead.owner, _JUDGES):
-        findings = _related_to_solution(context, collect_samples(context))
+        samples = collect_samples(context)
+        yield from order_findings(context.lead.owner, samples)
+        findings = _related_to_solution(context, samples)
         yield from (finding for finding in findings if finding.message.id == "result-transposed")
 
 
@@ -39,8 +42,7 @@ def built_in_findings(context: DiagnosisContext) -> Iterator[Finding]:
         yield from minimum.findings()
     if context.report.mistakes or not samples:
         return
-    if text := misordered(judge.function, samples):
-        yield Finding("problem", text)
+    yield from order_findings(judge, samples)
     if isinstance(judge, GradientJudge):
         yield from gradient_findings(judge, samples, Audit(context, context.lead))
     yield from _related_to_solution(context, samples)

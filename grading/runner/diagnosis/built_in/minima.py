@@ -119,6 +119,6 @@ class MinimumDiagnosis:
         """Whether every result passes with these parts replaced, each by a function of itself and the solution's."""
         for case, results in self._results.items():
             changes = {path: replacement(leaves(results)[path], leaves(case._right)[path]) for path in paths}
-            if not self._judge.passes(self._judge.gap(case, replace_leaves(results, changes))):
+            if not self._judge.accepts(case, replace_leaves(results, changes)):
                 return False
         return True

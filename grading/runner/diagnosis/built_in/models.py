@@ -24,7 +24,7 @@ from grading.runner.judges.built_in.predicts.probes import (
     find_dependence,
     prove_optimism,
 )
-from grading.runner.judges.built_in.predicts.scores import is_constant
+from grading.runner.judges.built_in.predicts.scores import MAX_NUMBER, is_constant
 from grading.runner.judges.checks import Case
 from grading.sandbox.wire import is_table
 
@@ -32,6 +32,7 @@ from grading.sandbox.wire import is_table
 CLEAR_GAIN = 0.5
 NEAR_GOAL = 0.8
 SMALL_BATCHES = 8
+SHUFFLES = 4
 MAX_TABLES = 2
 _REJECTIONS = ("below-goal", "depends-on-other-rows", "estimate-far-off", "estimate-from-training")
 
@@ -46,7 +47,7 @@ def model_findings(context: DiagnosisContext) -> Iterator[Finding]:
             yield from diagnoses[0].dependence()
         if context.lead_failure_id == "estimate-from-training":
             yield from diagnoses[0].optimism()
-        steps = [ModelDiagnosis.misread_rows]
+        steps = [ModelDiagnosis.misread_rows, ModelDiagnosis.target_units, ModelDiagnosis.row_order]
         if not context.report.mistakes:  # one that the author named says more than these
             steps += [ModelDiagnosis.wrong_estimate, ModelDiagnosis.units, ModelDiagnosis.fit]
         for step, diagnosis in product(steps, diagnoses):
@@ -94,6 +95,39 @@ class ModelDiagnosis:
             swapped = self._scorer.score(1 - model.training_predictions, self._training)
             if self._gain(swapped, model.training_score) >= 1 and self._is_near_goal(swapped):
                 yield self._finding(message("cause-swapped", found=model.training_score, swapped=swapped))
+
+    def target_units(self) -> Iterator[Finding]:
+        """Find that the model predicts a transformed target, and does not undo the transformation."""
+        model, _ = self._plain
+        if self._scorer.classes or self._scorer.progress(model.training_score) > 0:
+            return
+        found, y = model.training_predictions, self._training.labels
+        with np.errstate(over="ignore"):
+            undone = {
+                "exp(p)": np.exp(found),
+                "exp(p) - 1": np.expm1(found),
+                "10 ** p": 10**found,
+                "p * y.std() + y.mean()": found * y.std() + y.mean(),
+                "p * (y.max() - y.min()) + y.min()": found * np.ptp(y) + y.min(),
+                "p + y.mean()": found + y.mean(),
+            }
+        scores = {name: self._scorer.score(each.clip(max=MAX_NUMBER), self._training) for name, each in undone.items()}
+        # Rounded, so that of two formulas which do equally well the plainer is named.
+        formula, undone_score = max(scores.items(), key=lambda item: round(self._scorer.progress(item[1]), 2))
+        if self._scorer.progress(undone_score) >= CLEAR_GAIN:
+            values = {"found": model.training_score, "undone": undone_score, "formula": formula}
+            yield self._finding(message("cause-target-units", **values))
+
+    def row_order(self) -> Iterator[Finding]:
+        """Find that the model is right on its training rows only while they come in the same order."""
+        plain, held_out = self._plain
+        if not self._is_near_goal(plain.training_score) or self._is_near_goal(held_out):
+            return
+        model = self._train(self._training)
+        orders = (np.random.default_rng(seed).permutation(len(self._training)) for seed in range(SHUFFLES))
+        shuffled = min((model.score(self._training.take(order)) for order in orders), key=self._scorer.progress)
+        if self._gain(model.training_score, shuffled) >= CLEAR_GAIN:
+            yield self._finding(message("cause-row-order", found=model.training_score, shuffled=shuffled))
 
     def wrong_estimate(self) -> Iterator[Finding]:
         """Find that the estimate is far from what the model scores, and is not just its score on the training rows."""

@@ -20,6 +20,7 @@ from grading.runner.judges.nested import Layout, Results, Vector, label
 
 STEP = 1e-3
 FLAT = 1e-5  # a curvature below this share of the largest is rounding
+KINK = 0.25  # the share by which a curvature may change with half the step. At a kink it doubles
 MAX_PARAMETERS = 64
 MAX_MODEL_ERROR = 4  # the factor by which the quadratic model may miss the true gap
 RIVAL = 4  # a variant that leaves less than this many times what the best one leaves cannot be ruled out
@@ -141,7 +142,7 @@ def _model(terms: Terms, case: Case, results: Results) -> _Model | None:
         return None
     point = layout.vector(results)
     value, slopes, curvatures = _derivatives(terms, case, point)
-    if not (np.isfinite(slopes).all() and np.isfinite(curvatures).all()):
+    if not (np.isfinite(slopes).all() and np.isfinite(curvatures).all()) or _has_kink(terms, case, point, curvatures):
         return None
     diagonal = curvatures[1].diagonal()
     is_free = np.abs(diagonal) <= 1e-3 * diagonal.max()
@@ -158,10 +159,26 @@ def _derivatives(terms: Terms, case: Case, point: Vector) -> tuple[float, Vector
     steps = STEP * np.maximum(np.abs(point), 1)
     shifts = np.diag(steps)
     first, second = np.triu_indices(size, 1)
-    moves = np.vstack([np.zeros(size), shifts, -shifts, shifts[first] + shifts[second]])
-    values = np.array([terms.loss(case, point + moves), terms.penalty(case, point + moves)])
-    here, ahead, behind, both = np.split(values, [1, 1 + size, 1 + 2 * size], axis=1)
+    # One-sided differences would bend a flat direction, such as a shift of all the intercepts of a softmax.
+    value, rises, bends = _central_differences(terms, case, point, np.vstack([shifts, shifts[first] + shifts[second]]))
+    single, double = np.split(bends, [size], axis=1)
     curvatures = np.zeros((2, size, size))
-    curvatures[:, first, second] = curvatures[:, second, first] = both - ahead[:, first] - ahead[:, second] + here
-    curvatures[:, range(size), range(size)] = ahead + behind - 2 * here
-    return float(here.sum()), (ahead - behind) / (2 * steps), curvatures / np.outer(steps, steps)
+    curvatures[:, first, second] = curvatures[:, second, first] = (double - single[:, first] - single[:, second]) / 2
+    curvatures[:, range(size), range(size)] = single
+    return value, rises[:, :size] / steps, curvatures / np.outer(steps, steps)
+
+
+def _has_kink(terms: Terms, case: Case, point: Vector, curvatures: Vector) -> bool:
+    """Whether the point is at a kink, as a lasso's zero is. No quadratic model holds there."""
+    steps = STEP / 2 * np.maximum(np.abs(point), 1)
+    _, _, bends = _central_differences(terms, case, point, np.diag(steps))
+    fine, coarse = bends.sum(axis=0) / steps**2, curvatures.sum(axis=0).diagonal()
+    return not np.allclose(coarse, fine, rtol=KINK, atol=FLAT * np.abs(fine).max())
+
+
+def _central_differences(terms: Terms, case: Case, point: Vector, moves: Vector) -> tuple[float, Vector, Vector]:
+    """Return the cost, and the first and second differences of its two terms along each move."""
+    points = np.vstack([point, point + moves, point - moves])
+    values = np.array([terms.loss(case, points), terms.penalty(case, points)])
+    here, ahead, behind = np.split(values, [1, 1 + len(moves)], axis=1)
+    return float(here.sum()), (ahead - behind) / 2, ahead + behind - 2 * here

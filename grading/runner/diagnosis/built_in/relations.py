@@ -1,4 +1,4 @@
-"""Find a simple relation between a wrong result and the right one: a factor, a shift, a transpose or another order."""
+"""Find a simple relation between a wrong result and the right one: a factor, a shift or a transpose."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -11,9 +11,7 @@ from grading.reports import message
 from grading.reports.report import Message
 from grading.runner.diagnosis.built_in.samples import Sample, numbers_of_arguments, shapes_of_arguments
 from grading.runner.judges.checks import Case
-from grading.runner.judges.comparing import agree
 from grading.runner.judges.nested import Path, Vector, is_numeric, label, leaves
-from grading.runner.judges.results import MAX_REORDERED_RESULTS
 
 PRECISION = 1e-5  # of a relation, as a share of the largest entry
 MIN_EVIDENCE = 3  # different sizes among the right entries: between fewer, some relation holds by chance
@@ -41,17 +39,6 @@ def pairs_of(samples: Sequence[Sample]) -> dict[Path, list[Pair]]:
             if is_numeric(right, "if"):
                 pairs.setdefault(path, []).append(Pair(sample.case, own, np.asarray(right, dtype=float)))
     return pairs
-
-
-def misordered(function: str, samples: Sequence[Sample]) -> Message | None:
-    """Return a message if the results are the solution's, in another order."""
-    names = list(samples[0].right)
-    if len(samples) < 2 or len(names) > MAX_REORDERED_RESULTS or any(list(one.right) != names for one in samples):
-        return None
-    for order in itertools.islice(itertools.permutations(names), 1, None):
-        if all(agree([*one.found.values()], [one.right[name] for name in order], PRECISION) for one in samples):
-            return message("right-but-misordered", function=function, names=", ".join(names), found=", ".join(order))
-    return None
 
 
 def describe_relations(pairs: dict[Path, list[Pair]]) -> tuple[list[Message], bool]:

@@ -31,7 +31,7 @@ def describe_reweighting(terms: Terms, results: dict[Case, Results], worst: Case
 
     def passes(case: Case, change: Change) -> bool:
         changed = rerun(case, change)
-        return changed is not None and judge.passes(judge.gap(case, changed))
+        return changed is not None and judge.accepts(case, changed)
 
     # Code that returns after one step from zero is not moved by the argument either, but it does use it.
     uses = audit.program.reached_from([audit.call.arguments.get(name, "")])
@@ -53,5 +53,7 @@ def _changes(terms: Terms) -> Iterator[tuple[str, str, Change]]:
     yield f"{name} / n", over_rows, lambda value, rows: value / rows
     yield f"{name} × n / 2", times_rows, lambda value, rows: value * rows / 2
     yield f"{name} × 2n", times_rows, lambda value, rows: value * rows * 2
+    yield f"{name} × 2", "optimum-constant", lambda value, _rows: value * 2
+    yield f"{name} / 2", "optimum-constant", lambda value, _rows: value / 2
     yield f"1 / {name}", "optimum-constant", lambda value, _rows: 1 / value
     yield f"√{name}", "optimum-constant", lambda value, _rows: float(np.sqrt(value))

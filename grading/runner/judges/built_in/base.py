@@ -16,7 +16,8 @@ from grading.runner.judges.built_in.cases import SolvedCases
 from grading.runner.judges.built_in.script import JudgeScript
 from grading.runner.judges.call_plans import run_plan
 from grading.runner.judges.checks import Case, Check
-from grading.runner.judges.nested import Results, label, leaves, like, with_arrays
+from grading.runner.judges.comparing import agree
+from grading.runner.judges.nested import Results, label, leaves, like, like_at_any_length, with_arrays
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.results import read_results, split_results
 from grading.runner.judges.shrinking import shrink
@@ -28,6 +29,7 @@ from grading.text.translation import _
 MIN_SMALL_CASES = 2  # with fewer of the author's, some are cut out of large ones
 SHRUNK_CASES = 4
 MAX_SHOWN_LEAVES = 12
+SAME = 1e-5  # the tolerance for being the solution's result
 
 
 class FunctionJudge(ABC):
@@ -68,6 +70,10 @@ class FunctionJudge(ABC):
     def verify(self, cases: list[Case]) -> None:  # noqa: B027
         """Raise LessonError if the solution is not what the judge asks for. This is too slow for every grading."""
 
+    def accepts(self, case: Case, results: Results) -> bool:
+        """Whether these results are right. This is for a diagnosis, and may miss some that the checks would pass."""
+        return agree(results, with_arrays(case._right), SAME)
+
     def check(self, name: str, judge: Callable[[Submission, Case], None], weight: float = 1, **more: Any) -> Check[Any]:
         return Check(name, judge, self._graded, weight, small=self._small, owner=self, **more)
 
@@ -89,7 +95,7 @@ class FunctionJudge(ABC):
         except CallFailure:
             if self.settings.same_shape or value is None or unserializable_types(value):
                 raise
-            results: Results = with_arrays(self.split(value, case))
+            results: Results = like_at_any_length(self.split(value, case), case._right)
             if any(_is_empty(results[name]) and not _is_empty(right) for name, right in case._right.items()):
                 raise  # a condition on every entry would hold for none
             return results

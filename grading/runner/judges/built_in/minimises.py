@@ -74,6 +74,9 @@ class MinimisesJudge(FunctionJudge):
     def passes(self, gap: float) -> bool:
         return gap <= self.settings.tolerance + ROUNDING
 
+    def accepts(self, case: Case, results: Results) -> bool:
+        return self.passes(self.gap(case, results))
+
     def _judge(self, submission: Submission, case: Case) -> None:
         evaluation = self.script.evaluate(self.settings.formula, case._plan.values, [self.results(submission, case)])
         session_of(submission).charge(evaluation.lost_seconds)

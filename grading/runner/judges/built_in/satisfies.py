@@ -31,6 +31,10 @@ class SatisfiesJudge(FunctionJudge):
                 reason = _("%(function)s does not satisfy %(name)s", function=self.function, name=condition)
                 raise self.author.error("solution.py", "", reason)
 
+    def accepts(self, case: Case, results: Results, overrides: str = "") -> bool:
+        conditions = self.settings.conditions
+        return all(self._evaluate(condition, case, results, overrides).values[0] == 1 for condition in conditions)
+
     def _evaluate(self, condition: str, case: Case, results: Results, overrides: str = "") -> Evaluation:
         return self.script.evaluate(condition, case._plan.values, [results], is_condition=True, overrides=overrides)
 
@@ -39,11 +43,8 @@ class SatisfiesJudge(FunctionJudge):
         overrides = self.script.overrides_of(mistake)
         for outcome in sorted(outcomes, key=lambda outcome: not outcome.is_wrong):
             results = self.results_in(outcome)
-            if not overrides or results is None:
+            if not overrides or results is None or not self.accepts(outcome.case, results, overrides):
                 return math.inf
-            for condition in self.settings.conditions:
-                if self._evaluate(condition, outcome.case, results, overrides).values[0] != 1:
-                    return math.inf
         return 0
 
     def _judge(self, condition: str, submission: Submission, case: Case) -> None:
