@@ -58,7 +58,7 @@ def other_samples() -> Iterator[Sample]:
     for row in _rows("../students/labels.csv"):
         verdict = "right" if row["right"] == "1" else "wrong"
         yield Sample(row["file"].partition("/")[0], f"../students/{row['file']}", verdict)
-    for folder in ("broken-procedures", "real-faults", "unseen/development", "unseen/second"):
+    for folder in ("broken-procedures", "real-faults", "unseen/development", "unseen/second", "unseen/third"):
         for row in _rows(f"../{folder}/expected.csv"):
             verdict = "right" if row["kind"] == "right" or row["file"] == "float_of_array.py" else "wrong"
             yield Sample(row.get("exercise", "soft-margin"), f"../{folder}/{row['file']}", verdict)

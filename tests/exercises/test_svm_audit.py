@@ -150,3 +150,8 @@ def fit_svr(K, y, C, epsilon):
     report = grade("svr", source, steps=["explain"])
     said = [report.cause.message.id, report.cause.details[0].id]
     assert said == ["bias-no-epsilon", "bias-every-support"] and "bias-undefined" not in report.mistakes
+
+
+def test_the_right_matrix_is_not_blamed_for_a_wrong_projection(grade):
+    report = grade("hard-margin", (SAMPLES / "unseen/third/hard_margin_otavio.py").read_text(), steps=["explain"])
+    assert (report.cause.message.id, report.cause.lines) == ("step-rests", [17])

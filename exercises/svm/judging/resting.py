@@ -65,6 +65,8 @@ def _own_matrix(runs: list[PairRun]) -> Variable | None:
     def fits(run: PairRun, variable: Variable) -> bool:
         K = as_kernel(variable, run.dual)
         others = [] if K is None else [K, K * np.outer(run.dual.signs, run.dual.signs)]
+        if any(np.allclose(other, run.dual.K) for other in others):
+            return False  # it is the right matrix
         return any(_are_optimal([run], [replace(run.dual, K=other)]) for other in others)
 
     keys = set.intersection(*({key_of(one) for one in run.run.variables if fits(run, one)} for run in runs))
