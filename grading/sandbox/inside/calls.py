@@ -187,7 +187,8 @@ class CallHandler:
 
 def _with_lists(value: Any) -> Any:
     """Return the result with a list for a generator or other iterator, be that the whole or a part of its tuple."""
-    if type(value) is tuple:
+    # Any other tuple stays the same object, by which a postmortem finds where it was made.
+    if type(value) is tuple and any(isinstance(part, Iterator) for part in value):
         return tuple(map(_with_lists, value))
     if isinstance(value, Iterator) and len(items := list(islice(value, MAX_YIELDED + 1))) <= MAX_YIELDED:
         return items
