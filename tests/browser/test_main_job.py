@@ -46,7 +46,7 @@ def test_a_course_from_its_first_link_to_its_dashboard(server, device):
     for position, exercise in zip((5, 6, 7), SOLVERS, strict=True):
         student.goto("/")
         student.locator("a[href*='/exercises/']").nth(position).click()
-        for file, outcome in zip(SOLVERS[exercise], ("Causa provável", "Passou em todas"), strict=True):
+        for file, outcome in zip(SOLVERS[exercise], ("A causa", "Passou em todas"), strict=True):
             student.set_input_files("#file", SAMPLES / "submissions" / exercise / file)
             press(student, "Enviar para correção")
             expect(student.locator("#report")).to_contain_text(outcome)

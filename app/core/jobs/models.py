@@ -18,7 +18,7 @@ class Lane(StrEnum):
     """A queue with its own workers, so that work in one never waits behind another's."""
 
     VERDICTS = "verdicts"
-    DIAGNOSES = "diagnoses"  # what follows a verdict: its cause, or a defence's questions
+    DIAGNOSES = "diagnoses"  # what follows a verdict: its cause, or questions on code that passes
     SEARCHES = "searches"  # for a faulty line, which takes long
     DRAWINGS = "drawings"
     DRAFTS = "drafts"  # an author waits for a lesson to be checked, or an exercise to be tried
