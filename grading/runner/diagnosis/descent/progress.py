@@ -51,7 +51,8 @@ def progress_findings(
         changed = [name for name, block in steps.blocks.items() if not np.allclose(last[block], returned[block])]
         costs = objective.cost(case, steps.before)
         earlier = costs[: steps.holders[steps.widest].variable.changes // 2]
-        if reached - least < LEAST_GAP * (found - least):
+        # A loop that works in other units, such as standardised ones, may seem near the optimum by chance.
+        if reached - least < LEAST_GAP * (found - least) and not audit.limiting_lines:
             is_intercept = sizes[steps.widest] > 1 and steps.widest not in changed
             text = message("descent-lost-after-loop", names=", ".join(changed), reached=reached, found=found)
             yield Finding("bias" if is_intercept else "step", text, [_last_line(run, name) for name in changed])
