@@ -8,9 +8,10 @@ from grading.authoring.folders import lesson_files
 from grading.authoring.key_suggestions import KeySuggestion, suggest_key
 from grading.authoring.lecture_text import LecturePause, ParsedLecture
 from grading.authoring.toml_text import as_file, comment, fields, inline_table, quoted
+from grading.authoring.unkeyed import statements_of
 from grading.lessons import Lesson
 from grading.lessons.content import Pause
-from grading.questions import Block, Criterion, OpenQuestion
+from grading.questions import Criterion, OpenQuestion
 from grading.text import pick
 from grading.text.tables import parse_toml
 from grading.text.translation import _, as_text
@@ -56,13 +57,11 @@ def _pause_lines(pause: LecturePause, old: Pause, language: str) -> Iterator[str
         yield "\n[question]"
         yield from fields(prompt="\n\n".join(pause.question))
         yield from _rubric_lines(old.find(OpenQuestion), language)
-    old_block = old.find(Block)
-    old_statements = old_block.statements if old_block else ()
     for position, text in enumerate(pause.statements, 1):
         statement_id = f"{pause.number}.{position}"
         yield f'\n[[statement]]\nid = "{statement_id}"'
         yield from fields(text=text)
-        if suggestion := suggest_key(text, statement_id, old_statements, language):
+        if suggestion := suggest_key(text, statement_id, statements_of(old), language):
             yield from _suggestion_lines(suggestion, language)
         else:
             yield from comment(NO_KEY)

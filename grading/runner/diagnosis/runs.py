@@ -193,6 +193,11 @@ class Run:
         ]
         return [self.variables[index] for *_, index in sorted(ranked)]
 
+    @property
+    def flat_results(self) -> NDArray[np.float64]:
+        """All the results in one row, in their order."""
+        return np.concatenate([np.ravel(value) for value in self.results.values()])
+
     def history(self, result: str, size: int) -> list[State]:
         """Return the states of a result of `size` entries, which may be one end of a longer array.
 

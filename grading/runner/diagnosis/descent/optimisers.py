@@ -38,7 +38,7 @@ def read_cost(run: Run, sizes: Sizes, objectives: Sequence[Objective]) -> CostRe
     slopes = [each for each in evaluations if each.value.size == each.point.size > 1]
     if not costs or len({each.call for each in costs}) > 1 or not run.results:
         return None
-    returned = np.concatenate([np.ravel(value) for value in run.results.values()])
+    returned = run.flat_results
     for order in _orders(sizes):
         points = np.array([each.point[order] for each in costs])
         if np.abs(points - returned).max(axis=1).min() > NEAR * np.abs(returned).max():

@@ -42,7 +42,7 @@ def progress_findings(
     run = audit.record(case, WHOLE_RUN)
     if not (gap := run.failure and run.failure.shortfall) or not run.results:
         return
-    returned = np.concatenate([np.ravel(value) for value in run.results.values()])
+    returned = run.flat_results
     (found,) = objective.cost(case, returned[None])
     least = found / (1 + gap)
     for steps in _paths(run, sizes, audit):

@@ -34,7 +34,7 @@ def stop_findings(audit: Audit, reading: Reading, case: Case, sizes: Sizes) -> I
     widest = holders[steps.widest].variable
     loop = run.loops.get(next(state.loop for state in widest.states[1:] if state.loop))
     last = np.concatenate([holder.last_in_loop for holder in holders.values()])
-    returned = np.concatenate([np.ravel(value) for value in run.results.values()])
+    returned = run.flat_results
     last_cost, returned_cost = objective.cost(case, np.array([last, returned]))
     least = returned_cost / (1 + gap)
     if loop is None or not last_cost / least - 1 >= LEAST_GAP * gap:
