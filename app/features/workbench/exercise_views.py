@@ -33,7 +33,7 @@ def _solution_is_out(item: Item) -> bool:
 
 def _exercise_page(item: Item, problem: str | None = None, **hints: object) -> str:
     return render_template(
-        "study/exercise.html",
+        "workbench/exercise.html",
         item=item,
         exercise=exercise_of(item.snapshot_id),
         grade=visible_transcript(course(), me().id, [item]).grades[item.id],
@@ -136,4 +136,4 @@ def solution(item_id: int) -> str:
     if not _solution_is_out(item):
         raise Refusal(_("Solutions are shown once all of the lesson's exercises have closed."))
     source = solution_source(required_lesson(item.lesson_id, item.bundle).folder, exercise_of(item.snapshot_id))
-    return render_template("study/solution.html", item=item, source=source)
+    return render_template("workbench/solution.html", item=item, source=source)

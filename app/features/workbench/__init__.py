@@ -1,0 +1,1 @@
+"""An exercise's page, on which a student writes, runs and sends code."""
