@@ -1,4 +1,4 @@
-"""Requests for review, and the time that a course allows for them."""
+"""Requests for review or for help, and the time that a course allows for reviews."""
 
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from app.core.database import NEVER_REUSE_IDS, Base, belongs_to, utcnow
 from app.domain.courses.items.models import Item
 from app.domain.grades.formula.models import OutsideColumn
 from app.domain.identity.models import User
+from app.domain.work.comments.models import Comment
 
 Subject = Item | OutsideColumn
 
@@ -24,6 +25,8 @@ class ReviewWindow(Base):
 
 
 class ReviewRequest(Base):
+    """A student's request that a score be reviewed or, if it has a `question`, for help with their code."""
+
     __tablename__ = "review_requests"
     __table_args__ = (sa.CheckConstraint("(item_id IS NULL) <> (column_id IS NULL)", "subject"), NEVER_REUSE_IDS)
 
@@ -32,6 +35,8 @@ class ReviewRequest(Base):
     user_id: Mapped[int] = mapped_column(belongs_to("users.id"), index=True)
     item_id: Mapped[int | None] = mapped_column(belongs_to("items.id"), index=True)
     column_id: Mapped[int | None] = mapped_column(belongs_to("outside_columns.id"), index=True)
+    # The comment that puts the request beside its line. The reply is a comment there too.
+    question_id: Mapped[int | None] = mapped_column(belongs_to("comments.id"), index=True)
     grounds: Mapped[str]
     asked_at: Mapped[datetime] = mapped_column(default=utcnow)
     withdrawn_at: Mapped[datetime | None]
@@ -46,6 +51,7 @@ class ReviewRequest(Base):
     answerer: Mapped[User | None] = relationship(foreign_keys=answerer_id)
     item: Mapped[Item | None] = relationship()
     column: Mapped[OutsideColumn | None] = relationship()
+    question: Mapped[Comment | None] = relationship()
 
     @property
     def subject(self) -> Subject:
@@ -63,6 +69,7 @@ class ReviewRequest(Base):
 
 
 IS_OPEN = ReviewRequest.withdrawn_at.is_(None) & ReviewRequest.answered_at.is_(None)
+IS_FOR_HELP = ReviewRequest.question_id.is_not(None)
 
 
 def is_same_score(score: float | None, other: float | None) -> bool:
