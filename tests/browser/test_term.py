@@ -67,8 +67,8 @@ def test_a_term_from_its_class_list_to_its_export(room, device):
     # The deadline was yesterday, and late work loses half.
     follow(instructor, "Rules")
     follow(instructor, "Set the whole lesson")
-    for field, days in (("closes_at", -1), ("late_until", 1)):
-        instructor.fill(f"[name={field}]", f"{utcnow() + timedelta(days=days):%Y-%m-%dT%H:%M}")
+    instructor.fill("[name=closes_at]", f"{utcnow() - timedelta(days=1):%Y-%m-%dT%H:%M}")
+    instructor.fill("[name=late_days]", "2")
     instructor.fill("[name=late_penalty]", "50")
     press(instructor, "Save")
 

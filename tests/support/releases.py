@@ -61,7 +61,7 @@ def row_counts():
 def _use_every_rule(instructor, now):
     items = {(item.kind, item.slug): item for item in course_items(instructor.course)}
     students = sorted(db.session.scalars(student_user_ids(instructor.course_id)))
-    late = {"closes_at": now - timedelta(days=6), "late_until": now - timedelta(days=1), "late_penalty": 0.25}
+    late = {"closes_at": now - timedelta(days=6), "late_days": 5, "late_penalty": 0.25}
     set_rules(instructor, dict.fromkeys([items["code", "kernels"], items["block", "1"], items["open", "1"]], late))
     adjust(instructor, items["code", "kernels"], students[1], {"extra_days": 3}, "Extension")
     adjust(instructor, items["code", "svr"], students[2], {"override": 0.65}, "Appeal")

@@ -108,7 +108,9 @@ FIELDS = {
     "opens_at": _l("Opens"),
     "closes_at": _l("Deadline"),
     "late_until": _l("Accept late work until"),
+    "late_days": _l("Accept late work for, in days"),
     "late_penalty": _l("Late penalty"),
+    "late_ceiling": _l("Highest late penalty"),
     "hold_key": _l("Key held back"),
     "released_at": _l("Release at"),
     "live": _l("Live"),
@@ -205,7 +207,7 @@ def worded_value(value: Any, field: str) -> str:
         return "–"
     if isinstance(value, bool):
         return _("yes") if value else _("no")
-    if field in (*ITEM_DATES, "shown_at", "closed_at", "saved_at"):
+    if field in (*ITEM_DATES, "late_until", "shown_at", "closed_at", "saved_at"):
         return when(datetime.fromisoformat(value))
     if field == "cell" and value == "excused":
         return _("Excused")
@@ -222,5 +224,5 @@ def worded_value(value: Any, field: str) -> str:
     if field in SCORES or field.startswith((ITEM_PREFIX, COLUMN_PREFIX)):
         return f"{points(value)} ({percent(value)})"
     if isinstance(value, int | float):
-        return exact_percent(value) if field == "late_penalty" else exact(value)
+        return exact_percent(value) if field in ("late_penalty", "late_ceiling") else exact(value)
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -48,7 +48,7 @@ class Simulation:
         members = self._enrol(students, password)
         add_lesson(self.course, self.lesson)
         items = course_items(self.course)
-        deadline = {"closes_at": self.tonight + timedelta(days=14), "late_until": self.tonight + timedelta(days=17)}
+        deadline = {"closes_at": self.tonight + timedelta(days=14), "late_days": 3}
         exercises = items_of_kind(items, ExerciseKind)
         set_rules(self.instructor, dict.fromkeys(exercises, deadline | {"late_penalty": 0.2, "weight": 2}))
         for number, student in enumerate(members, 1):

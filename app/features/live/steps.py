@@ -112,7 +112,7 @@ class LivePause:
         has_section_dates = any(row.closes_at for row in item.by_section.values())
         if item.rules.live or not self.awaited or has_section_dates or is_past(utcnow(), item.rules.closes_at):
             return {"live": True}
-        return {"live": True, "closes_at": None, "late_until": None, "late_penalty": 0.0}
+        return {"live": True, "closes_at": None}
 
     def open_round(self, by: Membership, number: int) -> None:
         """Open the next round, or the present one again. Asking twice changes nothing."""

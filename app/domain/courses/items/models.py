@@ -14,15 +14,16 @@ from app.domain.courses.members.models import Course, Membership
 from grading.questions import QUESTION_TYPES, Question
 from grading.text import Text
 
-ITEM_DATES = ("opens_at", "closes_at", "late_until", "released_at")
+ITEM_DATES = ("opens_at", "closes_at", "released_at")
 # What an instructor sets on an item, by the row that holds it.
 RULES = (
     "weight",
     "attempts",
     "opens_at",
     "closes_at",
-    "late_until",
+    "late_days",
     "late_penalty",
+    "late_ceiling",
     "live",
     "practice",
     "key_at_once",
@@ -46,8 +47,10 @@ class Rules(Base):
     attempts: Mapped[int]
     opens_at: Mapped[datetime | None]
     closes_at: Mapped[datetime | None]
-    late_until: Mapped[datetime | None]
+    late_days: Mapped[float] = mapped_column(default=0.0, server_default="0")  # after each section's deadline
     late_penalty: Mapped[float] = mapped_column(default=0.0)  # the share of the score that late work loses
+    # If it is above the penalty, the penalty is added again for each day begun, up to this.
+    late_ceiling: Mapped[float] = mapped_column(default=0.0, server_default="0")
     live: Mapped[bool] = mapped_column(default=False)  # answered only when run from the projector
     # Each student gets the key after their last attempt, and the weight stays 0.
     practice: Mapped[bool] = mapped_column(default=False, server_default=sa.false())

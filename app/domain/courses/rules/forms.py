@@ -1,7 +1,7 @@
 """Forms for the rules of items, and for one student's exceptions."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from flask_babel import _
@@ -21,6 +21,8 @@ from app.domain.courses.rules.in_effect import days_later, rules_in_effect
 
 # The setting that each choice of release turns on. "automatic" turns them all off.
 RELEASE_SETTINGS = {"held": "hold_key", "practice": "practice", "at-once": "key_at_once"}
+# What is typed for a stored 1, in the rules on late work. A blank is 0.
+LATE_UNITS = {"late_days": 1, "late_penalty": 100, "late_ceiling": 100}
 
 
 class CourseDateTimeField(DateTimeLocalField):
@@ -65,10 +67,12 @@ def _release_choice(item: Item) -> str:
 
 
 def _form_values(item: Item) -> dict[str, Any]:
-    return {name: item.settings[name] for name in (*ITEM_DATES, "weight", "attempts")} | {
-        "late_penalty": round(100 * item.rules.late_penalty, 6) or None,
-        "release": _release_choice(item),
-    }
+    settings = item.settings
+    return (
+        {name: settings[name] for name in (*ITEM_DATES, "weight", "attempts")}
+        | {name: round(unit * settings[name], 4) or None for name, unit in LATE_UNITS.items()}
+        | {"release": _release_choice(item)}
+    )
 
 
 def _version_data(item: Item) -> tuple[object, ...]:
@@ -83,8 +87,13 @@ class RulesForm(EditForm):
     attempts = NumberField(_l("Attempts"), 1, 100, whole=True)
     opens_at = CourseDateTimeField(_l("Opens"), description=_l("Blank: open now."))
     closes_at = CourseDateTimeField(_l("Deadline"), description=_l("Blank: no deadline."))
-    late_until = CourseDateTimeField(_l("Accept late work until"), description=_l("Blank: no late work."))
+    late_days = NumberField(
+        _l("Accept late work for, in days"), 0, 365, optional=True, description=_l("Blank: no late work.")
+    )
     late_penalty = NumberField(_l("Late penalty, in percent"), 0, 100, optional=True)
+    late_ceiling = NumberField(
+        _l("Add it each day up to, in percent"), 0, 100, optional=True, description=_l("Blank: it does not grow.")
+    )
     release = RadioField(
         _l("When do the key and the score come out?"),
         [Optional()],
@@ -138,8 +147,7 @@ class RulesForm(EditForm):
         applies_blanks = self.data.get("clear")
         changed = (field for field in self if applies_blanks or field.data != field.object_data)
         changes = {field.name: field.data for field in changed if field.name != "clear"}
-        if "late_penalty" in changes:
-            changes["late_penalty"] = (self.late_penalty.data or 0) / 100
+        changes |= {name: (changes[name] or 0) / unit for name, unit in LATE_UNITS.items() if name in changes}
         release = changes.pop("release", None)
         if changes.get("released_at"):
             release = "held"
@@ -157,28 +165,30 @@ class RulesForm(EditForm):
         return changes
 
     def _conflicts_in(self, item: Item, changes: dict[str, Any]) -> Iterator[tuple[Field, str]]:
-        opens, closes, late, released = ((item.settings | changes)[name] for name in ITEM_DATES)
+        settings = item.settings | changes
+        opens, closes, released = (settings[name] for name in ITEM_DATES)
+        deadlines = [closes, *(section.closes_at for section in item.by_section.values())]
+        deadline = max(filter(None, deadlines), default=None)
         if changes.get("practice", item.rules.practice) and changes.get("weight"):
             yield self.weight, _("Practice does not count. To give it a weight, choose another time for the key.")
         if opens and closes and closes <= opens:
             yield self.closes_at, _("The deadline must come after the opening.")
-        if late and not (closes and closes < late):
-            yield self.late_until, _("This needs a deadline, and must come after it.")
-        if changes.get("late_penalty", item.rules.late_penalty) and not late:
-            yield self.late_until, _("Say until when late work is accepted, or clear the penalty.")
+        if changes.get("late_days") and not deadline:
+            yield self.late_days, _("This needs a deadline, here or for a section.")
+        if settings["late_penalty"] and not settings["late_days"]:
+            yield self.late_days, _("Say for how long late work is accepted, or clear the penalty.")
+        if settings["late_ceiling"] and not 0 < settings["late_penalty"] <= settings["late_ceiling"]:
+            yield self.late_ceiling, _("This needs a penalty, and cannot be less than it.")
         for section in item.by_section.values():
             start = section.opens_at or opens
             end = section.closes_at or closes
             if start and end and end <= start:
                 field = self.closes_at if section.opens_at else self.opens_at
                 yield field, _("With this, a section's deadline would come before its opening. See the dates.")
-        grace = late - closes if late and closes else timedelta()
-        deadlines = [closes, *(section.closes_at for section in item.by_section.values())]
-        last_deadline = opens
-        if deadline := max(filter(None, deadlines), default=None):
-            last_deadline = days_later(deadline + grace, item.longest_extension, course().zone)
+        last_deadline = days_later(deadline, settings["late_days"] + item.longest_extension, course().zone) or opens
         is_release_planned = released and (released > utcnow() or "released_at" in changes)
-        if is_release_planned and changes.keys() & ITEM_DATES and last_deadline and released < last_deadline:
+        changes_dates = changes.keys() & {*ITEM_DATES, "late_days"}
+        if is_release_planned and changes_dates and last_deadline and released < last_deadline:
             yield self.released_at, _("The release would come before students' time is up, extensions included.")
 
     def conflicts(self) -> Iterator[tuple[Field, str]]:

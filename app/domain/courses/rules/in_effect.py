@@ -14,7 +14,7 @@ LIVE_STATE = ("round", "voting", "counted_round")
 WHOLE_CLASS = 0  # in place of a section's id: the item's own rules
 
 
-def days_later(moment: datetime | None, days: int, zone: ZoneInfo) -> datetime | None:
+def days_later(moment: datetime | None, days: float, zone: ZoneInfo) -> datetime | None:
     """Move by calendar days, keeping the local hour across a clock change."""
     if moment is None or not days:
         return moment
@@ -37,8 +37,9 @@ class RulesInEffect:
     attempts: int
     opens_at: datetime | None
     closes_at: datetime | None
-    late_until: datetime | None
+    late_days: float
     late_penalty: float
+    late_ceiling: float
     live: bool
     practice: bool
     key_at_once: bool
@@ -60,6 +61,10 @@ class RulesInEffect:
 
     def _has_passed(self, moment: datetime | None) -> bool:
         return is_past(self.now, moment)
+
+    @property
+    def late_until(self) -> datetime | None:
+        return days_later(self.closes_at, self.late_days, self.item.course.zone) if self.late_days else None
 
     @property
     def released_by_staff(self) -> bool:
@@ -112,7 +117,18 @@ class RulesInEffect:
         return is_past(received_at, self.closes_at)
 
     def after_penalty(self, score: float, received_at: datetime) -> float:
-        return score * (1 - self.late_penalty) if self.is_late(received_at) else score
+        return score * (1 - self.penalty_at(received_at))
+
+    def penalty_at(self, received_at: datetime) -> float:
+        """Return the share of the score that work received then loses."""
+        if not (self.late_penalty and self.is_late(received_at)):
+            return 0.0
+        ceiling = max(self.late_penalty, self.late_ceiling)
+        zone = self.item.course.zone
+        days = 1
+        while days * self.late_penalty < ceiling and is_past(received_at, days_later(self.closes_at, days, zone)):
+            days += 1
+        return min(days * self.late_penalty, ceiling)
 
 
 def _for_section(item: Item, section_id: int, *, waits_for_last: bool) -> dict[str, Any]:
@@ -128,10 +144,8 @@ def _for_section(item: Item, section_id: int, *, waits_for_last: bool) -> dict[s
         "closes_at": closes_at,
     }
     if closes_at:
-        # Late work is taken for as long in every section.
-        grace = rules.late_until - rules.closes_at if rules.late_until and rules.closes_at else timedelta()
         last_deadline = max(rules.closes_at or closes_at, *deadlines, closes_at) if waits_for_last else closes_at
-        values |= {"late_until": closes_at + grace if grace else None, "last_moment_for_anyone": last_deadline + grace}
+        values["last_moment_for_anyone"] = last_deadline
     if section and section.round:
         values |= {name: getattr(section, name) for name in (*LIVE_STATE, "ended")}
     if section and section.released_at:
@@ -172,15 +186,15 @@ def rules_in_effect(
     """
     values = item.settings
     zone = item.course.zone
-    values |= {"last_moment_for_anyone": values["late_until"] or values["closes_at"], "dropped": dropped}
+    values |= {"last_moment_for_anyone": values["closes_at"], "dropped": dropped}
     if session := item.live_session:
         values |= {name: getattr(session, name) for name in LIVE_STATE}
     if item.rules.differs_by_section:
         values |= _for_student(item, section_id, adjustment)
-    awaited_days = 0 if item.release.stays_out else item.longest_extension
+    awaited_days = values["late_days"] + (0 if item.release.stays_out else item.longest_extension)
     values["last_moment_for_anyone"] = days_later(values["last_moment_for_anyone"], awaited_days, zone)
     if adjustment:
-        values |= {name: days_later(values[name], adjustment.extra_days, zone) for name in ("closes_at", "late_until")}
+        values["closes_at"] = days_later(values["closes_at"], adjustment.extra_days, zone)
         values |= {name: getattr(adjustment, name) for name in ("excused", "override", "saw_key_at", "saw_score")}
         values["attempts"] += adjustment.extra_attempts
     return RulesInEffect(item, now or utcnow(), item.corrections, **values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from flask_babel import _
@@ -104,18 +104,9 @@ class ScheduleForm(EditForm):
                     above[first.type.group, name] = date_above, steps + 1
                     self._fill_field(line, name, date_above, days * (steps + 1))
 
-    def changes_to(self, line: ScheduleLine, item: Item) -> dict[str, Any]:
+    def changes_to(self, line: ScheduleLine) -> dict[str, Any]:
         fields = {name: self.field(line, name) for name in SECTION_DATES}
-        changes: dict[str, Any] = {
-            name: field.data for name, field in fields.items() if field.data != field.object_data
-        }
-        rules = item.rules
-        if self.section is None and "closes_at" in changes and rules.late_until and rules.closes_at:
-            if deadline := changes["closes_at"]:  # late work is taken for as long as before
-                changes["late_until"] = deadline + (rules.late_until - rules.closes_at)
-            else:
-                changes |= {"late_until": None, "late_penalty": 0.0}
-        return changes
+        return {name: field.data for name, field in fields.items() if field.data != field.object_data}
 
     def _conflict(self, item: Item, changes: Mapping[str, Any]) -> str | None:
         settings = item.settings
@@ -129,7 +120,7 @@ class ScheduleForm(EditForm):
     def conflicts(self) -> Iterator[tuple[CourseDateTimeField, str]]:
         for line in self.lines:
             for item in line.items:
-                changes = self.changes_to(line, item)
+                changes = self.changes_to(line)
                 if changes and (problem := self._conflict(item, changes)):
                     yield self.field(line, "closes_at" if "closes_at" in changes else "opens_at"), problem
 
@@ -143,8 +134,7 @@ def _date_conflict(item: Item, settings: Mapping[str, Any], sections: Iterable[M
         closes = row["closes_at"] or settings["closes_at"] or max(deadlines, default=None)
         if opens and closes and closes <= opens:
             return _("The deadline must come after the opening.")
-    grace = settings["late_until"] - settings["closes_at"] if settings["late_until"] else timedelta()
-    last = days_later(max(deadlines) + grace if deadlines else None, item.longest_extension, course().zone)
+    last = days_later(max(deadlines, default=None), settings["late_days"] + item.longest_extension, course().zone)
     if last and settings["released_at"] and utcnow() < settings["released_at"] < last:
         return _("The release would come before students' time is up, extensions included.")
     return None

@@ -23,7 +23,7 @@ MAX_DAYS = 366
 
 
 def _save(form: ScheduleForm) -> ResponseReturnValue:
-    edited = {item: form.changes_to(line, item) for line in form.lines for item in line.items}
+    edited = {item: form.changes_to(line) for line in form.lines for item in line.items}
     changes = {item: dates for item, dates in edited.items() if dates}
     section_id = form.section.id if form.section else WHOLE_CLASS
     were_released = [item for item in changes if rules_in_effect(item, section_id=section_id).released_to_class]

@@ -62,7 +62,7 @@ def _edit(form_class: type[RulesForm], items: list[Item], **context: Any) -> Res
     changed = set_rules(member(), {item: form.changes_to(item) for item in form.items})
     if not all(map(class_has_key, were_released)) or not all(item.rules.practice for item in practised):
         flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
-    changes_deadline = changes.keys() & {"closes_at", "late_until", "hold_key"}
+    changes_deadline = changes.keys() & {"closes_at", "late_days", "hold_key"}
     if changes_deadline and any(rules_in_effect(item).released_by_staff for item in form.items):
         flash(_("What was released stays closed, whatever its deadline. To reopen it, clear its release."), "warning")
     return saved(changed, _("The rules are saved."), url_for(".items", lesson=items[0].lesson_id))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app.core.database import db, utcnow
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.models import Course
+from app.domain.courses.rules.changing import set_section_dates
 from app.domain.courses.rules.in_effect import days_later, rules_in_effect
 from tests.support.school import soup, text_of
 
@@ -40,7 +41,7 @@ def test_an_extension_keeps_the_local_hour_across_a_clock_change():
 
 def test_rules_are_typed_in_the_courses_zone_shown_to_students_and_logged(room, student):
     item = room.item("block")
-    rules = {"weight": "2,5", "closes_at": "2099-03-01T23:59", "late_until": "2099-03-03T12:00", "late_penalty": "20%"}
+    rules = {"weight": "2,5", "closes_at": "2099-03-01T23:59", "late_days": "1,5", "late_penalty": "20%"}
     room.instructor.send(f"{room.url}/rules/items/{item.id}", USUAL | rules)
 
     assert (item.rules.weight, item.rules.late_penalty, item.rules.closes_at) == (
@@ -49,7 +50,7 @@ def test_rules_are_typed_in_the_courses_zone_shown_to_students_and_logged(room, 
         datetime(2099, 3, 2, 2, 59, tzinfo=UTC),
     )
     shown = text_of(student.get(room.pause_url()), "#block .facts")
-    assert "1 Mar 2099, 23:59" in shown and "loses 20%" in shown
+    assert "1 Mar 2099, 23:59" in shown and "3 Mar 2099, 11:59 loses 20%" in shown
     assert "Weight: 1 → 2.5" in text_of(room.instructor.get(f"{room.url}/log"))
 
 
@@ -62,7 +63,9 @@ def test_rules_are_typed_in_the_courses_zone_shown_to_students_and_logged(room, 
         {"closes_at": "tomorrow"},
         {"closes_at": "9999-12-31T23:59"},
         {"opens_at": "2099-01-02T00:00", "closes_at": "2099-01-01T00:00"},
-        {"late_until": "2099-01-01T00:00"},
+        {"late_days": "2"},
+        {"closes_at": "2099-01-01T00:00", "late_days": "2", "late_ceiling": "30"},
+        {"closes_at": "2099-01-01T00:00", "late_days": "2", "late_penalty": "40", "late_ceiling": "30"},
         {"closes_at": "2099-01-01T00:00", "late_penalty": "10"},
         {"closes_at": "2099-01-02T00:00", "released_at": "2099-01-01T00:00"},
     ],
@@ -145,12 +148,57 @@ def test_an_extension_on_code_warns_once_the_solutions_have_been_out(room, stude
 
 
 def test_late_work_loses_its_share_unless_an_extension_covers_it(room, student):
-    item = room.item("block", closes_at=utcnow() - DAY, late_until=utcnow() + DAY, late_penalty=0.25)
+    item = room.item("block", closes_at=utcnow() - DAY, late_days=2, late_penalty=0.25)
     room.answer_block(student)
     assert (room.grade(student, "block").score, room.grade(student, "block").late) == (0.75, True)
 
     extend(room, student, item, days=2)
     assert room.grade(student, "block").score == 1
+
+
+@pytest.mark.parametrize(
+    ("received", "penalty"),
+    [
+        ("13 23:59:59", 0),
+        ("14 00:00:00", 0.15),
+        ("14 23:59:59", 0.15),  # a day of 23 hours
+        ("15 00:00:00", 0.3),
+        ("15 23:59:59", 0.3),
+        ("16 00:00:00", 0.4),
+        ("20 12:00:00", 0.4),
+    ],
+)
+def test_a_daily_penalty_grows_with_each_day_begun_up_to_its_ceiling(room, received, penalty):
+    room.course.timezone = "America/New_York"  # its clocks go forward on 14 March 2027
+
+    def local(text):
+        return datetime.fromisoformat(f"2027-03-{text}").replace(tzinfo=room.course.zone).astimezone(UTC)
+
+    item = room.item("block", closes_at=local("13 23:59"), late_days=9, late_penalty=0.15, late_ceiling=0.4)
+    assert rules_in_effect(item).penalty_at(local(received)) == penalty
+
+
+def test_a_daily_penalty_counts_from_each_sections_own_deadline(room, clock):
+    item = room.item("block")
+    students = []
+    for name, days in (("T1", 2.5), ("T2", 4.5), ("T3", 1)):
+        section = room.section(name)
+        students.append(room.add(section=section))
+        set_section_dates(room.owner, section, {item: {"closes_at": utcnow() + days * DAY}})
+    db.session.commit()
+    late = {"late_days": "3", "late_penalty": "10", "late_ceiling": "25"}
+    assert room.instructor.edit(room.rules_url(item), late).status_code == 200
+    clock.shift(5 * DAY)
+
+    assert "loses 10% for each day begun, up to 25%" in text_of(students[0].get(room.pause_url()), "#block .facts")
+    assert not soup(students[2].get(room.pause_url())).select("#block form")
+    for student in students[:2]:
+        room.answer_block(student)
+    assert [room.grade(student, "block").score for student in students] == [0.75, 0.9, 0]
+    assert not room.grade(students[2], "block").key_is_visible
+
+    extend(room, students[0], item, days=1)
+    assert room.grade(students[0], "block").score == 0.8
 
 
 def test_an_override_needs_a_reason_and_an_excused_item_leaves_the_total(room, student):

@@ -104,7 +104,7 @@ def test_someone_in_no_section_misses_the_pauses_held_by_section(room, monday, w
 
 
 def test_a_late_penalty_survives_every_move(room, monday, wednesday, ana, clock):
-    item = room.item("block", closes_at=utcnow() + DAY, late_until=utcnow() + 3 * DAY, late_penalty=0.2)
+    item = room.item("block", closes_at=utcnow() + DAY, late_days=2, late_penalty=0.2)
     item.rules_of_section(wednesday.id).closes_at = utcnow() + 4 * DAY
     stray = room.add()
     clock.shift(2 * DAY)
@@ -120,7 +120,7 @@ def test_moving_there_and_back_changes_nothing(room, monday, wednesday, live, cl
     """For each pair of places, with work and without, before, between and after the sections' times."""
     item = room.item("block", live=live)
     if not live:
-        room.item("block", closes_at=utcnow() + DAY, late_until=utcnow() + 2 * DAY, late_penalty=0.2)
+        room.item("block", closes_at=utcnow() + DAY, late_days=1, late_penalty=0.2)
         item.rules_of_section(wednesday.id).closes_at = utcnow() + 3 * DAY
     places = (monday, wednesday, None)
     students = [room.add(section=place) for place in places * 2]
@@ -211,7 +211,7 @@ def test_a_rename_from_a_stale_page_is_refused(room, monday):
 
 
 def test_the_key_waits_for_the_last_deadline_unless_staff_say_otherwise(room, monday, wednesday, ana, rui, clock):
-    room.item("block", closes_at=utcnow() + DAY, late_until=utcnow() + 1.5 * DAY, late_penalty=0.5)
+    room.item("block", closes_at=utcnow() + DAY, late_days=0.5, late_penalty=0.5)
     room.instructor.edit(
         f"{room.url}/rules/dates?section={wednesday.id}", {f"closes_at-{room.item('open').id}": typed(room, 3)}
     )

@@ -78,9 +78,9 @@ def test_every_page_and_export_gives_the_same_independently_computed_grades(room
     for item in items:
         item.rules.weight = chance.choice([0, 1, 2.5])
         if chance.random() < 0.7:
-            item.rules.closes_at, item.rules.late_until, item.rules.late_penalty = (
+            item.rules.closes_at, item.rules.late_days, item.rules.late_penalty = (
                 utcnow() - 3 * DAY,
-                utcnow() - 2 * DAY,
+                1,
                 0.3,
             )
     students = [room.add(name=f"Estudante {number}") for number in range(6)]

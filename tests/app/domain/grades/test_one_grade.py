@@ -63,7 +63,7 @@ def test_a_live_pause_that_was_never_run_counts_for_nobody(room, student):
 @pytest.mark.parametrize(("seconds", "score"), [(30, 1), (59, 1), (60, 0.5)])
 def test_the_minute_that_a_deadline_shows_is_on_time(room, student, clock, seconds, score):
     deadline = (utcnow() + timedelta(days=1)).replace(second=0, microsecond=0)
-    room.item("block", closes_at=deadline, late_until=deadline + timedelta(days=1), late_penalty=0.5)
+    room.item("block", closes_at=deadline, late_days=1, late_penalty=0.5)
     page = student.get(room.pause_url())
     clock.move_to(deadline + timedelta(seconds=seconds))
     student.submit(page, "#block form", room.choices())
@@ -91,7 +91,7 @@ def test_an_override_is_on_the_courses_scale_or_in_percent(room, student, typed,
 
 
 def test_halves_go_up_and_a_rule_is_never_rounded(room, student):
-    item = room.item("code", "hinge", closes_at=utcnow(), late_until=utcnow() + timedelta(days=1), late_penalty=0.125)
+    item = room.item("code", "hinge", closes_at=utcnow(), late_days=1, late_penalty=0.125)
     program(room.item("code", "svr"), student, 0.625)
     assert "loses 12.5%" in text_of(student.get(f"{room.url}/exercises/{item.id}"))
     assert "6.25 (63%)" in text_of(student.get(room.url))

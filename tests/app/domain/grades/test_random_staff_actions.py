@@ -38,8 +38,8 @@ class Term(RuleBasedStateMachine):
         self.exam = Exam(room)
         self.staff.edit(f"{room.url}/final-grade", FORMULA)
         deadline = utcnow() + timedelta(days=1)
-        assign_settings(self.item, {"closes_at": deadline, "late_until": deadline + timedelta(days=4)})
-        assign_settings(self.item, {"late_penalty": 0.2})
+        assign_settings(self.item, {"closes_at": deadline, "late_days": 4})
+        assign_settings(self.item, {"late_penalty": 0.2, "late_ceiling": 0.5})
         set_section_dates(room.owner, self.sections[1], {self.item: {"closes_at": deadline + timedelta(days=3)}})
         db.session.commit()
 
@@ -109,6 +109,16 @@ class Term(RuleBasedStateMachine):
     def score_the_exam(self, who, typed):
         student = self.students[who]
         self.act(lambda **options: self.exam.enter(student, typed, reason="Soma", **options), edits=student)
+
+    @precondition(while_open)
+    @rule(penalty=st.sampled_from([10, 30]), ceiling=st.sampled_from(["", 50]))
+    def change_the_late_penalty(self, penalty, ceiling):
+        changes = {"late_penalty": penalty, "late_ceiling": ceiling}
+        self.act(lambda **options: self.staff.edit(self.room.rules_url(self.item), changes, **options))
+        for student in self.students:
+            grade = self.room.grade(student, "choice")
+            if grade.late and grade.score:
+                assert penalty <= round(100 * (1 - grade.score)) <= (ceiling or penalty)
 
     @precondition(while_open)
     @rule(maximum=st.sampled_from([10, 20, 100]))

@@ -283,7 +283,7 @@ class TestMerging:
 
     def test_work_that_was_on_time_in_the_other_accounts_section_stays_on_time(self, room):
         deadline = utcnow() - timedelta(days=1)
-        item = room.item("block", closes_at=deadline, late_until=deadline + timedelta(days=3), late_penalty=0.5)
+        item = room.item("block", closes_at=deadline, late_days=3, late_penalty=0.5)
         early, late = room.section("T1"), room.section("T2")
         set_section_dates(room.owner, late, {item: {"closes_at": deadline + timedelta(days=3)}})
         student, twin = room.add(section=early), room.add(section=late)

@@ -128,7 +128,7 @@ def test_one_student_cannot_fill_the_queue_or_hold_up_another(room, student):
 
 
 def test_lateness_goes_by_receipt_and_the_best_after_the_penalty_counts(room, student, work_off):
-    room.item("code", "soft-margin", closes_at=utcnow() + HOUR, late_until=utcnow() + 2 * HOUR, late_penalty=0.9)
+    room.item("code", "soft-margin", closes_at=utcnow() + HOUR, late_days=1 / 24, late_penalty=0.9)
     room.upload(student, "soft-margin", WRONG_BIAS)
     room.item("code", "soft-margin", closes_at=utcnow())
     room.upload(student, "soft-margin", SOLVER)

@@ -89,16 +89,16 @@ def test_a_page_without_scripts_is_held_too_however_often_it_sends(room, student
     assert texts(answered, ".earlier-drafts") == [OLD, NEWER]
 
 
-@pytest.mark.parametrize("late_window", [None, 9 * HOUR])
-def test_the_choice_is_on_time_after_the_deadline_and_an_edit_is_not(room, student, tab, clock, late_window):
+@pytest.mark.parametrize("late_days", [0, 9 / 24])
+def test_the_choice_is_on_time_after_the_deadline_and_an_edit_is_not(room, student, tab, clock, late_days):
     deadline = utcnow() + HOUR
-    room.item("open", closes_at=deadline, late_until=late_window and deadline + late_window, late_penalty=0.5)
+    room.item("open", closes_at=deadline, late_days=late_days, late_penalty=0.5)
     room.item("open", hold_key=True)
     page = stale_send(tab)
     laptop = tab()
     clock.shift(2 * HOUR)
     laptop.type("Escrita depois do prazo.")
-    if not late_window:
+    if not late_days:
         assert "has closed" in text_of(laptop.send())
     else:
         page = choose(student, page, NEWER)  # it had not seen the third text

@@ -225,6 +225,6 @@ def test_a_late_revision_keeps_the_credit_for_taking_part(room, student):
     room.course.participation_credit = True
     room.item("open", attempts=2)
     room.answer_question(student, "A tempo")
-    room.item("open", closes_at=utcnow(), late_until=utcnow() + HOUR, late_penalty=0.5)
+    room.item("open", closes_at=utcnow(), late_days=1 / 24, late_penalty=0.5)
     room.answer_question(student, "Atrasada")
     assert (room.grade(student, "open").used, room.grade(student, "open").score) == (2, 1)
