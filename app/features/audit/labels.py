@@ -115,6 +115,7 @@ FIELDS = {
     "released_at": _l("Release at"),
     "live": _l("Live"),
     "version": _l("Version"),
+    "team_size": _l("Students in a team, at most"),
     "skip_search": _l("Do not search code for the faulty line"),
     "minutes": _l("Minutes to answer, once begun"),
     "defence": _l("Defence"),

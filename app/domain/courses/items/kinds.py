@@ -23,13 +23,14 @@ from grading.text import render_inline
 
 if TYPE_CHECKING:
     from app.domain.courses.items.models import Item
+    from app.domain.courses.members.models import Membership
     from app.domain.courses.rules.in_effect import RulesInEffect
 
 WorkQuery = sa.Select[*tuple[Any, ...]]
 RecordExporter = Callable[[dict[str, Any]], dict[str, Any]]
 
 # The rules that only some kinds have. Every kind has the others.
-OPTIONAL_RULES = frozenset({"live", "key_at_once", "skip_search", "minutes"})
+OPTIONAL_RULES = frozenset({"live", "key_at_once", "skip_search", "minutes", "team_size"})
 
 
 class ItemGroup(StrEnum):
@@ -126,6 +127,10 @@ class ItemKind(ABC):
     def parent_among(self, item: Item, items: Sequence[Item]) -> Item | None:
         """Return the item that this one was added to, and follows through the versions of their lesson."""
         return None
+
+    def partners(self, item: Item, user_id: int) -> Sequence[Membership]:
+        """Return the others who do the item in the student's team."""
+        return ()
 
     def on_new_version(self, item: Item, earlier_snapshot: str) -> None:  # noqa: B027
         """Update the item after its lesson has changed what it asks."""

@@ -29,6 +29,7 @@ RULES = (
     "key_at_once",
     "skip_search",
     "minutes",
+    "team_size",
 )
 RELEASE_FIELDS = ("hold_key", "released_at")
 SECTION_DATES = ("opens_at", "closes_at")
@@ -58,6 +59,7 @@ class Rules(Base):
     key_at_once: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     skip_search: Mapped[bool] = mapped_column(default=False, server_default=sa.false())  # for the faulty line
     minutes: Mapped[int | None]  # to finish an attempt in, once it is begun
+    team_size: Mapped[int] = mapped_column(default=1, server_default="1")  # at most; 1 is individual work
     # Whether it has `SectionRules`. It spares a course without sections a query for every answer.
     differs_by_section: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
 

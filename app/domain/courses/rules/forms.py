@@ -116,6 +116,14 @@ class RulesForm(EditForm):
     minutes = NumberField(
         _l("Minutes to answer, once begun"), 1, 600, whole=True, optional=True, description=_l("Blank: no limit.")
     )
+    team_size = NumberField(
+        _l("Students in a team, at most"),
+        1,
+        10,
+        whole=True,
+        optional=True,
+        description=_l("1: each works alone. Lowered to 2 or more, it leaves existing teams as they are."),
+    )
     clear = BooleanField(_l("Apply the blank fields too, clearing each item's own dates, release and live setting"))
 
     def __init__(self, items: Sequence[Item]) -> None:
@@ -123,6 +131,8 @@ class RulesForm(EditForm):
         shared = {name: value for name, value in first.items() if all(other[name] == value for other in others)}
         live = {item.rules.live for item in items if item.type.runs_live}
         skips = {item.rules.skip_search for item in items if "skip_search" in item.type.optional_rules}
+        sizes = {item.rules.team_size for item in items if "team_size" in item.type.optional_rules}
+        shared["team_size"] = min(sizes) if len(sizes) == 1 else None
         super().__init__(
             logged(course().id, "rules-changed", "round-opened", item_ids=[item.id for item in items]),
             also=[course().timezone, *map(_version_data, items)],
@@ -139,6 +149,10 @@ class RulesForm(EditForm):
             self.release.choices = [choice for choice in self.release.choices if choice.value != "at-once"]
         if not skips:
             del self.skip_search
+        if not sizes:
+            del self.team_size
+        elif len(sizes) > 1:
+            self.team_size.description = _("Blank: each keeps its own.")
         if "minutes" not in items[0].type.optional_rules:
             del self.minutes
 

@@ -45,6 +45,7 @@ class RulesInEffect:
     key_at_once: bool
     skip_search: bool
     minutes: int | None
+    team_size: int
     hold_key: bool
     released_at: datetime | None
     last_moment_for_anyone: datetime | None

@@ -23,7 +23,15 @@ def class_has_key(item: Item, section_id: int | None = WHOLE_CLASS) -> bool:
     return all(rules_in_effect(other, section_id=section_id).released_to_class for other in _released_together(item))
 
 
+def is_awaiting_partner(student: Membership, item: Item) -> bool:
+    """Whether a partner still has time. A key that was out before they were given it stays out."""
+    partners = () if item.release.stays_out else item.type.partners(item, student.user_id)
+    return any(not (rules.closed or rules.excused) for rules in (rules_for(partner, item) for partner in partners))
+
+
 def student_has_key(student: Membership, item: Item) -> bool:
-    """Whether the key is released to the class and the student's own time, with any extension, is up."""
+    """Whether the key is released to the class and the time of the student and their partners is up."""
     together = (rules_for(student, other) for other in _released_together(item))
-    return all(rules.released_to_class and rules.closed for rules in together)
+    return all(
+        rules.released_to_class and rules.closed and not is_awaiting_partner(student, rules.item) for rules in together
+    )

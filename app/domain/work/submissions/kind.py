@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,8 +21,11 @@ from app.domain.courses.items.kinds import (
     register_kind,
 )
 from app.domain.courses.items.models import Item
+from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.in_effect import RulesInEffect
+from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.sharing import for_each_owner
 from app.domain.work.submissions.submitting import submissions_of
 from grading.lessons import Exercise
 
@@ -41,17 +45,18 @@ class ExerciseKind(ItemKind):
     key_waits_for_lesson = True  # one exercise's solution solves much of the others
     regrade_page = "checks"
     group = ItemGroup.CODE
-    optional_rules = frozenset({"skip_search"})
+    optional_rules = frozenset({"skip_search", "team_size"})
     default_attempts = 10
     icon = "code-slash"
     work_template = "submissions/work.html"
 
-    def work_query(self) -> WorkQuery:
+    @staticmethod
+    @cache  # building it takes as long as reading one student's work
+    def work_query() -> WorkQuery:
         fields = (CodeSubmission.received_at, CodeSubmission.set_aside, CodeSubmission.is_free, Result.score)
         query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, *fields).outerjoin(CodeSubmission.result)
-        return query.where(CodeSubmission.use == Use.ATTEMPT).order_by(
-            CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.received_at
-        )
+        query = for_each_owner(query.where(CodeSubmission.use == Use.ATTEMPT))
+        return query.order_by(*query.selected_columns[:3])
 
     def score(self, rules: RulesInEffect, rows: Sequence[SubmissionRow]) -> ScoredWork:
         counted = [row for row in rows if row.score or not row.is_free]
@@ -60,7 +65,10 @@ class ExerciseKind(ItemKind):
         return ScoredWork(scores, used, finished=used >= rules.attempts)
 
     def started_query(self) -> WorkQuery:
-        return sa.select(CodeSubmission.item_id, CodeSubmission.user_id)  # a pre-check counts as a start
+        return for_each_owner(sa.select(CodeSubmission.item_id, CodeSubmission.user_id))  # a pre-check is a start
+
+    def partners(self, item: Item, user_id: int) -> Sequence[Membership]:
+        return partners_of(item, user_id)
 
     def record_exporters(self) -> Mapping[str, RecordExporter]:
         return {Result.__tablename__: lambda result: result | {"report": json.loads(result["report"])}}

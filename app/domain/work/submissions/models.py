@@ -96,12 +96,24 @@ class CodeSubmission(Base):
     set_aside: Mapped[bool] = mapped_column(default=False)
     # It failed on its format or environment, not its answers. It costs no attempt, and a score of 0 does not count.
     is_free: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    # Its sender was erased, and `user_id` is now that of a partner who shared it.
+    sender_erased: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
     source: Mapped[str] = mapped_column(deferred=True)
 
     item: Mapped[Item] = relationship()
     result: Mapped[Result | None] = relationship(
         primaryjoin=lambda: sa.and_(Result.submission_id == CodeSubmission.id, Result.is_current), viewonly=True
     )
+
+
+class SubmissionShare(Base):
+    """A submission counts for this partner of its sender too: for their score, and as one of their attempts."""
+
+    __tablename__ = "submission_shares"
+
+    item_id: Mapped[int] = mapped_column(belongs_to("items.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
+    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), primary_key=True, index=True)
 
 
 class Regrade(Base):

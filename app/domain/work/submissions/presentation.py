@@ -11,6 +11,7 @@ from app.domain.courses.items.access import lesson_of
 from app.domain.courses.members.access import course, member
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.sharing import is_owner
 from grading.reports import RenderedReport, Report, render_report
 
 
@@ -18,7 +19,7 @@ def submission_or_404(submission_id: int) -> CodeSubmission:
     submission = db.session.get(CodeSubmission, submission_id)
     if submission is None or submission.item.course_id != course().id:
         abort(404)
-    return submission if member().is_staff or submission.user_id == member().user_id else abort(404)
+    return submission if member().is_staff or is_owner(submission, member().user_id) else abort(404)
 
 
 def rendered_report(submission: CodeSubmission, result: Result) -> RenderedReport:

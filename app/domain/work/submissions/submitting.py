@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 from flask_babel import _
@@ -12,11 +13,13 @@ from app.core.refusal import Refusal
 from app.domain.courses.items.access import grading_job
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
-from app.domain.courses.rules.admission import no_attempts_left, require_accepting
+from app.domain.courses.rules.admission import no_attempts_left, require_accepting, rules_for
 from app.domain.courses.rules.in_effect import RulesInEffect
+from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.seeds import personal_seed
+from app.domain.work.submissions.sharing import attempts_used, belongs_to_student, share
 
 # For each student and exercise, so that nobody can fill the queue.
 MAX_WAITING = 2
@@ -24,11 +27,9 @@ KEPT_PRECHECKS = 5
 
 
 def submissions_of(item: Item, user_id: int) -> Sequence[CodeSubmission]:
-    """Return the student's submissions, newest first."""
-    query = (
-        sa.select(CodeSubmission).filter_by(item_id=item.id, user_id=user_id).options(joinedload(CodeSubmission.result))
-    )
-    return db.session.scalars(query.order_by(CodeSubmission.id.desc())).all()
+    """Return the student's submissions, with those that partners share with them, newest first."""
+    query = sa.select(CodeSubmission).filter_by(item_id=item.id).where(belongs_to_student(user_id))
+    return db.session.scalars(query.options(joinedload(CodeSubmission.result)).order_by(CodeSubmission.id.desc())).all()
 
 
 def _is_waiting(submission: CodeSubmission) -> bool:
@@ -42,6 +43,15 @@ def _visible_text(source: str) -> str:
     return "\n".join(lines).strip("\n")
 
 
+def _share_with(partner: Membership, submission: CodeSubmission, item: Item) -> None:
+    """Count a new attempt for the partner too, unless their own time or attempts have run out, or they have it."""
+    rules = replace(rules_for(partner, item), now=submission.received_at)
+    earlier = submissions_of(item, partner.user_id)
+    has_it = any(other.digest == submission.digest and not other.set_aside for other in earlier)
+    if not (rules.closed or has_it) and attempts_used(earlier) < rules.attempts:
+        share(submission, partner.user_id)
+
+
 def submit_code(
     member: Membership, rules: RulesInEffect, filename: str, source: str, *, precheck: bool
 ) -> tuple[CodeSubmission, bool]:
@@ -52,8 +62,11 @@ def submit_code(
         use = Use.PRECHECK
     # A pre-check or preview is run again once the exercise has changed. An attempt waits for a regrade.
     digest = hashlib.sha256((source if use is Use.ATTEMPT else item.snapshot_id + source).encode()).hexdigest()
-    # One person's uploads take turns, so that two at once cannot share the last attempt.
-    db.session.execute(locked(sa.select(Membership.role).filter_by(course_id=member.course_id, user_id=member.user_id)))
+    # The caller's lock on the item keeps the team as it is. Its uploads take turns, so only one gets the last attempt.
+    partners = partners_of(item, member.user_id) if use is Use.ATTEMPT else []
+    team = Membership.user_id.in_([person.user_id for person in (member, *partners)])
+    turn = sa.select(Membership.role).filter_by(course_id=member.course_id).where(team).order_by(Membership.user_id)
+    db.session.execute(locked(turn))
     same_use = [submission for submission in submissions_of(item, member.user_id) if submission.use == use]
     submission = next((submission for submission in same_use if submission.digest == digest), None)
     if submission is None and use is Use.ATTEMPT:
@@ -64,8 +77,7 @@ def submit_code(
 
     if not member.is_staff or item.withdrawn_at:
         require_accepting(rules)
-    used = sum(not (earlier.set_aside or earlier.is_free) for earlier in same_use)
-    if use is Use.ATTEMPT and used >= rules.attempts:
+    if use is Use.ATTEMPT and attempts_used(same_use) >= rules.attempts:
         raise no_attempts_left()
     if sum(map(_is_waiting, same_use)) >= (1 if precheck else MAX_WAITING):
         raise Refusal(
@@ -86,6 +98,8 @@ def submit_code(
         )
         db.session.add(submission)
         db.session.flush()
+        for partner in partners:
+            _share_with(partner, submission, item)
         if precheck:
             stale = [old.id for old in same_use[KEPT_PRECHECKS - 1 :] if old.result]
             db.session.execute(sa.delete(CodeSubmission).where(CodeSubmission.id.in_(stale)))

@@ -1,0 +1,1 @@
+"""Forming the teams in which an exercise is done."""
