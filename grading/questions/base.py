@@ -165,6 +165,14 @@ class Question(Content):
     def parts(self) -> Sequence[Part]:
         return ()
 
+    def number_of(self, part: Part) -> int | None:
+        """Return the part's place as the author ordered it, which every page shows, whatever order was drawn.
+
+        It is None for a question's only part, and for one that it no longer has.
+        """
+        ids = [each.id for each in self.parts]
+        return ids.index(part.id) + 1 if len(ids) > 1 and part.id in ids else None
+
     def draw(self, seed: bytes | None) -> Any:
         """Return the variant that one student is shown or, with no seed, the one shown in a lecture."""
 

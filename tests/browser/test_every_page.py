@@ -45,7 +45,7 @@ def faults_for_strangers_and_students(app, simulation, device):
     }
     home = f"/courses/{course.id}"
     pages = crawl(Person(app, student), home, f"{home}/submissions/{wrong.id}", f"{home}/live")
-    assert {"pauses.pause", "pauses.practise-block", "lessons.explorer", "submissions.exercise-code"} <= pages.keys()
+    assert {"pauses.pause", "practice.item-block", "lessons.explorer", "submissions.exercise-code"} <= pages.keys()
 
     faults = faults_on(page, for_strangers, "stranger")
     return faults + faults_on(sign_in(page, student.email), pages, "student")
@@ -56,7 +56,7 @@ def faults_for_staff(app, simulation, device):
     pages = crawl(Person(app, instructor), f"/courses/{simulation.course.id}/dashboard")
     assert {"gradebook.work-open", "corrections.regrade-code", "live.projector", "status.status"} <= pages.keys()
 
-    as_students_see_them = ("pauses.", "lessons.", "reports.", "submissions.exercise", "accounts.")
+    as_students_see_them = ("pauses.", "practice.", "lessons.", "reports.", "submissions.exercise", "accounts.")
     pages = {name: address for name, address in pages.items() if not name.startswith(as_students_see_them)}
     return faults_on(start_session(device(phone=True, locale="pt-BR"), instructor.email), pages, "staff")
 

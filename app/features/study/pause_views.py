@@ -1,27 +1,24 @@
-"""A pause's page, the answers and drafts that are sent from it, and practice."""
+"""A pause's page, and the answers and drafts that are sent from it."""
 
-from flask import Blueprint, abort, get_template_attribute, redirect, render_template, request, url_for
+from flask import Blueprint, abort, get_template_attribute, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_babel import _
 
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.responses import is_fetch_request, received_at
 from app.core.refusal import Refusal
 from app.domain.content.snapshots import question_of
-from app.domain.content.trials import PracticeQuestion
-from app.domain.courses.items.access import item_or_404, item_url, lesson_of
+from app.domain.courses.items.access import item_or_404, item_url
 from app.domain.courses.items.listing import items_of_kind, pause_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.admission import locked_rules
 from app.domain.courses.rules.in_effect import RulesInEffect
-from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.identity.sessions import me
 from app.domain.work.answers import answering
 from app.domain.work.answers.drafts import Drafts, stamps_seen_by
-from app.domain.work.answers.kind import KeyedKind, MarkedKind, QuestionKind
-from app.features.study.pages import current_live_page, live_page, pause_of, pause_page, state_of
+from app.domain.work.answers.kind import MarkedKind, QuestionKind
+from app.features.study.pages import current_live_page, live_page, pause_page, state_of
 from app.features.study.panels import Panel, panels_for
 
 bp = Blueprint("pauses", __name__, url_prefix=COURSE)
@@ -127,27 +124,3 @@ def save_draft(item_id: int) -> ResponseReturnValue:
     if conflicts := drafts.in_conflict_with(form.get("text", ""), seen):
         return str(get_template_attribute("study/versions.html", "conflicting")(item, conflicts))
     return "", 204
-
-
-@bp.route("/items/<int:item_id>/practice", methods=["GET", "POST"])
-@allow(Access.MEMBER, when_archived=True, idempotent=True)
-def practise(item_id: int) -> ResponseReturnValue:
-    item = item_or_404(item_id, KeyedKind)
-    if not (member().is_staff or visible_transcript(course(), me().id, [item]).grades[item.id].key_is_visible):
-        raise Refusal(_("Practice opens once the key is out."))
-    return _practice_page(item, PracticeQuestion(question_of(item.snapshot_id), item.corrections))
-
-
-@bp.route("/lessons/<lesson_id>/pauses/<slug>/practice/<anchor>", methods=["GET", "POST"])
-@allow(Access.MEMBER, when_archived=True, idempotent=True)
-def practise_ungraded(lesson_id: str, slug: str, anchor: str) -> ResponseReturnValue:
-    item = _questions(lesson_id, slug)[0]
-    pause = pause_of(item) or abort(404)
-    question = next((question for question in pause.practice if question.anchor == anchor), None)
-    return _practice_page(item, PracticeQuestion(question or abort(404)))
-
-
-def _practice_page(item: Item, trial: PracticeQuestion) -> str:
-    if request.method == "POST":
-        trial.answer(request.form)
-    return render_template("study/practice.html", item=item, lesson=lesson_of(item), trial=trial)

@@ -35,7 +35,8 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("progress.own_grade", "sections.choose_own"),
     *("progress.overview", "live_page.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
     *("defence.questions", "defence.begin", "defence.answer"),
-    *("pauses.pause", "pauses.answer", "pauses.save_draft", "pauses.practise"),
+    *("pauses.pause", "pauses.answer", "pauses.save_draft", "progress.lessons"),
+    *("practice.start", "practice.item"),
     *("lessons.summary", "lessons.figure", "lessons.explorer", "lessons.explorer_figure", "submissions.solution"),
     "reminders.choose",
 }
@@ -50,7 +51,7 @@ ASSISTANTS_MAY_POST = FOR_ANY_STUDENT | {
 WITHOUT_FORM_TOKEN = {"launch.login", "launch.launch"}
 # No cookie counts in the API. tests/app/features/api walks it with tokens.
 WITHOUT_FORM_TOKEN |= {"api.send", "api_sign_in.code", "api_sign_in.token", "api_sign_in.logout"}
-STUDENTS_OWN_WRITES = FOR_ANY_STUDENT | {"api.send", "asking.withdrawal", "pauses.practise_ungraded", "reports.search"}
+STUDENTS_OWN_WRITES = FOR_ANY_STUDENT | {"api.send", "asking.withdrawal", "practice.ungraded", "reports.search"}
 ROWS_OF_A_COURSE = {"item_id", "user_id", "submission_id", "answer_id"}
 
 
