@@ -27,7 +27,14 @@ from app.features.marking import tasks
 from app.features.marking.agreement import agreement_in
 from app.features.marking.comments import reusable_comments, save_shortcuts
 from app.features.marking.marks import Conflict, Judgement, give_mark, lock_marking_queue, mark_together, marks_version
-from app.features.marking.queue import Queue, QueueEntry, colleagues_bookmarks, group_identical, place_bookmark
+from app.features.marking.queue import (
+    Queue,
+    QueueEntry,
+    authors_of,
+    colleagues_bookmarks,
+    group_identical,
+    place_bookmark,
+)
 
 MAX_SIMILAR_SHOWN = 20
 
@@ -49,7 +56,7 @@ def warn_of_ineffective_marks(item: Item, chosen: int, marked: Sequence[QueueEnt
             left,
         )
         flash(message, "warning")
-    adjustments = stored_adjustments([item], [entry.author.id for entry in marked]).values()
+    adjustments = stored_adjustments([item], authors_of(marked)).values()
     if overruled := sum(adjustment.excused or adjustment.override is not None for adjustment in adjustments):
         message = ngettext(
             "%(num)s mark was saved but does not count: an instructor has set that score or excused the student.",
@@ -90,9 +97,7 @@ def answer_page(item: Item, asked: Answer) -> ResponseReturnValue:
     """Show the student's latest answer to mark or, on a POST, save its mark."""
     is_saving = request.method == "POST"
     queue = lock_marking_queue(item) if is_saving else Queue(item, chosen_section_id())
-    entry = next((entry for entry in queue.entries.values() if entry.answer.user_id == asked.user_id), None) or abort(
-        404
-    )
+    entry = queue.entry_for(asked) or abort(404)
     replaced = _("The student has since sent this newer answer, which is the one that counts.")
     if not is_saving:
         if entry.id != asked.id:
@@ -121,12 +126,13 @@ def _save(queue: Queue, entry: QueueEntry, form: MarkFormData) -> ResponseReturn
     others = mark_together(member(), queue, form.together - {entry.id}, judgement)
     marked = [entry, *others]
     if form.replaces_override and member().is_instructor:
-        adjust(member(), queue.item, entry.author.id, {"override": None}, _("Replaced by a new mark"))
-        # This student's cell is left undeclared, so that removing the override asks for confirmation.
-        declare_edited_cells((queue.item, other.author.id) for other in others)
-        limit_grade_check_to([saved.author.id for saved in marked], [course().id])
+        for author in entry.authors:
+            adjust(member(), queue.item, author.id, {"override": None}, _("Replaced by a new mark"))
+        # Their cells are left undeclared, so that removing the override asks for confirmation.
+        declare_edited_cells((queue.item, author) for author in authors_of(others))
+        limit_grade_check_to(authors_of(marked), [course().id])
     else:
-        declare_edited_cells((queue.item, saved.author.id) for saved in marked)
+        declare_edited_cells((queue.item, author) for author in authors_of(marked))
     save_shortcuts(queue)  # give the free keys to new comments
     db.session.commit()
     warn_of_ineffective_marks(queue.item, len(form.together | {entry.id}), marked)
@@ -141,7 +147,8 @@ def _render(queue: Queue, entry: QueueEntry, form: MarkFormData, refusal: Refusa
     comments = reusable_comments(queue)
     similar = sorted(group_identical(queue.similar_unmarked(entry)), key=lambda stack: stack[0].words != entry.words)
     group = queue.marked_with(entry)
-    grade = gradebook(course(), [queue.item], user_id=entry.author.id)[entry.author.id].grades[queue.item.id]
+    book = gradebook(course(), [queue.item], among=entry.author_ids)
+    grade = max((book[author].grades[queue.item.id] for author in book), key=lambda grade: grade.overridden)
     return render_template(
         "marking/answer.html",
         item=queue.item,

@@ -84,7 +84,8 @@ def give_mark(by: Membership, item: Item, entry: QueueEntry, judgement: Judgemen
     }
     if judgement.comment != (old.comment if old else ""):
         changes["comment"] = (old and old.comment, judgement.comment)
-    record(by, action, changes, item_id=item.id, student_id=entry.answer.user_id)
+    for author in entry.authors:
+        record(by, action, changes, item_id=item.id, student_id=author.id)
     entry.mark = mark = old or Mark(answer_id=entry.id)
     mark.criteria = met
     mark.comment = judgement.comment

@@ -1,4 +1,4 @@
-"""One question's answers, in the order in which they are marked."""
+"""One item's answers, in the order in which they are marked."""
 
 import zlib
 from collections import defaultdict
@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from statistics import fmean
 
 import sqlalchemy as sa
+from flask_babel import _
 
 from app.core.database import db, insert, utcnow
 from app.core.grouping import group_by
@@ -16,7 +17,8 @@ from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
 from app.domain.identity.models import User
-from app.domain.work.answers.marking_progress import is_latest
+from app.domain.work.answers.markable import markable_kind
+from app.domain.work.answers.marking_progress import queued_answers
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.answers.rubric import course_rubric, rubric_digest, rubric_score
 from app.features.marking.anonymity import without_names, words_of
@@ -37,10 +39,11 @@ def subject_words(snapshot_id: str) -> set[str]:
 
 @dataclass
 class QueueEntry:
-    """A student's latest answer, with its rubric, its mark and its suggestions."""
+    """An answer that counts, with its rubric, its mark and its suggestions."""
 
     answer: Answer
-    author: User
+    authors: list[User]  # a student, or a team
+    is_text: bool
     rubric: list[Criterion]
     mark: Mark | None
     suggestions: dict[str, Suggestion] = field(default_factory=dict)  # by source, the unusable ones too
@@ -51,14 +54,24 @@ class QueueEntry:
         return self.answer.id
 
     @property
+    def author_ids(self) -> set[int]:
+        return {author.id for author in self.authors}
+
+    def hide_names(self, text: str) -> str:
+        ordinary = subject_words(self.answer.snapshot_id) if self.is_text else ()
+        for author in self.authors:
+            text = without_names(text, author, ordinary=ordinary)
+        return text
+
+    @property
     def text(self) -> str:
-        """The answer's text, with its author's name hidden."""
-        return without_names(self.answer.text, self.author, ordinary=subject_words(self.answer.snapshot_id))
+        """The answer's text with its author's name hidden or, where it is no text, a name for it."""
+        return self.hide_names(self.answer.text) if self.is_text else _("Work no. %(number)s", number=self.id)
 
     @cached_property
     def words(self) -> str:
         """The normalised text: equal for answers that differ only in case, spacing or a final full stop."""
-        return " ".join(self.answer.text.casefold().split()).rstrip(".")
+        return " ".join(self.answer.text.casefold().split()).rstrip(".") if self.is_text else str(self.id)
 
     @property
     def criterion_ids(self) -> tuple[str, ...]:
@@ -72,6 +85,10 @@ class QueueEntry:
         return found if found and found.score is not None else None
 
 
+def authors_of(entries: Iterable[QueueEntry]) -> set[int]:
+    return {author.id for entry in entries for author in entry.authors}
+
+
 def group_identical(entries: Iterable[QueueEntry]) -> list[list[QueueEntry]]:
     """Group the identical answers, so that each text is read once."""
     return list(group_by(entries, lambda entry: (entry.words, entry.criterion_ids)).values())
@@ -82,16 +99,19 @@ class Queue:
         """Load every section's answers, which the learner needs. `in_view` narrows them to `section_id`."""
         self.item = item
         self._authors = set(db.session.scalars(student_user_ids(item.course_id, section_id))) if section_id else None
-        is_current = (Answer.item_id == item.id) & is_latest(item.course_id)
-        query = sa.select(Answer, User, Mark).join(User, User.id == Answer.user_id)
-        query = query.outerjoin(Mark, Mark.answer_id == Answer.id).where(is_current).order_by(Answer.id)
+        self.has_texts = markable_kind(item).marking_template is None
+        queued = queued_answers([item])
+        query = sa.select(Answer, User, Mark).join_from(queued, Answer, Answer.id == queued.c.answer_id)
+        query = query.join(User, User.id == queued.c.user_id).outerjoin(Mark, Mark.answer_id == Answer.id)
+        query = query.order_by(Answer.id, User.id)
         rows = db.session.execute(query.execution_options(populate_existing=True)).all()
         rubrics = {name: course_rubric(item, name) for name in {answer.rubric_id for answer, _author, _mark in rows}}
         digests = {name: rubric_digest(rubric) for name, rubric in rubrics.items()}
-        self.entries = {
-            answer.id: QueueEntry(answer, author, rubrics[answer.rubric_id], mark) for answer, author, mark in rows
-        }
-        suggestions = sa.select(Suggestion).join(Answer).where(is_current)
+        self.entries: dict[int, QueueEntry] = {}
+        for answer, author, mark in rows:
+            unsigned = QueueEntry(answer, [], self.has_texts, rubrics[answer.rubric_id], mark)
+            self.entries.setdefault(answer.id, unsigned).authors.append(author)
+        suggestions = sa.select(Suggestion).join(Answer).where(Answer.item_id == item.id)
         for suggestion in db.session.scalars(suggestions.execution_options(populate_existing=True)):
             entry = self.entries.get(suggestion.answer_id)
             if entry and (entry.mark or suggestion.rubric_digest == digests[entry.answer.rubric_id]):
@@ -103,8 +123,13 @@ class Queue:
         latest_first = sorted(marked_at, key=marked_at.__getitem__, reverse=True)
         self.marked = [self.entries[answer_id] for answer_id in latest_first]
 
+    def entry_for(self, answer: Answer) -> QueueEntry | None:
+        """Return the answer's entry or, if it has been replaced, that of its author's newer one."""
+        theirs = (entry for entry in reversed(self.entries.values()) if answer.user_id in entry.author_ids)
+        return self.entries.get(answer.id) or min(theirs, key=lambda entry: bool(entry.mark), default=None)
+
     def in_view(self, entries: Iterable[QueueEntry]) -> list[QueueEntry]:
-        return [entry for entry in entries if self._authors is None or entry.author.id in self._authors]
+        return [entry for entry in entries if self._authors is None or entry.author_ids & self._authors]
 
     @cached_property
     def groups(self) -> list[list[QueueEntry]]:

@@ -27,7 +27,7 @@ from app.features.marking.agreement import agreement_in
 from app.features.marking.answer_page import answer_ids_in, answer_page, warn_of_ineffective_marks
 from app.features.marking.marks import CONFIRMED_IN_BULK, Judgement, lock_marking_queue, mark_together
 from app.features.marking.models import SuggestionSource
-from app.features.marking.queue import MARKS_TO_LEARN, Queue, group_identical
+from app.features.marking.queue import MARKS_TO_LEARN, Queue, authors_of, group_identical
 
 bp = Blueprint("marking", __name__, url_prefix=f"{COURSE}/marking")
 keep_section_in_links(bp)
@@ -48,8 +48,8 @@ def questions() -> str:
         "marking/questions.html",
         outline=outline,
         items=items,
-        to_mark=lessons_to_mark(course().id, section_id) - {outline.chosen} if len(outline.titles) > 1 else (),
-        progress=marking_progress(course().id, items, section_id),
+        to_mark=lessons_to_mark(course(), section_id) - {outline.chosen} if len(outline.titles) > 1 else (),
+        progress=marking_progress(items, section_id),
         agreement=agreement_in(course()),
     )
 
@@ -115,7 +115,7 @@ def confirm(item_id: int) -> ResponseReturnValue:
         answer_ids = answer_ids_in([answers])
         chosen += len(answer_ids)
         marked += mark_together(member(), queue, answer_ids, Judgement.of(criteria.split()), CONFIRMED_IN_BULK)
-    declare_edited_cells((item, entry.author.id) for entry in marked)
+    declare_edited_cells((item, author) for author in authors_of(marked))
     warn_of_ineffective_marks(item, chosen, marked)
     back = url_for(".question", item_id=item.id, show=request.form.get("show"))
     if not chosen:

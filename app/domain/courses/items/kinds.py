@@ -64,12 +64,18 @@ class Score(NamedTuple):
     received_at: datetime
     automatic: float | None = None
     marked: float | None = None
+    marked_received_at: datetime | None = None  # where the marked part was handed in at another time
 
-    def total(self, weights: PartWeights) -> float | None:
-        """Return the weighted mean of the parts, or None while a part that has weight is pending."""
+    def is_late(self, rules: RulesInEffect) -> bool:
+        return rules.is_late(max(self.received_at, self.marked_received_at or self.received_at))
+
+    def total(self, weights: PartWeights, rules: RulesInEffect) -> float | None:
+        """Return the weighted mean of the parts after late penalties, or None while one with weight is pending."""
         if (weights.automatic and self.automatic is None) or (weights.marked and self.marked is None):
             return None
-        return (weights.automatic * (self.automatic or 0) + weights.marked * (self.marked or 0)) / sum(weights)
+        automatic = rules.after_penalty(self.automatic or 0, self.received_at)
+        marked = rules.after_penalty(self.marked or 0, self.marked_received_at or self.received_at)
+        return (weights.automatic * automatic + weights.marked * marked) / sum(weights)
 
 
 class ScoredWork(NamedTuple):
@@ -90,7 +96,6 @@ class ItemKind(ABC):
     # Grading
 
     row_type: ClassVar[type[WorkRow]]
-    part_weights: ClassVar = PartWeights(automatic=1)
     score_reveals_key: ClassVar = True  # so the score is hidden until the key is out
     key_waits_for_lesson: ClassVar = False  # until the keys of all the lesson's items of this kind are out
     regrade_page: ClassVar[Literal["key", "rubric", "checks"] | None] = None
@@ -102,6 +107,9 @@ class ItemKind(ABC):
     @abstractmethod
     def score(self, rules: RulesInEffect, rows: Sequence[Any]) -> ScoredWork:
         """Score one student's rows, oldest first. It makes no query."""
+
+    def part_weights(self, item: Item) -> PartWeights:
+        return PartWeights(automatic=1)
 
     def started_query(self) -> WorkQuery:
         """Select `item_id` and `user_id` wherever a student has begun to work."""

@@ -160,6 +160,8 @@ class Item(Base):
     snapshot_id: Mapped[str] = mapped_column(sa.ForeignKey("snapshots.digest"))  # what is asked from now on
     # What this course has changed in the key or the rubric, as the question's type reads it.
     corrections: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    # An exercise's `MarkedPart`, or empty if it never had one. One that is taken away stays, with a share of 0.
+    marked_part: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     # What staff decided of each edit, by `Revision.name`: whether answers to the old wording follow the new key.
     follows_key: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     # Its lesson changed or removed it, and staff have not said what that means for the grades.

@@ -37,6 +37,7 @@ class Grade(NamedTuple):
     late: bool
     overridden: bool
     may_rise: bool  # another submission has yet to be graded
+    with_full_mark: float | None = None  # the score if the work that waits for a mark got all of it
 
     @property
     def can_answer(self) -> bool:
@@ -62,11 +63,14 @@ def grade_of(rules: RulesInEffect, rows: Sequence[WorkRow]) -> Grade:
     """Return a student's score and whether they may see it, from their work on the item, oldest first."""
     kind = rules.item.type
     work = kind.score(rules, rows)
+    weights = kind.part_weights(rules.item)
     results = []
-    for part_scores in work.scores:
-        if (total := part_scores.total(kind.part_weights)) is not None:
-            received_at = part_scores.received_at
-            results.append((rules.after_penalty(total, received_at), not rules.is_late(received_at)))
+    with_full_mark = []
+    for parts in work.scores:
+        if (total := parts.total(weights, rules)) is not None:
+            results.append((total, not parts.is_late(rules)))
+        elif (total := parts._replace(marked=1.0).total(weights, rules)) is not None:
+            with_full_mark.append(total)
     is_waiting = len(results) < len(work.scores)
 
     score = None
@@ -101,6 +105,7 @@ def grade_of(rules: RulesInEffect, rows: Sequence[WorkRow]) -> Grade:
         late=not is_on_time,
         overridden=rules.override is not None and not rules.excused,
         may_rise=may_rise,
+        with_full_mark=max(*with_full_mark, score or 0) if with_full_mark else None,
     )
 
 

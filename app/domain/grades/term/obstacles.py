@@ -78,7 +78,8 @@ def _item_obstacles(course: Course, book: Mapping[int, Transcript]) -> Iterator[
     items = {item.id: item for item in course_items(course)}
     grades = [(grade, student) for student in book for grade in book[student].counted if isinstance(grade, Grade)]
     begun = {grade.rules.item.id for grade, _student in grades if grade.status not in (Status.UPCOMING, Status.EXCUSED)}
-    unopened, undone, hidden, unmarked = Cells(), Cells(), Cells(), Cells()
+    unopened, undone, hidden = Cells(), Cells(), Cells()
+    unmarked: dict[tuple[Item, int], dict[str, Any]] = {}
     ungraded: dict[tuple[Item, int], dict[str, Any]] = {}
     for grade, student in grades:
         if grade.is_settled and not grade.is_hidden:
@@ -89,8 +90,8 @@ def _item_obstacles(course: Course, book: Mapping[int, Transcript]) -> Iterator[
             (undone if item.id in begun else unopened).append(cell)
         elif grade.status is not Status.PENDING and not grade.may_rise:
             hidden.append(cell)
-        elif item.type.part_weights.marked:
-            unmarked.append(cell)
+        elif grade.with_full_mark is not None:
+            unmarked[cell] = {"override": grade.with_full_mark}
         else:
             ungraded[cell] = {"excused": True} if grade.score is None else {"override": grade.score}
     dates = (url_for("schedule.edit"), _("See the dates"))
@@ -105,11 +106,11 @@ def _item_obstacles(course: Course, book: Mapping[int, Transcript]) -> Iterator[
     release = {"release": Remedy(_("Close them and release the keys"), _set_on_items(hidden, released_at=utcnow()))}
     yield _item_obstacle("hidden", _("Scores that wait for their keys"), hidden, release, dates)
     remedies = {
-        "credit": Remedy(_("Give them full marks"), _set_on_students(unmarked, override=1.0)),
-        "excuse": Remedy(_("Leave them out of those students' grades"), _set_on_students(unmarked, excused=True)),
+        "credit": Remedy(_("Give them full marks"), lambda by: _adjust_students(by, unmarked)),
+        "excuse": Remedy(_("Leave them out of those students' grades"), _set_on_students([*unmarked], excused=True)),
     }
     marking = (url_for("marking.questions"), _("Mark them"))
-    yield _item_obstacle("unmarked", _("Answers that wait for a mark"), unmarked, remedies, marking)
+    yield _item_obstacle("unmarked", _("Answers that wait for a mark"), list(unmarked), remedies, marking)
     keep = Remedy(_("Keep the scores so far, and excuse those with none"), lambda by: _adjust_students(by, ungraded))
     status = (url_for("status.status"), _("See the queue"))
     yield _item_obstacle("ungraded", _("Uploads that wait for a verdict"), list(ungraded), {"keep": keep}, status)

@@ -1,7 +1,7 @@
 """The two kinds of item that a pause asks: questions that have a key, and questions that staff mark."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,10 +27,11 @@ from app.domain.courses.items.kinds import (
 from app.domain.courses.items.models import Item
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.answers.answering import answers_to
+from app.domain.work.answers.markable import MarkableKind
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.answers.rubric import course_rubric, rubric_score
 from app.domain.work.answers.scoring import answer_score, counted_answers, has_finished
-from grading.questions import QUESTION_TYPES, MarkedQuestion, ScoredQuestion
+from grading.questions import QUESTION_TYPES, Criterion, MarkedQuestion, Question, ScoredQuestion
 
 
 @dataclass(slots=True)
@@ -54,6 +55,8 @@ def _exported_answer(answer: dict[str, Any]) -> dict[str, Any]:
     """Return the answer with its question's type and the wording that it answered, and no key."""
     question = question_of(answer["snapshot_id"])
     record = {name: value for name, value in answer.items() if name != "response"}
+    if not isinstance(question, Question):  # an exercise's, which has its code and file beside it
+        return record
     return record | {"kind": question.kind} | question.export_response(answer["response"], plain)
 
 
@@ -139,14 +142,28 @@ class KeyedKind(QuestionKind):
         return {"work": work}
 
 
-class MarkedKind(QuestionKind):
+class MarkedKind(QuestionKind, MarkableKind):
     """A question whose answer is a text, which staff mark by a rubric."""
 
     row_type = MarkedAnswerRow
-    part_weights = PartWeights(marked=1)
     regrade_page = "rubric"
     work_template = "answers/marked_work.html"
     keeps_drafts = True
+    rubric_endpoint = "rubrics.edit"
+
+    def part_weights(self, item: Item) -> PartWeights:
+        return PartWeights(marked=1)
+
+    def rubric(self, item: Item, rubric_id: str) -> list[Criterion]:
+        return marked_question_of(rubric_id).corrected_rubric(item.corrections)
+
+    def marking_query(self, item_ids: Collection[int]) -> WorkQuery:
+        later = sa.orm.aliased(Answer)
+        is_replaced = sa.exists().where(
+            later.item_id == Answer.item_id, later.user_id == Answer.user_id, later.attempt > Answer.attempt
+        )
+        query = sa.select(Answer.item_id, Answer.user_id, Answer.id.label("answer_id"))
+        return query.where(Answer.item_id.in_(item_ids), ~is_replaced)
 
     def work_query(self) -> WorkQuery:
         fields = (Answer.received_at, Answer.rubric_id, sa.cast(Mark.criteria, sa.Text))

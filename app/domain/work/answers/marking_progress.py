@@ -1,18 +1,18 @@
-"""Count and find the answers that staff have to mark. Only a student's last answer is marked."""
+"""Count and find the answers that staff have to mark."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
-from sqlalchemy.orm import aliased
 
 from app.core.database import db
-from app.domain.courses.items.listing import items_of_kind
+from app.core.grouping import group_by
+from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
-from app.domain.work.answers.kind import MarkedKind
-from app.domain.work.answers.models import Answer, Mark
-from grading.questions import QUESTION_TYPES, MarkedQuestion
+from app.domain.courses.members.models import Course
+from app.domain.work.answers.markable import markable_kind, marked_items
+from app.domain.work.answers.models import Mark
 
 
 @dataclass(frozen=True)
@@ -25,31 +25,33 @@ class MarkingProgress:
         return self.answered - self.marked
 
 
-def is_latest(course_id: int, section_id: int | None = None) -> sa.ColumnElement[bool]:
-    """Return the condition that an `Answer` is the last answer of one of the course's students."""
-    later = aliased(Answer)
-    replaced = sa.exists().where(
-        later.item_id == Answer.item_id, later.user_id == Answer.user_id, later.attempt > Answer.attempt
-    )
-    return Answer.user_id.in_(student_user_ids(course_id, section_id)) & ~replaced
+def queued_answers(items: Sequence[Item], section_id: int | None = None) -> sa.Subquery:
+    """Return the rows of `marking_query` for the course's students. The items are of one course and one kind."""
+    query = markable_kind(items[0]).marking_query([item.id for item in items])
+    return query.where(query.selected_columns.user_id.in_(student_user_ids(items[0].course_id, section_id))).subquery()
 
 
-def marking_progress(
-    course_id: int, items: Sequence[Item], section_id: int | None = None
-) -> dict[int, MarkingProgress]:
+def _by_kind(items: Sequence[Item]) -> Collection[list[Item]]:
+    return group_by(marked_items(items), markable_kind).values()
+
+
+def marking_progress(items: Sequence[Item], section_id: int | None = None) -> dict[int, MarkingProgress]:
     """Count the answers and marks of each item that staff mark, by item id."""
-    ids = [item.id for item in items_of_kind(items, MarkedKind)]
-    query = sa.select(Answer.item_id, sa.func.count(), sa.func.count(Mark.answer_id)).outerjoin(Mark)
-    query = query.where(Answer.item_id.in_(ids), is_latest(course_id, section_id)).group_by(Answer.item_id)
-    found = {item_id: MarkingProgress(answered, marked) for item_id, answered, marked in db.session.execute(query)}
-    return {item_id: found.get(item_id, MarkingProgress()) for item_id in ids}
+    progress = {item.id: MarkingProgress() for item in marked_items(items)}
+    for of_kind in _by_kind(items):
+        queued = queued_answers(of_kind, section_id).c
+        counts = (sa.func.count(queued.answer_id.distinct()), sa.func.count(Mark.answer_id.distinct()))
+        query = sa.select(queued.item_id, *counts).outerjoin(Mark, Mark.answer_id == queued.answer_id)
+        for item_id, answered, marked in db.session.execute(query.group_by(queued.item_id)):
+            progress[item_id] = MarkingProgress(answered, marked)
+    return progress
 
 
-def lessons_to_mark(course_id: int, section_id: int | None = None) -> set[str]:
+def lessons_to_mark(course: Course, section_id: int | None = None) -> set[str]:
     """Return the ids of the lessons with an answer that waits for a mark."""
-    kinds = [kind for kind, question_type in QUESTION_TYPES.items() if issubclass(question_type, MarkedQuestion)]
-    is_unmarked = ~sa.exists().where(Mark.answer_id == Answer.id)
-    waiting = sa.exists().where(Answer.item_id == Item.id, is_unmarked, is_latest(course_id, section_id))
-    return set(
-        db.session.scalars(sa.select(Item.lesson_id).where(Item.course_id == course_id, Item.kind.in_(kinds), waiting))
-    )
+    lessons: set[str] = set()
+    for of_kind in _by_kind(course_items(course)):
+        queued = queued_answers(of_kind, section_id).c
+        unmarked = sa.select(queued.item_id).where(~sa.exists().where(Mark.answer_id == queued.answer_id))
+        lessons.update(db.session.scalars(sa.select(Item.lesson_id).where(Item.id.in_(unmarked))))
+    return lessons

@@ -12,7 +12,7 @@ from grading.text import tidy_text
 
 
 class Answer(Base):
-    """An answer to a question of any type. It is never overwritten."""
+    """An answer to a question of any type, or to an exercise's marked part. It is never overwritten."""
 
     __tablename__ = "answers"
     __table_args__ = (sa.UniqueConstraint("item_id", "user_id", "live_round", "attempt"), NEVER_REUSE_IDS)

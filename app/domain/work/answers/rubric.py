@@ -1,16 +1,16 @@
-"""A question's rubric as one course uses it."""
+"""An item's rubric as one course uses it."""
 
 import hashlib
 import json
 from collections.abc import Collection, Sequence
 
-from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.models import Item
+from app.domain.work.answers.markable import markable_kind
 from grading.questions import Criterion
 
 
 def course_rubric(item: Item, rubric_id: str) -> list[Criterion]:
-    return marked_question_of(rubric_id).corrected_rubric(item.corrections)
+    return markable_kind(item).rubric(item, rubric_id)
 
 
 def rubric_score(rubric: Sequence[Criterion], met: Collection[str]) -> float:

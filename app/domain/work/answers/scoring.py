@@ -36,5 +36,5 @@ def has_finished(rules: RulesInEffect, answers: Sequence[Answer]) -> bool:
     if len(answers) >= rules.attempts or rules.saw_key_at:
         return True
     # A right answer ends self-study. Before a deadline, that would tell the student their score.
-    may_stop = rules.self_study and not rules.item.type.part_weights.marked
+    may_stop = rules.self_study and not rules.item.type.part_weights(rules.item).marked
     return may_stop and any(answer_score(rules, answer) == 1 for answer in counted_answers(rules, answers))

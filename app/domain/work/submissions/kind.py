@@ -1,9 +1,11 @@
 """The kind of item that is a coding exercise."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +14,7 @@ from flask_babel import ngettext
 
 from app.domain.courses.items.kinds import (
     ItemGroup,
-    ItemKind,
+    PartWeights,
     RecordExporter,
     Score,
     ScoredWork,
@@ -23,11 +25,16 @@ from app.domain.courses.items.kinds import (
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.in_effect import RulesInEffect
+from app.domain.work.answers.markable import MarkableKind
+from app.domain.work.answers.models import Answer, Mark
+from app.domain.work.answers.rubric import rubric_score
 from app.domain.work.attempts.teams import partners_of
-from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.marked_part import LAST_CHOSEN_FIRST
+from app.domain.work.submissions.models import CodeSubmission, HandIn, Result, Use
 from app.domain.work.submissions.sharing import for_each_owner
 from app.domain.work.submissions.submitting import submissions_of
 from grading.lessons import Exercise
+from grading.questions import Criterion
 
 
 @dataclass(slots=True)
@@ -35,9 +42,23 @@ class SubmissionRow(WorkRow):
     set_aside: bool
     is_free: bool
     score: float | None  # None until it is graded
+    # A submission has a row for each of its `HandIn`s. These are None where it has none.
+    submission_id: int | None = None
+    position: int | None = None
+    handed_in_at: datetime | None = None
+    criteria_json: str | None = None  # the ids of the criteria that are met; None until it is marked
 
 
-class ExerciseKind(ItemKind):
+def _with_marks(submissions: WorkQuery) -> WorkQuery:
+    """Replace the last column, a submission's id, with the last four fields of `SubmissionRow`."""
+    *fields, submission_id = submissions.selected_columns
+    marking = (HandIn.submission_id, HandIn.position, Answer.received_at, sa.cast(Mark.criteria, sa.Text))
+    is_theirs = (HandIn.submission_id == submission_id) & (HandIn.user_id == submissions.selected_columns.user_id)
+    query = submissions.outerjoin(HandIn, is_theirs).outerjoin(Answer, Answer.id == HandIn.answer_id)
+    return query.outerjoin(Mark, Mark.answer_id == HandIn.answer_id).with_only_columns(*fields, *marking)
+
+
+class ExerciseKind(MarkableKind):
     """Code that the student uploads, and that a worker grades by running the exercise's checks."""
 
     row_type = SubmissionRow
@@ -49,20 +70,51 @@ class ExerciseKind(ItemKind):
     default_attempts = 10
     icon = "code-slash"
     work_template = "submissions/work.html"
+    rubric_endpoint = "marked_parts.edit"
 
     @staticmethod
     @cache  # building it takes as long as reading one student's work
     def work_query() -> WorkQuery:
         fields = (CodeSubmission.received_at, CodeSubmission.set_aside, CodeSubmission.is_free, Result.score)
         query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, *fields).outerjoin(CodeSubmission.result)
-        query = for_each_owner(query.where(CodeSubmission.use == Use.ATTEMPT))
+        query = _with_marks(
+            for_each_owner(query.add_columns(CodeSubmission.id).where(CodeSubmission.use == Use.ATTEMPT))
+        )
         return query.order_by(*query.selected_columns[:3])
 
     def score(self, rules: RulesInEffect, rows: Sequence[SubmissionRow]) -> ScoredWork:
-        counted = [row for row in rows if row.score or not row.is_free]
+        submissions = {row.submission_id or -index: row for index, row in enumerate(rows)}.values()
+        counted = [row for row in submissions if row.score or not row.is_free]
         used = sum(not (row.set_aside or row.is_free) for row in counted)
         scores = [Score(row.received_at, automatic=row.score) for row in counted]
+        if self.part_weights(rules.item).marked and (versions := [row for row in rows if row.position]):
+            scores = self._with_marked_part(rules.item, scores or [Score(rows[0].received_at, 0.0)], versions)
         return ScoredWork(scores, used, finished=used >= rules.attempts)
+
+    def _with_marked_part(self, item: Item, verdicts: list[Score], versions: list[SubmissionRow]) -> list[Score]:
+        """Pair each verdict with each mark, given or awaited, so that the best of each part counts."""
+        rubric = self.rubric(item, item.snapshot_id)
+        chosen = max(versions, key=attrgetter("position"))
+        marks = [
+            (rubric_score(rubric, json.loads(row.criteria_json)) if row.criteria_json else None, row.handed_in_at)
+            for row in versions
+            if row.criteria_json or row is chosen
+        ]
+        return [Score(verdict.received_at, verdict.automatic, *mark) for verdict in verdicts for mark in marks]
+
+    def part_weights(self, item: Item) -> PartWeights:
+        share = item.marked_part.get("share", 0)
+        return PartWeights(automatic=1 - share, marked=share)
+
+    def rubric(self, item: Item, rubric_id: str) -> list[Criterion]:
+        return [Criterion(**criterion) for criterion in item.marked_part.get("rubric", ())]
+
+    def marking_query(self, item_ids: Collection[int]) -> WorkQuery:
+        """Select each student's version to be marked, and those that have a mark, since the best of these counts."""
+        place = sa.func.row_number().over((Answer.item_id, HandIn.user_id), LAST_CHOSEN_FIRST).label("place")
+        query = sa.select(Answer.item_id, HandIn.user_id, HandIn.answer_id, place, Mark.marked_at).select_from(HandIn)
+        versions = query.join(Answer).outerjoin(Mark).where(Answer.item_id.in_(item_ids)).subquery().c
+        return sa.select(*versions[:3]).where((versions.place == 1) | versions.marked_at.is_not(None))
 
     def started_query(self) -> WorkQuery:
         return for_each_owner(sa.select(CodeSubmission.item_id, CodeSubmission.user_id))  # a pre-check is a start

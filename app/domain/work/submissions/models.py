@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.database import NEVER_REUSE_IDS, Base, belongs_to, utcnow
 from app.domain.courses.items.models import Item
+from app.domain.work.answers.models import Answer, Mark
 from grading.reports import Report
 
 
@@ -114,6 +115,41 @@ class SubmissionShare(Base):
     item_id: Mapped[int] = mapped_column(belongs_to("items.id"), primary_key=True)
     user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
     submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), primary_key=True, index=True)
+
+
+class SentFile(Base):
+    """A notebook or a zip, byte for byte as it was sent. A submission has one for each version of its prose."""
+
+    __tablename__ = "sent_files"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), index=True)
+    user_id: Mapped[int] = mapped_column(belongs_to("users.id"), index=True)  # who sent it
+    filename: Mapped[str]
+    digest: Mapped[str]
+    received_at: Mapped[datetime]
+    is_graded: Mapped[bool]  # False where it was sent for marking alone, with other code than the submission's
+    content: Mapped[bytes] = mapped_column(deferred=True)  # last, so that SQLite reads the others without it
+
+
+class HandIn(Base):
+    """A version of a student's exercise that went to staff. Partners share its `answer`, which is what is marked."""
+
+    __tablename__ = "hand_ins"
+
+    answer_id: Mapped[int] = mapped_column(belongs_to("answers.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
+    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), index=True)
+    file_id: Mapped[int | None] = mapped_column(belongs_to("sent_files.id"), index=True)
+    position: Mapped[int]  # of a student's versions, the one with the highest is to be marked
+
+    answer: Mapped[Answer] = relationship()
+    submission: Mapped[CodeSubmission] = relationship()
+    file: Mapped[SentFile | None] = relationship()
+    mark: Mapped[Mark | None] = relationship(
+        primaryjoin=lambda: sa.orm.foreign(Mark.answer_id) == HandIn.answer_id, viewonly=True
+    )
 
 
 class Regrade(Base):

@@ -17,6 +17,7 @@ from app.domain.courses.rules.admission import no_attempts_left, require_accepti
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions import tasks
+from app.domain.work.submissions.marked_part import Upload, keep_version
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.seeds import personal_seed
 from app.domain.work.submissions.sharing import attempts_used, belongs_to_student, share
@@ -52,8 +53,21 @@ def _share_with(partner: Membership, submission: CodeSubmission, item: Item) -> 
         share(submission, partner.user_id)
 
 
+def lock_team(member: Membership, partners: Sequence[Membership]) -> None:
+    """Lock these people's work until the commit. The caller's lock on the item keeps the team as it is."""
+    team = Membership.user_id.in_([person.user_id for person in (member, *partners)])
+    turn = sa.select(Membership.role).filter_by(course_id=member.course_id).where(team).order_by(Membership.user_id)
+    db.session.execute(locked(turn))
+
+
 def submit_code(
-    member: Membership, rules: RulesInEffect, filename: str, source: str, *, precheck: bool
+    member: Membership,
+    rules: RulesInEffect,
+    filename: str,
+    source: str,
+    *,
+    precheck: bool,
+    upload: Upload | None = None,
 ) -> tuple[CodeSubmission, bool]:
     """Store and queue the code. Return the submission and whether it is new: the same code uses no second attempt."""
     item = rules.item
@@ -62,17 +76,16 @@ def submit_code(
         use = Use.PRECHECK
     # A pre-check or preview is run again once the exercise has changed. An attempt waits for a regrade.
     digest = hashlib.sha256((source if use is Use.ATTEMPT else item.snapshot_id + source).encode()).hexdigest()
-    # The caller's lock on the item keeps the team as it is. Its uploads take turns, so only one gets the last attempt.
     partners = partners_of(item, member.user_id) if use is Use.ATTEMPT else []
-    team = Membership.user_id.in_([person.user_id for person in (member, *partners)])
-    turn = sa.select(Membership.role).filter_by(course_id=member.course_id).where(team).order_by(Membership.user_id)
-    db.session.execute(locked(turn))
+    lock_team(member, partners)  # its uploads take turns, so only one gets the last attempt
     same_use = [submission for submission in submissions_of(item, member.user_id) if submission.use == use]
     submission = next((submission for submission in same_use if submission.digest == digest), None)
     if submission is None and use is Use.ATTEMPT:
         code = _visible_text(source)
         submission = next((earlier for earlier in same_use if _visible_text(earlier.source) == code), None)
     if submission and not submission.set_aside:
+        if use is Use.ATTEMPT:
+            keep_version(rules, member.user_id, submission, upload)
         return submission, False
 
     if not member.is_staff or item.withdrawn_at:
@@ -103,6 +116,8 @@ def submit_code(
         if precheck:
             stale = [old.id for old in same_use[KEPT_PRECHECKS - 1 :] if old.result]
             db.session.execute(sa.delete(CodeSubmission).where(CodeSubmission.id.in_(stale)))
+    if use is Use.ATTEMPT:
+        keep_version(rules, member.user_id, submission, upload)
     queue_for_grading(submission, item)
     return submission, True
 

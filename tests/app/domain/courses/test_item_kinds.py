@@ -62,10 +62,12 @@ class TalkKind(ItemKind):
     """A team's talk: a quarter of the score is for beginning it, and it is marked 0.6 once it has ended."""
 
     row_type = TalkRow
-    part_weights = PartWeights(automatic=1, marked=3)
     score_reveals_key = False
     group = ItemGroup.CODE
     icon = "mic"
+
+    def part_weights(self, item):
+        return PartWeights(automatic=1, marked=3)
 
     def work_query(self):
         columns = (Attempt.item_id, AttemptMember.user_id, Attempt.began_at, Attempt.ends_at.is_not(None))
