@@ -68,7 +68,7 @@ def make_questions(job: Job) -> Save | None:
     snapshot_id = job.needs or job.arguments["snapshot"]
     made = None
     if db.session.get(QuestionSet, submission.id) is None:
-        folder = lesson_folder(job, submission.item.lesson_id)
+        folder = lesson_folder(job, submission.item.content_lesson_id)
         exercise = exercise_of(snapshot_id)
         source = submission.source
         with running_grader():

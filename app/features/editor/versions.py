@@ -22,7 +22,7 @@ from grading.questions import Question
 
 def items_using(lesson: AuthoredLesson, course_id: int) -> list[Item]:
     """Return the course's items from any version of the lesson, or else from the installed lesson that it copies."""
-    in_course = sa.select(Item).filter_by(course_id=course_id).order_by(Item.position)
+    in_course = sa.select(Item).filter_by(course_id=course_id, parent_id=None).order_by(Item.position)
     published = in_course.where(Item.bundle.in_(sa.select(Bundle.digest).filter_by(lesson_id=lesson.id)))
     original = in_course.filter_by(lesson_id=lesson.copy_of or lesson.id, bundle=None)
     return list(db.session.scalars(published)) or list(db.session.scalars(original))

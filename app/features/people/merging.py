@@ -11,7 +11,7 @@ from app.core.database import db, locked
 from app.core.ownership import is_known_outside, reassign_rows
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import lock_course
-from app.domain.courses.items.models import Adjustment
+from app.domain.courses.items.models import EXTRAS, Adjustment
 from app.domain.courses.members.access_reset import reset_access
 from app.domain.courses.members.enrolment import can_manage_account, taught_by
 from app.domain.courses.members.models import Course, Membership, Role
@@ -135,7 +135,7 @@ def _combine_rows(kept: User, gone: User) -> None:
     """Combine the rows of which a student has only one: the account that stays takes what it lacks."""
     for other in db.session.scalars(sa.select(Adjustment).filter_by(user_id=gone.id)).all():
         if adjustment := db.session.get(Adjustment, (other.item_id, kept.id)):
-            for name in ("extra_days", "extra_attempts", "excused", "saw_score"):
+            for name in (*EXTRAS, "excused", "saw_score"):
                 setattr(adjustment, name, max(getattr(adjustment, name), getattr(other, name)))
             for name in ("override", "kept_section", "missed_section"):
                 if getattr(adjustment, name) is None:

@@ -27,7 +27,7 @@ PAGE_WAIT_SECONDS = 2
 
 def _lesson_or_404(lesson_id: str) -> tuple[Lesson, str | None]:
     """Return the version of the lesson that the course has, and its bundle. Any of its items tells which."""
-    query = sa.select(Item).filter_by(course_id=course().id, lesson_id=lesson_id).limit(1)
+    query = sa.select(Item).filter_by(course_id=course().id, lesson_id=lesson_id, parent_id=None).limit(1)
     item = db.session.scalar(query) or abort(404)
     return lesson_of(item) or abort(404), item.bundle
 

@@ -82,7 +82,7 @@ def pause(lesson_id: str, slug: str) -> str:
 @allow(Access.MEMBER, idempotent=True)
 def answer(item_id: int) -> ResponseReturnValue:
     rules = locked_rules(member(), item_id, received_at())
-    if rules is None or not items_of_kind([rules.item], QuestionKind):
+    if rules is None or rules.item.parent_id or not items_of_kind([rules.item], QuestionKind):
         abort(404)
     item = rules.item
     form = request.form

@@ -125,7 +125,7 @@ def attachment(item_id: int, name: str) -> ResponseReturnValue:
     exercise = exercise_of(item.snapshot_id)
     if name not in exercise.attachments or not is_installed(item):
         abort(404)
-    folder = required_lesson(item.lesson_id, item.bundle).folder / exercise.package
+    folder = required_lesson(item.content_lesson_id, item.bundle).folder / exercise.package
     return download(attached_file(folder, exercise, name), name, "text/csv")
 
 
@@ -135,5 +135,5 @@ def solution(item_id: int) -> str:
     item = item_or_404(item_id, ExerciseKind)
     if not _solution_is_out(item):
         raise Refusal(_("Solutions are shown once all of the lesson's exercises have closed."))
-    source = solution_source(required_lesson(item.lesson_id, item.bundle).folder, exercise_of(item.snapshot_id))
+    source = solution_source(required_lesson(item.content_lesson_id, item.bundle).folder, exercise_of(item.snapshot_id))
     return render_template("workbench/solution.html", item=item, source=source)

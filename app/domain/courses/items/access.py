@@ -10,20 +10,29 @@ from app.domain.content.bundles import find_lesson
 from app.domain.content.catalog import is_optional
 from app.domain.courses.items.kinds import ItemKind
 from app.domain.courses.items.models import Item
-from app.domain.courses.members.access import course
+from app.domain.courses.members.access import course, member
 from grading.lessons import Lesson
 
 
 def item_or_404(item_id: int, kind: type[ItemKind] | None = None) -> Item:
-    """Return the current course's item, which must be of `kind` if one is given."""
+    """Return the current course's item, which must be of `kind` if one is given, and one that the reader may see."""
     item = db.session.get(Item, item_id)
     if item is None or item.course_id != course().id or not isinstance(item.type, kind or ItemKind):
         abort(404)
-    return item
+    return item if is_shown_to_reader(item) else abort(404)
+
+
+def is_shown_to_reader(item: Item) -> bool:
+    """Whether the current member may reach the item. Students reach no draft, and a child only if its parent says."""
+    if member().is_staff:
+        return True
+    return item.parent.type.shows_child(item, member()) if item.parent else not item.is_draft
 
 
 def lesson_of(item: Item) -> Lesson | None:
-    lesson = find_lesson(item.lesson_id, item.bundle)
+    lesson = find_lesson(item.content_lesson_id, item.bundle)
+    if item.parent_id:
+        return lesson
     # An operator's lesson may have a built-in one's id. When its folder is gone, it is missing, and not replaced.
     # So to retitle an optional lesson, migrate its items.
     return None if lesson and is_optional(lesson) and lesson.title != item.lesson_title else lesson

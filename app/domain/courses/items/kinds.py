@@ -7,7 +7,7 @@ reaches it through `item.type`, and never asks which kind that is.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -27,8 +27,11 @@ if TYPE_CHECKING:
     from app.domain.courses.rules.in_effect import RulesInEffect
 
 WorkQuery = sa.Select[*tuple[Any, ...]]
+# Item id, user id, naive time in UTC, and the other fields of a `WorkRow`.
+StoredRow = sa.Row[*tuple[Any, ...]] | tuple[Any, ...]
 RecordExporter = Callable[[dict[str, Any]], dict[str, Any]]
 
+BATCH_ROWS = 500
 # The rules that only some kinds have. Every kind has the others.
 OPTIONAL_RULES = frozenset({"live", "key_at_once", "skip_search", "minutes", "team_size"})
 
@@ -38,10 +41,11 @@ class ItemGroup(StrEnum):
 
     PAUSES = "pauses"
     CODE = "code"
+    EXAMS = "exams"
 
     @property
     def label(self) -> str:
-        return _("Pauses") if self is ItemGroup.PAUSES else _("Coding exercises")
+        return {"pauses": _("Pauses"), "code": _("Coding exercises"), "exams": _("Exams")}[self]
 
 
 @dataclass(slots=True)
@@ -88,6 +92,9 @@ class ScoredWork(NamedTuple):
     is_ready: bool = True  # there is something for this student to answer
     is_required: bool = True  # missing it counts as 0; otherwise the student is excused when it closes
     is_excused: bool = False
+    # These two are for a parent.
+    with_full_mark: float | None = None  # the score if its children that wait for a mark got all of it
+    children: Mapping[int, Any] = {}  # the `Grade` of each child that the student was given, by its id
 
 
 class ItemKind(ABC):
@@ -110,6 +117,18 @@ class ItemKind(ABC):
 
     def part_weights(self, item: Item) -> PartWeights:
         return PartWeights(automatic=1)
+
+    def read_work(self, items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
+        """Yield the rows of `work_query`, a batch at a time: a term has tens of thousands."""
+        query = self.work_query()
+        item_id, user_id, received_at, *fields = query.selected_columns
+        naive_time = sa.type_coerce(received_at, sa.DateTime)  # adding the zone to every row is slow
+        query = query.with_only_columns(item_id, user_id, naive_time, *fields, maintain_column_froms=True)
+        query = query.where(item_id.in_([item.id for item in items]))
+        if user_ids is not None:
+            query = query.where(user_id.in_(user_ids))
+        for batch in db.session.connection().execute(query).partitions(BATCH_ROWS):
+            yield from batch
 
     def started_query(self) -> WorkQuery:
         """Select `item_id` and `user_id` wherever a student has begun to work."""
@@ -142,6 +161,18 @@ class ItemKind(ABC):
 
     def on_new_version(self, item: Item, earlier_snapshot: str) -> None:  # noqa: B027
         """Update the item after its lesson has changed what it asks."""
+
+    # For a kind whose items are made of child items
+
+    has_children: ClassVar = False
+
+    def open_children(self, rules: RulesInEffect, user_id: int) -> Collection[int]:
+        """Return the ids of the children on which the student can work now."""
+        return ()
+
+    def shows_child(self, child: Item, student: Membership) -> bool:
+        """Whether the student may open the pages that the child's own kind has for it."""
+        return False
 
     # Live lectures, for a kind that has the rule "live"
 
@@ -191,6 +222,10 @@ class ItemKind(ABC):
     @abstractmethod
     def url(self, item: Item) -> str:
         """Return the address at which a student does the item."""
+
+    def settings_url(self, item: Item) -> str | None:
+        """Return the address at which staff set the item's rules, if the kind has a page of its own for that."""
+        return None
 
     @abstractmethod
     def count_label(self, count: int) -> str:

@@ -12,14 +12,25 @@ from app.domain.courses.items.models import Adjustment, Item, SectionRules
 from app.domain.courses.members.models import Course
 
 IN_ORDER = (sa.func.min(Item.id).over(partition_by=Item.lesson_id), Item.position, Item.id)
+IS_LISTED = Item.parent_id.is_(None) & ~Item.is_draft
 
 
-def course_items(course: Course, lesson_id: str | None = None) -> list[Item]:
-    """Return the course's items, or one lesson's, ordered by when the lesson was added and then by position."""
+def course_items(course: Course, lesson_id: str | None = None, *, with_unlisted: bool = False) -> list[Item]:
+    """Return the course's items, or one lesson's, ordered by when the lesson was added and then by position.
+
+    Children and drafts are left out, unless it is `with_unlisted`.
+    """
     query = sa.select(Item).filter_by(course_id=course.id).order_by(*IN_ORDER)
+    if not with_unlisted:
+        query = query.where(IS_LISTED)
     if lesson_id:
         query = query.filter_by(lesson_id=lesson_id)
     return load_section_rules(list(db.session.scalars(query)))
+
+
+def with_children_for_parents(items: Iterable[Item]) -> list[Item]:
+    """Return the items in which work is stored: each parent is replaced by its children."""
+    return [asked for item in items for asked in (item.children if item.type.has_children else [item])]
 
 
 def load_section_rules(items: list[Item]) -> list[Item]:
@@ -60,7 +71,7 @@ def items_of_kind(items: Iterable[Item], kind: type) -> list[Item]:
 def pause_items(course: Course, lesson_id: str, slug: str) -> list[Item]:
     """Return the items that are run together from the projector."""
     query = sa.select(Item).filter_by(course_id=course.id, lesson_id=lesson_id, slug=slug).order_by(Item.position)
-    return load_section_rules([item for item in db.session.scalars(query) if item.type.runs_live])
+    return load_section_rules([item for item in db.session.scalars(query.where(IS_LISTED)) if item.type.runs_live])
 
 
 def live_items(course: Course, live_item_id: int | None) -> list[Item]:
@@ -73,7 +84,7 @@ def lesson_pauses(course: Course, lesson_id: str) -> list[tuple[int, str]]:
     """Return the number and the id of each of the lesson's pauses."""
     query = sa.select(Item.number, Item.slug).filter_by(course_id=course.id, lesson_id=lesson_id, withdrawn_at=None)
     kinds = [name for name, kind in ITEM_KINDS.items() if kind.group is ItemGroup.PAUSES]
-    return list(db.session.execute(query.where(Item.kind.in_(kinds)).distinct().order_by(Item.number)))
+    return list(db.session.execute(query.where(Item.kind.in_(kinds), IS_LISTED).distinct().order_by(Item.number)))
 
 
 def stored_adjustments(

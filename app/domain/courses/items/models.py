@@ -32,6 +32,7 @@ RULES = (
     "team_size",
 )
 RELEASE_FIELDS = ("hold_key", "released_at")
+EXTRAS = ("extra_days", "extra_attempts", "extra_minutes", "outage_minutes")  # of an `Adjustment`
 SECTION_DATES = ("opens_at", "closes_at")
 # What an item that was added to another takes from that parent.
 INHERITED_FIELDS = ("bundle", "position", "lesson_title", "title", "number", "snapshot_id", "withdrawn_at")
@@ -60,6 +61,8 @@ class Rules(Base):
     skip_search: Mapped[bool] = mapped_column(default=False, server_default=sa.false())  # for the faulty line
     minutes: Mapped[int | None]  # to finish an attempt in, once it is begun
     team_size: Mapped[int] = mapped_column(default=1, server_default="1")  # at most; 1 is individual work
+    # The most minutes by which any student's deadline was moved. `changing_rules` keeps it up to date.
+    longest_extra_minutes: Mapped[int] = mapped_column(default=0, server_default="0")
     # Whether it has `SectionRules`. It spares a course without sections a query for every answer.
     differs_by_section: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
 
@@ -97,6 +100,8 @@ class Adjustment(Base):
     user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
     extra_days: Mapped[int] = mapped_column(default=0)
     extra_attempts: Mapped[int] = mapped_column(default=0)
+    extra_minutes: Mapped[int] = mapped_column(default=0, server_default="0")  # on the clock, and on the deadline
+    outage_minutes: Mapped[int] = mapped_column(default=0, server_default="0")  # on the deadline alone
     excused: Mapped[bool] = mapped_column(default=False)
     override: Mapped[float | None]
     reason: Mapped[str] = mapped_column(default="")
@@ -142,7 +147,12 @@ class Item(Base):
     """One graded thing that a course asks. Its `type` has the behaviour of its kind."""
 
     __tablename__ = "items"
-    __table_args__ = (sa.UniqueConstraint("course_id", "lesson_id", "kind", "slug", "question_id"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        sa.UniqueConstraint(
+            "course_id", "lesson_id", "kind", "slug", "question_id", "source_lesson_id", name="uq_items_identity"
+        ),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     course_id: Mapped[int] = mapped_column(belongs_to("courses.id"))
@@ -152,7 +162,7 @@ class Item(Base):
     question_id: Mapped[str] = mapped_column(default="", server_default="")  # in its pause
     # The published version that the course has pinned. With none, it follows the installed lesson.
     bundle: Mapped[str | None] = mapped_column(sa.ForeignKey("bundles.digest"))
-    position: Mapped[int]
+    position: Mapped[int] = mapped_column()
     lesson_title: Mapped[Text]
     title: Mapped[Text]
     number: Mapped[int]  # as in "Pause 3"
@@ -169,8 +179,16 @@ class Item(Base):
     # When its lesson stopped having it. It takes no more work.
     withdrawn_at: Mapped[datetime | None]
     weight_on_return: Mapped[float | None]  # where staff stopped counting it because it was withdrawn
+    # A child, such as an exam's question, counts only through its parent, whose rules and `lesson_id` it has.
+    parent_id: Mapped[int | None] = mapped_column(belongs_to("items.id"), index=True)
+    source_lesson_id: Mapped[str] = mapped_column(default="", server_default="")  # where a child was taken from
+    is_draft: Mapped[bool] = mapped_column(default=False, server_default=sa.false())  # it is in no listing yet
 
     course: Mapped[Course] = relationship()
+    parent: Mapped["Item | None"] = relationship(remote_side=id, back_populates="children")
+    children: Mapped[list["Item"]] = relationship(
+        back_populates="parent", order_by=(position, id), cascade="all, delete", passive_deletes=True
+    )
     rules: Mapped[Rules] = relationship(lazy="joined")
     release: Mapped[KeyRelease] = relationship(lazy="joined")
     live_session: Mapped[LiveSession | None] = relationship(lazy="joined")
@@ -182,6 +200,16 @@ class Item(Base):
     @property
     def type(self) -> ItemKind:
         return ITEM_KINDS[self.kind]
+
+    @property
+    def content_lesson_id(self) -> str:
+        """The id of the lesson that holds what the item asks."""
+        return self.source_lesson_id or self.lesson_id
+
+    @property
+    def label(self) -> str:
+        """A child's number in its parent, such as "3", or "3.2" for the second of a pool."""
+        return f"{self.number}.{self.question_number}" if self.question_number else str(self.number)
 
     @property
     def anchor(self) -> str:

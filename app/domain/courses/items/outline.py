@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from flask import request
 
 from app.core.database import Base, db
-from app.domain.courses.items.listing import course_items
+from app.domain.courses.items.listing import IS_LISTED, course_items, with_children_for_parents
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import course
 from app.domain.courses.members.models import Course
@@ -29,6 +29,11 @@ class CourseOutline:
     def items(self) -> list[Item]:
         return course_items(course(), self.chosen) if self.chosen else []
 
+    @cached_property
+    def asked(self) -> list[Item]:
+        """The items that hold answers and code. For an exam, those are its questions."""
+        return with_children_for_parents(self.items)
+
     def adjacent_lesson(self, step: int) -> str | None:
         """Return the id of the lesson `step` positions from the chosen one, if there is one."""
         lessons = list(self.titles)
@@ -37,7 +42,7 @@ class CourseOutline:
 
 
 def lesson_titles(course: Course) -> dict[str, Text]:
-    firsts = sa.select(sa.func.min(Item.id)).filter_by(course_id=course.id).group_by(Item.lesson_id)
+    firsts = sa.select(sa.func.min(Item.id)).where(Item.course_id == course.id, IS_LISTED).group_by(Item.lesson_id)
     query = sa.select(Item.lesson_id, Item.lesson_title).where(Item.id.in_(firsts)).order_by(Item.id)
     return dict(db.session.execute(query).all())
 
@@ -63,4 +68,5 @@ def requested_outline() -> CourseOutline:
     if (wanted := request.args.get("lesson")) in titles:
         return CourseOutline(titles, wanted)
     current = this_week(course()) if len(titles) > 1 else None
+    current = current if current in titles else None  # staff may have tried a draft
     return CourseOutline(titles, current or next(iter(titles), None), is_this_week=bool(current))

@@ -1,5 +1,6 @@
 """Decide whether a piece of work may be handed in."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from app.core.refusal import Refusal
 from app.domain.courses.items.listing import load_section_rules
 from app.domain.courses.items.models import Adjustment, Item
 from app.domain.courses.members.models import Membership
+from app.domain.courses.rules.embargo import embargo_for, embargo_notice
 from app.domain.courses.rules.in_effect import RulesInEffect, rules_in_effect
 
 # Built once: a full hall runs them a thousand times in a few seconds.
@@ -25,8 +27,14 @@ _WITH_ADJUSTMENT = (
 )
 
 
+def _child_rules(parent: RulesInEffect, child: Item, user_id: int, adjustment: Adjustment | None) -> RulesInEffect:
+    return parent.for_child(child, adjustment, is_open=child.id in parent.item.type.open_children(parent, user_id))
+
+
 def rules_for(member: Membership, item: Item) -> RulesInEffect:
     adjustment = db.session.get(Adjustment, (item.id, member.user_id))
+    if item.parent:
+        return _child_rules(rules_for(member, item.parent), item, member.user_id, adjustment)
     return rules_in_effect(item, None, adjustment, section_id=member.section_id, dropped=bool(member.dropped_at))
 
 
@@ -39,8 +47,14 @@ def locked_rules(member: Membership, item_id: int, now: datetime) -> RulesInEffe
     row = db.session.execute(_WITH_ADJUSTMENT, parameters).first()
     if row is None:
         return None
-    load_section_rules([row.Item])
-    return rules_in_effect(row.Item, now, row.Adjustment, section_id=row.section_id, dropped=bool(row.dropped_at))
+    item = row.Item
+    if item.parent_id:
+        parent = locked_rules(member, item.parent_id, now)
+        return parent and _child_rules(parent, item, member.user_id, row.Adjustment)
+    load_section_rules([item])
+    rules = rules_in_effect(item, now, row.Adjustment, section_id=row.section_id, dropped=bool(row.dropped_at))
+    # Self-study says at once whether an answer is right.
+    return replace(rules, embargoed=True) if rules.self_study and embargo_for(member.user_id).covers(item) else rules
 
 
 def require_accepting(rules: RulesInEffect) -> None:
@@ -48,6 +62,8 @@ def require_accepting(rules: RulesInEffect) -> None:
         raise Refusal(
             _("You have left this course, so it takes no more of your work. Your instructor can bring you back.")
         )
+    if rules.embargoed:
+        raise Refusal(embargo_notice())
     if rules.upcoming:
         raise Refusal(_("This has not opened yet."))
     if not rules.accepting:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.core.audit import Changes, record, set_and_diff
 from app.core.database import db
 from app.domain.courses.items.listing import lock_items
-from app.domain.courses.items.models import Adjustment, Item
+from app.domain.courses.items.models import EXTRAS, Adjustment, Item
 from app.domain.courses.members.models import Course, Membership, Section
 from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.rules.shown import preserve_seen_results
@@ -39,6 +39,11 @@ def assign_settings(item: Item, settings: Mapping[str, Any]) -> Changes:
     return changes
 
 
+def _longest_extra_minutes(item: Item) -> int:
+    longest = sa.func.max(Adjustment.extra_minutes + Adjustment.outage_minutes)
+    return db.session.scalar(sa.select(longest).where(Adjustment.item_id == item.id)) or 0
+
+
 @contextmanager
 def changing_rules(items: Sequence[Item], *, student_id: int | None = None, reopens: bool = False) -> Iterator[None]:
     """Lock the items for a change of rules, and keep visible the keys and scores that students have seen.
@@ -51,6 +56,8 @@ def changing_rules(items: Sequence[Item], *, student_id: int | None = None, reop
         yield
         for item, was_released in zip(items, were_released, strict=True):
             item.release.stays_out = was_released and not item.release.hold_key and rules_in_effect(item).closed
+            if item.type.has_children:
+                item.rules.longest_extra_minutes = _longest_extra_minutes(item)
         db.session.flush()
         lock_items(*items)  # to read the longest extension afresh
 
@@ -83,7 +90,8 @@ def set_section_dates(by: Membership, section: Section, dates_by_item: Mapping[I
 
 
 def blank_adjustment(item: Item, student_id: int) -> Adjustment:
-    return Adjustment(item_id=item.id, user_id=student_id, extra_days=0, extra_attempts=0, excused=False, reason="")
+    extras = dict.fromkeys(EXTRAS, 0)
+    return Adjustment(item_id=item.id, user_id=student_id, excused=False, reason="", **extras)
 
 
 def adjustment_of(item: Item, student_id: int) -> Adjustment:
@@ -93,7 +101,7 @@ def adjustment_of(item: Item, student_id: int) -> Adjustment:
 
 
 def adds_time_or_attempts(adjustment: Adjustment, values: Mapping[str, Any]) -> bool:
-    return any(values.get(name, 0) > getattr(adjustment, name) for name in ("extra_days", "extra_attempts"))
+    return any(values.get(name, 0) > getattr(adjustment, name) for name in EXTRAS)
 
 
 def adjust(by: Membership, item: Item, student_id: int, values: Mapping[str, Any], reason: str) -> bool:

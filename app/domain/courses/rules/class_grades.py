@@ -7,10 +7,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import sqlalchemy as sa
-
 from app.core.database import db, utcnow
 from app.core.grouping import group_by
+from app.domain.courses.items.kinds import StoredRow
 from app.domain.courses.items.listing import stored_adjustments
 from app.domain.courses.items.models import Adjustment, Item
 from app.domain.courses.members.enrolment import student_user_ids
@@ -20,9 +19,6 @@ from app.domain.courses.rules.in_effect import NEVER, RulesInEffect, rules_in_ef
 
 # For more students than this, reading the whole class is quicker than naming each.
 MAX_IDS_IN_QUERY = 500
-
-BATCH_ROWS = 500
-StoredRow = sa.Row[*tuple[Any, ...]]  # item id, user id, naive time in UTC, and the other fields of a `WorkRow`
 
 
 class Cohort(NamedTuple):
@@ -52,17 +48,9 @@ def _cohorts(course: Course, user_ids: Collection[int] | None) -> dict[int, Coho
 
 
 def _read_work(items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
-    """Yield the rows of each kind's `work_query`, a batch at a time: a term has tens of thousands."""
     db.session.flush()
     for kind, of_kind in group_by(items, lambda item: item.type).items():
-        ids = [item.id for item in of_kind]
-        query = kind.work_query()
-        item_id, user_id, received_at, *fields = query.selected_columns
-        naive_time = sa.type_coerce(received_at, sa.DateTime)  # adding the zone to every row is slow
-        query = query.with_only_columns(item_id, user_id, naive_time, *fields, maintain_column_froms=True)
-        query = query.where(item_id.in_(ids), sa.true() if user_ids is None else user_id.in_(user_ids))
-        for batch in db.session.connection().execute(query).partitions(BATCH_ROWS):
-            yield from batch
+        yield from kind.read_work(of_kind, user_ids)
 
 
 class _ItemGrader:
@@ -85,6 +73,14 @@ class _ItemGrader:
         return grade
 
 
+def _grade_among(grades: dict[int, Grade], item: Item) -> Grade:
+    """Return the item's grade. A child's is in its parent's, and a student who was not given it is excused from it."""
+    if not item.parent_id:
+        return grades[item.id]
+    parent = grades[item.parent_id]
+    return parent.children.get(item.id) or grade_of(replace(parent.rules.for_child(item), excused=True), ())
+
+
 def grade_items(
     course: Course,
     items: Sequence[Item],
@@ -98,6 +94,13 @@ def grade_items(
     With `ignore_already_seen`, the keys and scores that a student was shown under earlier rules are ignored.
     """
     now = now or utcnow()
+    if any(item.parent_id for item in items):
+        graded = list(dict.fromkeys(item.parent or item for item in items))
+        through_parents = grade_items(course, graded, user_ids, now=now, ignore_already_seen=ignore_already_seen)
+        return {
+            user_id: {item.id: _grade_among(by_item, item) for item in items}
+            for user_id, by_item in through_parents.items()
+        }
     cohorts = _cohorts(course, user_ids)
     items_by_id = {item.id: item for item in items}
     of_cohort = {

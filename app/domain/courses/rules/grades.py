@@ -1,6 +1,6 @@
 """One student's grade on one item, derived from their work, the rules and any override. No query is made here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -38,6 +38,7 @@ class Grade(NamedTuple):
     overridden: bool
     may_rise: bool  # another submission has yet to be graded
     with_full_mark: float | None = None  # the score if the work that waits for a mark got all of it
+    children: Mapping[int, "Grade"] = {}  # of the item's children that the student was given, by their id
 
     @property
     def can_answer(self) -> bool:
@@ -105,7 +106,8 @@ def grade_of(rules: RulesInEffect, rows: Sequence[WorkRow]) -> Grade:
         late=not is_on_time,
         overridden=rules.override is not None and not rules.excused,
         may_rise=may_rise,
-        with_full_mark=max(*with_full_mark, score or 0) if with_full_mark else None,
+        with_full_mark=max(*with_full_mark, score or 0) if with_full_mark else work.with_full_mark,
+        children=work.children,
     )
 
 

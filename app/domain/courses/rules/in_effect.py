@@ -1,6 +1,6 @@
 """An item's rules as they apply to one student at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,6 +19,10 @@ def days_later(moment: datetime | None, days: float, zone: ZoneInfo) -> datetime
     if moment is None or not days:
         return moment
     return (moment.astimezone(zone) + timedelta(days=days)).astimezone(UTC)
+
+
+def minutes_later(moment: datetime | None, minutes: int) -> datetime | None:
+    return moment + timedelta(minutes=minutes) if moment and minutes else moment
 
 
 def is_past(moment: datetime, deadline: datetime | None) -> bool:
@@ -59,6 +63,8 @@ class RulesInEffect:
     ended: bool = False  # in their section's lecture
     missed_elsewhere: bool = False  # it was held in a section that they left, or that they may belong to
     dropped: bool = False
+    extra_minutes: int = 0  # on the student's clock
+    embargoed: bool = False  # what it shows at once, or has shown, is hidden while an exam draws on its lesson
 
     def _has_passed(self, moment: datetime | None) -> bool:
         return is_past(self.now, moment)
@@ -105,7 +111,8 @@ class RulesInEffect:
         is_unavailable = (
             self.item.withdrawn_at or self.item.course.archived or self.item.course.closed_at or self.dropped
         )
-        return not (self.closed or self.upcoming or is_unavailable or (self.in_rounds and not self.voting))
+        is_paused = self.embargoed or (self.in_rounds and not self.voting)
+        return not (self.closed or self.upcoming or is_unavailable or is_paused)
 
     @property
     def self_study(self) -> bool:
@@ -113,6 +120,22 @@ class RulesInEffect:
         if self.live or self.hold_key:
             return False
         return self.practice or (self.key_at_once and not self.closes_at)
+
+    def for_child(self, child: Item, adjustment: Adjustment | None = None, *, is_open: bool = False) -> "RulesInEffect":
+        """Return the rules of one of the item's children. It takes work only where the item's kind says `is_open`."""
+        rules = child.rules
+        return replace(
+            self,
+            item=child,
+            corrections=child.corrections,
+            weight=rules.weight,
+            attempts=rules.attempts + (adjustment.extra_attempts if adjustment else 0),
+            skip_search=rules.skip_search,
+            excused=bool(adjustment and adjustment.excused),
+            override=adjustment and adjustment.override,
+            ended=not is_open,
+            minutes=None,
+        )
 
     def is_late(self, received_at: datetime) -> bool:
         return is_past(received_at, self.closes_at)
@@ -185,6 +208,8 @@ def rules_in_effect(
 
     A `section_id` of None is for a student who is in no section.
     """
+    if item.parent_id and item.parent:
+        return rules_in_effect(item.parent, now, section_id=section_id, dropped=dropped).for_child(item, adjustment)
     values = item.settings
     zone = item.course.zone
     values |= {"last_moment_for_anyone": values["closes_at"], "dropped": dropped}
@@ -193,9 +218,12 @@ def rules_in_effect(
     if item.rules.differs_by_section:
         values |= _for_student(item, section_id, adjustment)
     awaited_days = values["late_days"] + (0 if item.release.stays_out else item.longest_extension)
-    values["last_moment_for_anyone"] = days_later(values["last_moment_for_anyone"], awaited_days, zone)
+    last_moment = days_later(values["last_moment_for_anyone"], awaited_days, zone)
+    values["last_moment_for_anyone"] = minutes_later(last_moment, item.rules.longest_extra_minutes)
     if adjustment:
         values["closes_at"] = days_later(values["closes_at"], adjustment.extra_days, zone)
         values |= {name: getattr(adjustment, name) for name in ("excused", "override", "saw_key_at", "saw_score")}
         values["attempts"] += adjustment.extra_attempts
+        values["extra_minutes"] = adjustment.extra_minutes
+        values["closes_at"] = minutes_later(values["closes_at"], adjustment.extra_minutes + adjustment.outage_minutes)
     return RulesInEffect(item, now or utcnow(), item.corrections, **values)

@@ -8,6 +8,7 @@ from app.core.database import db
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import rules_for
+from app.domain.courses.rules.embargo import embargo_for
 from app.domain.courses.rules.in_effect import WHOLE_CLASS, rules_in_effect
 
 
@@ -30,8 +31,12 @@ def is_awaiting_partner(student: Membership, item: Item) -> bool:
 
 
 def student_has_key(student: Membership, item: Item) -> bool:
-    """Whether the key is released to the class and the time of the student and their partners is up."""
+    """Whether the key is released to the class and the time of the student and their partners is up.
+
+    While an exam draws on its lesson, they do not have it.
+    """
     together = (rules_for(student, other) for other in _released_together(item))
-    return all(
+    is_out = all(
         rules.released_to_class and rules.closed and not is_awaiting_partner(student, rules.item) for rules in together
     )
+    return is_out and not embargo_for(student.user_id).covers(item)

@@ -33,7 +33,8 @@ def copy_course(by: Membership, name: str, days: int) -> Membership:
     copy = Course(name=name, copied_from_id=original.id, **{rule: getattr(original, rule) for rule in COURSE_RULES})
     instructor = create_course(copy, by.user)
     sections = {section.id: add_section(instructor, section.name).id for section in original.sections}
-    for item in course_items(original):
+    copies: dict[int | None, Item] = {}
+    for item in sorted(course_items(original, with_unlisted=True), key=lambda item: bool(item.parent_id)):
         if item.withdrawn_at:
             continue
         settings = item.settings
@@ -42,7 +43,8 @@ def copy_course(by: Membership, name: str, days: int) -> Membership:
         if not item.release.is_planned or settings["released_at"] <= utcnow():
             settings["released_at"] = None
         fields = {column.key: getattr(item, column.key) for column in Item.__table__.c}
-        new = add_item(settings, **fields | {"id": None, "course_id": copy.id})
+        fields |= {"id": None, "course_id": copy.id, "parent_id": None, "parent": copies.get(item.parent_id)}
+        new = copies[item.id] = add_item(settings, **fields)
         for section_id, section in item.by_section.items():
             dates = {name: days_later(getattr(section, name), days, original.zone) for name in SECTION_DATES}
             set_and_diff(new.rules_of_section(sections[section_id]), dates)

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from app.core.audit import set_and_diff
 from app.core.database import db, locked, utcnow
+from app.core.grouping import group_by
 from app.core.jobs.dispatch import write_and_dispatch
 from app.core.jobs.models import Job, Lane
 from app.domain.content import snapshots
@@ -16,7 +17,7 @@ from app.domain.content.snapshots import lessons
 from app.domain.content.tasks import draw_lesson_ahead
 from app.domain.courses.items.access import lesson_of
 from app.domain.courses.items.kinds import ITEM_KINDS
-from app.domain.courses.items.listing import by_lesson, lock_course
+from app.domain.courses.items.listing import IS_LISTED, by_lesson, lock_course
 from app.domain.courses.items.models import INHERITED_FIELDS, Item, KeyRelease, Rules
 from app.domain.courses.members.models import Course, LessonMode
 from app.domain.courses.rules.changing import assign_settings
@@ -24,6 +25,9 @@ from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.setup.defaults import initial_rules
 from grading.lessons import Exercise, Lesson
 from grading.questions import Question
+
+PLACE_FIELDS = ("lesson_title", "position", "number", "question_number")  # a child has these from its parent
+_IS_FROM_LESSON = IS_LISTED & ~Item.children.any()
 
 
 class ItemKey(NamedTuple):
@@ -51,7 +55,7 @@ def lesson_contents(lesson: Lesson) -> dict[ItemKey, tuple[Question | Exercise, 
     return contents
 
 
-def _item_fields(lesson: Lesson, bundle: str | None) -> dict[ItemKey, dict[str, Any]]:
+def item_fields(lesson: Lesson, bundle: str | None) -> dict[ItemKey, dict[str, Any]]:
     """Store the lesson's snapshots, and return the `Item` fields that it decides for each item."""
     store_images(lesson)
     shared = {"lesson_title": lesson.title, "bundle": bundle, "withdrawn_at": None}
@@ -75,7 +79,7 @@ def add_lesson(course: Course, lesson: Lesson, *, mode: LessonMode | None = None
     lock_course(course)
     if db.session.scalar(sa.select(Item.id).filter_by(course_id=course.id, lesson_id=lesson.id).limit(1)):
         return False
-    for fields in _item_fields(lesson, bundle).values():
+    for fields in item_fields(lesson, bundle).values():
         settings = initial_rules(course, ITEM_KINDS[fields["kind"]], mode=mode)
         add_item(settings, course_id=course.id, lesson_id=lesson.id, **fields)
     draw_lesson_ahead(lesson.id, bundle)
@@ -90,29 +94,46 @@ def add_available_lesson(course: Course, offer: AvailableLesson, *, mode: Lesson
 def follow_installed_lessons() -> None:
     """Update items to the installed version of their lesson. Stored work keeps its snapshot."""
     items = db.session.scalars(locked(sa.select(Item).filter_by(bundle=None).order_by(Item.id), of=Item)).all()
-    for lesson_id, lesson_items in by_lesson([item for item in items if lesson_of(item)]).items():
-        fields_by_key = _item_fields(lessons()[lesson_id], None)
+    by_content = group_by(filter(lesson_of, items), lambda item: item.content_lesson_id)
+    for lesson_id, lesson_items in by_content.items():
+        fields_by_key = item_fields(lessons()[lesson_id], None)
         for item in lesson_items:
             if (fields := fields_by_key.get(item_key(item))) and fields["snapshot_id"] != item.snapshot_id:
                 # No worker has the old checks any more, so uploads that are waiting meet the new ones.
                 waiting = sa.update(Job).filter_by(lane=Lane.VERDICTS, needs=item.snapshot_id)
                 write_and_dispatch(waiting.values(needs=fields["snapshot_id"], not_before=utcnow(), lease=None))
                 db.session.execute(sa.delete(Job).filter_by(needs=item.snapshot_id))  # regrades and diagnoses
-        for course_id in sorted({item.course_id for item in lesson_items}):
-            _update_items([item for item in lesson_items if item.course_id == course_id], fields_by_key, None)
+        listed = group_by((item for item in lesson_items if not item.parent_id), lambda item: item.course_id)
+        for course_id in sorted(listed):
+            _update_items(listed[course_id], fields_by_key, None)
+        for child in lesson_items:
+            if child.parent_id and child.kind == Exercise.kind:  # a question needs only its snapshot, so it stays
+                _update_child(child, fields_by_key)
+
+
+def move_child(child: Item, lesson: Lesson, bundle: str | None) -> None:
+    """Make a child ask what this version of its lesson asks."""
+    _update_child(child, item_fields(lesson, bundle))
+
+
+def _update_child(child: Item, fields_by_key: Mapping[ItemKey, dict[str, Any]]) -> None:
+    if fields := fields_by_key.get(item_key(child)):
+        _update_item(child, {name: value for name, value in fields.items() if name not in PLACE_FIELDS})
+    else:
+        _update_item(child, {"withdrawn_at": child.withdrawn_at or utcnow()})
 
 
 def draw_lessons_in_use() -> None:
     """Queue the figures that open courses lack, as they do after an upgrade or a change to a lesson's folder."""
     query = sa.select(Item.lesson_id, Item.bundle).join(Course).where(~Course.archived, Course.closed_at.is_(None))
-    for lesson_id, bundle in db.session.execute(query.distinct()).all():
+    for lesson_id, bundle in db.session.execute(query.where(_IS_FROM_LESSON).distinct()).all():
         draw_lesson_ahead(lesson_id, bundle)
 
 
 def move_to_bundle(items: list[Item], bundle: str, *, is_untouched: bool) -> None:
     """Pin another version for one course's items of a lesson, which are locked."""
     lesson = required_lesson(items[0].lesson_id, bundle)
-    _update_items(items, _item_fields(lesson, bundle), bundle, is_untouched=is_untouched)
+    _update_items(items, item_fields(lesson, bundle), bundle, is_untouched=is_untouched)
 
 
 def _update_items(
@@ -174,7 +195,7 @@ def missing_lessons(course_id: int | None = None) -> dict[str, list[Item]]:
     """Return the items in use whose lesson is not installed on this machine, by lesson id."""
     present = [lesson.id for lesson in lessons().values() if not is_optional(lesson)]
     query = sa.select(Item).where(Item.lesson_id.not_in(present), Item.withdrawn_at.is_(None), Item.bundle.is_(None))
-    query = query.join(Course).where(Course.id == course_id if course_id else ~Course.archived)
+    query = query.join(Course).where(_IS_FROM_LESSON, Course.id == course_id if course_id else ~Course.archived)
     return by_lesson([item for item in db.session.scalars(query.order_by(Item.id)) if not lesson_of(item)])
 
 

@@ -37,7 +37,7 @@ def keep_clock_times(by: Membership, zone: ZoneInfo) -> None:
         local = {name: moment.astimezone(by.course.zone) for name, moment in _future_dates(dates).items()}
         return {name: moment.replace(tzinfo=zone).astimezone(UTC) for name, moment in local.items()}
 
-    items = course_items(by.course)
+    items = course_items(by.course, with_unlisted=True)
     set_rules(by, {item: moved(item.settings) for item in items})
     for section in by.course.sections:
         section_dates = {

@@ -32,6 +32,7 @@ def _scores(course: Course, items: Sequence[Item]) -> dict[tuple[int, int], floa
 
 def apply_to_all(by: Membership, items: Sequence[Item], correct: Correction, reason: str = "") -> int:
     """Make the correction, log each score that it changes, and return how many those are."""
+    items = [item.parent or item for item in items]  # a child's score counts only in its parent's
     with changing_rules(items):
         before = _scores(by.course, items)
         correct()

@@ -17,6 +17,7 @@ class CategoryContents(StrEnum):
 
     PAUSES = "pauses"
     CODE = "code"
+    EXAMS = "exams"
     OUTSIDE = "outside"
     REST = "rest"  # whatever no other category takes
     PLACED = "placed"

@@ -1,12 +1,14 @@
 """The gradebook: the one source of every grade that a page, an export or the LMS is given."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course
 from app.domain.courses.rules.class_grades import grade_items, ids_to_query
+from app.domain.courses.rules.embargo import under_embargo
 from app.domain.grades.formula.calculation import FormulaLayout
 from app.domain.grades.formula.outside import cells_of, columns_of
 from app.domain.grades.formula.syllabus import Formula, formula_of
@@ -48,5 +50,6 @@ def gradebook(
 
 
 def visible_transcript(course: Course, user_id: int, items: Sequence[Item] | None = None) -> Transcript:
-    """Return a student's transcript as they see it, without the scores that are hidden from them."""
-    return gradebook(course, items, user_id=user_id)[user_id].as_student_sees_it()
+    """Return a student's transcript as they see it, without the scores and the keys that are hidden from them."""
+    transcript = gradebook(course, items, user_id=user_id)[user_id].as_student_sees_it()
+    return replace(transcript, grades=under_embargo(transcript.grades, user_id))

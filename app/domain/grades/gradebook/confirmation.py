@@ -86,7 +86,9 @@ def declare_edited_cells(cells: Iterable[tuple[Item | OutsideColumn, int]]) -> N
     """Declare that the request sets these scores, each with its student's id, and affects nobody else."""
     check: GradeCheck = g.grade_check
     for subject, student_id in cells:
-        check.edited_cells.add((student_id, subject.id if isinstance(subject, Item) else -subject.id))
+        check.edited_cells.add(
+            (student_id, (subject.parent or subject).id if isinstance(subject, Item) else -subject.id)
+        )
     limit_grade_check_to({student_id for student_id, _key in check.edited_cells}, [g.course_id])
 
 

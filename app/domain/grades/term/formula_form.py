@@ -35,6 +35,7 @@ def what_a_category_takes() -> list[SelectChoice]:
         SelectChoice(CategoryContents.PLACED, _("Only the items that I choose")),
         SelectChoice(CategoryContents.PAUSES, _("The pauses")),
         SelectChoice(CategoryContents.CODE, _("The coding exercises")),
+        SelectChoice(CategoryContents.EXAMS, _("The exams sat in Margem")),
         SelectChoice(CategoryContents.OUTSIDE, _("An exam or other work outside Margem")),
         SelectChoice(CategoryContents.REST, _("All that no other category has")),
     ]

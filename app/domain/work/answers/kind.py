@@ -78,6 +78,8 @@ class QuestionKind(ItemKind):
 
     def name(self, item: Item) -> str:
         title = localised(item.question_type.name)
+        if item.parent_id:
+            return f"{self.short_name(item)}: {title}"
         if not item.question_number:
             return _("Pause %(number)s: %(title)s", number=item.number, title=title)
         if item.withdrawn_at:  # another may have its number now
@@ -90,9 +92,13 @@ class QuestionKind(ItemKind):
         )
 
     def short_name(self, item: Item) -> str:
+        if item.parent_id:
+            return _("Question %(number)s", number=item.label)
         return _("Pause %(number)s", number=item.number)
 
     def url(self, item: Item) -> str:
+        if item.parent:
+            return item.parent.type.url(item.parent)
         return url_for(
             "pauses.pause", course_id=item.course_id, lesson_id=item.lesson_id, slug=item.slug, _anchor=item.anchor
         )
@@ -187,7 +193,7 @@ class MarkedKind(QuestionKind, MarkableKind):
         return _("the last one counts")
 
     def gives_credit_for_answering(self, item: Item) -> bool:
-        return item.course.participation_credit
+        return item.course.participation_credit and not item.parent_id
 
     def work_context(self, rules: RulesInEffect, user_id: int) -> dict[str, Any]:
         work = []

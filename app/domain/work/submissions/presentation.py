@@ -7,7 +7,7 @@ from app.core.database import db
 from app.core.drawings import DrawingOrder, DrawingState, drawing_key
 from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
-from app.domain.courses.items.access import lesson_of
+from app.domain.courses.items.access import is_shown_to_reader, lesson_of
 from app.domain.courses.members.access import course, member
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
@@ -17,7 +17,7 @@ from grading.reports import RenderedReport, Report, render_report
 
 def submission_or_404(submission_id: int) -> CodeSubmission:
     submission = db.session.get(CodeSubmission, submission_id)
-    if submission is None or submission.item.course_id != course().id:
+    if submission is None or submission.item.course_id != course().id or not is_shown_to_reader(submission.item):
         abort(404)
     return submission if member().is_staff or is_owner(submission, member().user_id) else abort(404)
 

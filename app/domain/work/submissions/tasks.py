@@ -52,7 +52,7 @@ def _run_grading(
     job: Job, submission: CodeSubmission, regrade_id: int | None, interrupt: Callable[[], bool] = lambda: False
 ) -> Save:
     snapshot_id = job.needs or job.arguments["snapshot"]
-    folder = lesson_folder(job, submission.item.lesson_id)
+    folder = lesson_folder(job, submission.item.content_lesson_id)
     exercise = exercise_of(snapshot_id)
     source = submission.source
     seed = hidden_seed(submission.item)
@@ -111,7 +111,7 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) 
     if _is_superseded(submission) and not job.arguments.get("is_wanted"):
         return partial(_note_dropped, result.id)
     narrows_next = step == "explain" and may_search and not result.regrade_id
-    folder = lesson_folder(job, submission.item.lesson_id)
+    folder = lesson_folder(job, submission.item.content_lesson_id)
     exercise = exercise_of(result.snapshot_id)
     source = submission.source
     seed = hidden_seed(submission.item)

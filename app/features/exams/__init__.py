@@ -1,0 +1,1 @@
+"""Timed exams, drawn for each student from the questions and exercises of any lessons."""
