@@ -2,12 +2,13 @@
 
 from grading.lessons.figures import PALETTE
 from grading.reports import message
-from grading.reports.report import Message
+from grading.reports.report import Message, Traced
 from grading.runner.defence.method import MethodQuestion, Trials
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.descent.auditing import Descent
 from grading.runner.diagnosis.descent.objectives import Objective
 from grading.runner.diagnosis.runs import Loop, Run, State, Variable
+from grading.runner.diagnosis.traces import Frame, Plot, Shape, Trace
 from grading.runner.execution.failures import Failure, Picture, Skip
 from grading.runner.judges.checks import Case, check, expect_close, expect_minimum
 from grading.runner.judges.results import as_numbers
@@ -20,15 +21,20 @@ __all__ = [
     "Descent",
     "Failure",
     "Finding",
+    "Frame",
     "Loop",
     "Message",
     "MethodQuestion",
     "Objective",
     "Picture",
+    "Plot",
     "Run",
+    "Shape",
     "Skip",
     "State",
     "Submission",
+    "Trace",
+    "Traced",
     "Trials",
     "Variable",
     "as_numbers",

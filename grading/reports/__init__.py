@@ -3,7 +3,7 @@
 from grading.reports.condensing import condense
 from grading.reports.defence import Defence, RenderedQuestion, render_defence
 from grading.reports.files import instance_npz, instance_source, report_figure
-from grading.reports.messages import render_message
+from grading.reports.messages import format_value, render_message
 from grading.reports.rendering import (
     RenderedCause,
     RenderedCheck,
@@ -14,4 +14,4 @@ from grading.reports.rendering import (
     symptom_title,
     table_as_text,
 )
-from grading.reports.report import Report, message
+from grading.reports.report import Layer, Message, Point, Report, StoredFrame, StoredPlot, StoredTrace, Traced, message

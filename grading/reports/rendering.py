@@ -110,6 +110,7 @@ class RenderedReport:
     symptom: RenderedObservation | None
     cause: RenderedCause | None
     example: RenderedExample | None
+    has_trace: bool
     observations: list[RenderedObservation]
     suspects: dict[int, str]  # each line, with where the student finds it
     search_found_nothing: bool
@@ -196,6 +197,7 @@ def render_report(report: Report, exercise: Exercise, source: str, language: str
         symptom=render_observation(report.symptom) if report.symptom else None,
         cause=render_cause(report.cause) if report.cause else None,
         example=example,
+        has_trace=report.trace is not None,
         observations=[render_observation(observation) for observation in report.observations],
         search_found_nothing=report.suspect_lines == [],
         suspects={

@@ -22,6 +22,9 @@ PROGRESS = "progress"  # the picture of a cost, step by step
 Status = Literal["passed", "failed", "skipped"]
 Value = int | float | str | list[int | float]
 CauseKind = Literal["step", "stop", "loop", "bias", "problem", "error"]
+Mark = Literal["circles", "triangles", "rings", "numbers", "solid", "dashed", "dotted", "area"]
+Colour = Literal["ink", "blue", "orange", "accent"]
+Point = tuple[float, float]
 
 # Control characters (PostgreSQL refuses NUL) and lone surrogates (UTF-8 has none).
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
@@ -170,6 +173,59 @@ class Cause(StoredModel):
         )
 
 
+class Traced(StoredModel):
+    """A variable of a trace: `size` entries of each frame's values, and the bounds that they should keep."""
+
+    name: str
+    size: int
+    low: float | None = None
+    high: float | None = None
+    high_name: str = ""
+
+
+class StoredFrame(StoredModel):
+    """The variables at one moment of a run. Its dictionaries are by the place in `values`."""
+
+    number: int | None  # of the step just taken: 0 at the start, and None for what the function returned
+    values: list[float]
+    objective: float | None = None
+    lines: list[int] = []  # that wrote the values
+    before: dict[int, float] = {}  # the values that the step changed
+    right: dict[int, float] = {}  # where a right step would have ended
+    is_right: bool = False
+    fault: list[Message] = []  # what was proved wrong
+    note: Message | None = None
+
+
+class Layer(StoredModel):
+    """One kind of mark in a plot."""
+
+    mark: Mark
+    colour: Colour
+    label: Message | None
+    points: list[list[Point]]  # for each frame, or once if they never move
+
+
+class StoredPlot(StoredModel):
+    title: Message
+    axes: tuple[Message, Message]
+    is_to_scale: bool
+    note: Message | None
+    layers: list[Layer]
+
+
+class StoredTrace(StoredModel):
+    """Some frames of the run on one instance, to step through."""
+
+    case: Message
+    variables: list[Traced]
+    frames: list[StoredFrame]
+    has_gaps: bool  # the run had steps that are not among the frames
+    objective: Message  # its name
+    best: float | None = None
+    plot: StoredPlot | None = None
+
+
 class Report(StoredModel):
     format: int = 1
     score: float
@@ -190,6 +246,7 @@ class Report(StoredModel):
     # The diagnosis adds these after the verdict.
     cause: Cause | None = None
     example: Example | None = None
+    trace: StoredTrace | None = None
     observations: list[Observation] = []
     suspect_lines: list[int] | None = None  # None until a line was found, or the whole file searched
 

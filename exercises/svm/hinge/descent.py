@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from grading.api import Case, Descent, Objective
+from grading.api import Case, Descent, Objective, Plot
 from reference_impl.arrays import Matrix
 
 from ..judging.dual import Dual
+from ..judging.step_plots import score_plot
 
 Rule = Callable[[Case, Matrix], Matrix]  # gives an array of points by rows
 
@@ -111,6 +112,15 @@ def _penalty_weights(case: Case) -> dict[str, list[float]]:
     }
 
 
+def _plot(case: Case) -> Plot:
+    return score_plot(case.y, lambda frame: _scores(case, frame.values[None])[0])
+
+
 audit_descent = Descent(
-    lambda case: {"w": case.X.shape[1], "b": 1}, OBJECTIVES, _instances, _penalty_weights, stall="stalls-at-kinks"
+    lambda case: {"w": case.X.shape[1], "b": 1},
+    OBJECTIVES,
+    _instances,
+    _penalty_weights,
+    stall="stalls-at-kinks",
+    plot=_plot,
 )

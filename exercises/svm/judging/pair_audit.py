@@ -1,14 +1,15 @@
 """Audit a dual solver that moves pairs of multipliers: its start, its steps, and how its loop ends."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from grading.api import Audit, Case, Finding, message
+from grading.api import Audit, Case, Finding, Trace, message
 
 from .dual import DualAnswer
 from .pair_runs import PairRun, follow
+from .pair_traces import trace_of
 from .resting import resting_findings
 from .step_evidence import Fault, blocking_lines
 from .step_faults import find_fault
@@ -32,6 +33,7 @@ class PairAudit:
     def __init__(self, audit: Audit) -> None:
         self._audit = audit
         self._is_late = "out-of-time" in audit.failed.values()
+        self._followed: dict[Case, PairRun | None] = {}
 
     def findings(self) -> Iterator[Finding]:
         """Yield what the runs prove, the most basic fault first. A method that is not followed yields nothing."""
@@ -67,7 +69,16 @@ class PairAudit:
         return runs
 
     def _follow(self, case: Case, max_writes: int) -> PairRun | None:
-        return follow(self._audit.record(case, max_writes), case._dual)
+        self._followed[case] = follow(self._audit.record(case, max_writes), case._dual)
+        return self._followed[case]
+
+    def trace(self, case: Case | None = None) -> Trace | None:
+        """Return the trace of the run on a case or else on a small one that fails, with no step said to be wrong."""
+        if case is None:
+            run = next((run for run in self._small if run.steps and run.is_failure), None)
+        else:
+            run = self._followed.get(case) or follow(self._audit.record(case), case._dual)
+        return trace_of(run) if run else None
 
     def _on_full_size(self) -> Iterator[Finding]:
         """Audit a failing case, for a fault that small ones do not show, such as a limit on the passes."""
@@ -143,7 +154,8 @@ class PairAudit:
         if len(bad) >= SEVERAL and all(step.keeps_balance for run, _ in bad for step in run.steps):
             run, start = bad[0]
             text = message("step-bad-start", line=run.start.line, found=start.balance)
-            yield Finding("step", text, [run.start.line], case=run.run.case)
+            trace = partial(trace_of, run, wrong_start=message("trace-bad-start", found=start.balance))
+            yield Finding("step", text, [run.start.line], case=run.run.case, trace=trace)
 
     def _wrong_step(self, runs: list[PairRun], least: int) -> Iterator[Finding]:
         """Accuse the steps if they do harm, or if a known slip gives them and more of them would not help."""

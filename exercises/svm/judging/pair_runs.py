@@ -47,6 +47,10 @@ class PairRun:
         return self.end.is_feasible and self.end.is_optimal
 
     @property
+    def is_failure(self) -> bool:
+        return self.run.failure is not None or not self.ends_well
+
+    @property
     def writing_lines(self) -> list[int]:
         """The lines that would write the multipliers after their start, whether or not they ran."""
         return [line for variable in self.variables for line in variable.lines if line != self.start.line]

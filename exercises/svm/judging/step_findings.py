@@ -1,6 +1,7 @@
 """Word a pair step as a finding, with its table and its picture."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from grading.api import Finding, Picture, message
 
 from .pair_runs import PairRun
 from .pair_steps import Pair, Step, best_pair
+from .pair_traces import trace_of
 from .step_evidence import Fault, partner_of, value_lines
 
 
@@ -22,6 +24,9 @@ def wrong_step(fault: Fault, wrong: int, tried: int) -> Finding:
     written = value_lines(run, step)[-1:] + [write.line for write in step.writes]
     wider = fault.computed_on + step.lines + value_lines(run, step)
     finding = Finding("step", fault.message, fault.lines or written, details, case=run.run.case, computed_on=wider)
+    # A right method may take inexact steps, so without a slip that explains them only the harmful ones are wrong.
+    accused = [one for one in run.wrong_steps if one.is_harmful or fault.message.id != "step-unexplained"]
+    finding = replace(finding, trace=partial(trace_of, run, accused))
     pair = partner_of(step) if len(step.changed) == 1 else step.pair
     return _illustrated(finding, pair, step) if pair else finding
 

@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from grading.api import Case, Descent, Objective, Run
+from grading.api import Case, Descent, Frame, Objective, Plot, Run, Shape, message
 from reference_impl.arrays import Matrix, Vector
-from reference_impl.platt import sigmoid_targets
+from reference_impl.platt import fit_sigmoid, sigmoid_targets
 
+from ..judging.step_plots import classes
 from .likelihood import Likelihood
 
 Targets = Callable[[Vector], Vector]  # from the labels
 
+CURVE_POINTS = 32
 RIGHT_TARGETS = (partial(sigmoid_targets, smooth=False), partial(sigmoid_targets, smooth=True))
 
 
@@ -86,4 +88,20 @@ def _instances(rng: Generator) -> Iterator[Case]:
         yield Case("small-scores", scores=scores, y=y, _likelihood=Likelihood(scores, y))
 
 
-audit_descent = Descent(lambda _case: {"A": 1, "B": 1}, OBJECTIVES, _instances, suggested=_with_own_targets)
+def _plot(case: Case) -> Plot:
+    """Plot each step's sigmoid over the rows, which are at 0 and 1."""
+    scores = np.linspace(case.scores.min(), case.scores.max(), CURVE_POINTS)
+
+    def curve(A: float, B: float) -> Matrix:
+        return np.column_stack([scores, _probabilities(A * scores + B)])
+
+    best = Shape("dotted", curve(*fit_sigmoid(case.scores, case.y)), "accent", message("label-reference"))
+    rows = list(classes(np.column_stack([case.scores, case.y > 0]), case.y))
+
+    def draw(frame: Frame) -> list[Shape]:
+        return [best, Shape("solid", curve(*frame.values), label=message("label-yours")), *rows]
+
+    return Plot(message("trace-sigmoid"), (message("label-score"), message("trace-name", name="P(y = +1)")), draw)
+
+
+audit_descent = Descent(lambda _case: {"A": 1, "B": 1}, OBJECTIVES, _instances, suggested=_with_own_targets, plot=_plot)

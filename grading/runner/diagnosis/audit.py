@@ -13,6 +13,7 @@ from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.early_stopping import find_early_stop, is_limited_by
 from grading.runner.diagnosis.runs import Run
 from grading.runner.diagnosis.slicing import Program, lines_of
+from grading.runner.diagnosis.traces import Tracer
 from grading.runner.execution.failures import Failure, Picture
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.submission import Returns, Submission
@@ -35,6 +36,7 @@ class Finding:
     case: Case | None = None  # which the student may download, and the picture is drawn on
     picture: Picture | None = None
     computed_on: Sequence[int] = ()  # a wider set of lines, nearest first, which is listed and not blamed
+    trace: Tracer | None = None  # gives the run that shows it, to step through
 
 
 class PlannedCall(NamedTuple):
@@ -124,6 +126,10 @@ class Audit:
             runner = self._context.start(CALL_SECONDS, watch="states", max_writes=max_writes)
             self._runs[case, max_writes] = Run.of(runner.judge(self._check, case))
         return self._runs[case, max_writes]
+
+    def offer_trace(self, trace: Tracer) -> None:
+        """Offer a run to step through, in case the report's cause has none of its own, or there is no cause."""
+        self._context.trace = self._context.trace or trace
 
     def submission(self, seconds: float = CALL_SECONDS) -> Submission:
         """Return the submission, for calls that are not recorded. It serves until the next experiment."""

@@ -20,10 +20,11 @@ ENDLESS_WRITES = 200_000
 
 
 def find_cause(context: DiagnosisContext, builder: ReportBuilder) -> Cause | None:
-    """Return the first cause that one of `FINDERS` proves. Its instance is stored in `builder`."""
+    """Return the first cause that one of `FINDERS` proves. Its instance goes to `builder`, its trace to `context`."""
     finding = next((finding for find in FINDERS for finding in find(context)), None)
     if finding is None:
         return None
+    context.trace = finding.trace or context.trace
     instance = builder.store_instance(finding.case) if finding.case else None
     picture = finding.picture if instance is not None else None
     cited = _distinct(finding.lines) if len(_distinct(finding.lines)) <= MAX_CITED else []

@@ -11,6 +11,7 @@ from grading.lessons import solution_source
 from grading.reports import Report
 from grading.reports.report import CheckResult
 from grading.runner.diagnosis.slicing import Program
+from grading.runner.diagnosis.traces import Tracer
 from grading.runner.execution.failures import BEFORE_RUNNING
 from grading.runner.execution.replies import Line
 from grading.runner.judges.checks import Case, Check, generate_cases, public_values
@@ -41,6 +42,7 @@ class DiagnosisContext(Experiments):
         super().__init__(harness, source, budget)
         self.report = report
         self.limiting_lines: list[int] | None = None  # kept for all the audits, since it is slow to find
+        self.trace: Tracer | None = None
         self.lead = next(check for check in self.cases if report.symptom and check.id == report.symptom.check)
         lead_message = self._result_of(self.lead).message
         self.lead_failure_id = lead_message.id if lead_message else None

@@ -1,4 +1,4 @@
-"""The quick part of a diagnosis: add the cause, and a small failing example, to a failing report."""
+"""The quick part of a diagnosis: add the cause, a small failing example and a trace to a failing report."""
 
 from contextlib import closing, suppress
 from typing import Any
@@ -10,6 +10,7 @@ from grading.reports.report import Observation
 from grading.runner.diagnosis.causes import find_cause, mistakes_beside
 from grading.runner.diagnosis.context import DiagnosisContext
 from grading.runner.diagnosis.example import build_example, choose_example, run_small_cases
+from grading.runner.diagnosis.traces import store_trace
 from grading.runner.judges.experiments import OutOfBudget
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.report_builder import ReportBuilder
@@ -36,4 +37,6 @@ def explain(harness: Harness, source: str, report: Report) -> Report:
             changes.update(example=build_example(builder, failing, correct), instances=builder.instances)
         elif all_passed:
             observations.append(Observation(message=message("no-small-instance", count=len(outcomes))))
+        if context.trace and (trace := context.trace()):
+            changes["trace"] = store_trace(trace)
     return report.model_copy(update=changes)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from grading.runner.diagnosis.descent.optimisers import OTHER_COST, function_lin
 from grading.runner.diagnosis.descent.paths import Sizes, candidate_paths, idle_updates
 from grading.runner.diagnosis.descent.progress import progress_findings, rising_findings
 from grading.runner.diagnosis.descent.stopping import WHOLE_RUN, endless_findings, stop_findings
+from grading.runner.diagnosis.descent.traces import descent_trace
 from grading.runner.diagnosis.descent.wrong_steps import (
     blamed_lines,
     fault_lines,
@@ -23,6 +25,7 @@ from grading.runner.diagnosis.descent.wrong_steps import (
 )
 from grading.runner.diagnosis.runs import Run
 from grading.runner.diagnosis.slicing import lines_of
+from grading.runner.diagnosis.traces import Plot, Trace, Tracer
 from grading.runner.judges.checks import Case, CaseGenerator, generate_cases
 
 TINY_WRITES = 4000
@@ -39,7 +42,8 @@ class Descent:
     `sizes(case)` gives each result's number of entries, in order. `objectives` are the right ones and then any wrong
     ones. `cases(rng)` yields two instances of up to eight rows, and then two of full size. `weights(case)` gives, by
     mistake, the factors by which it would multiply the penalty. `suggested(run)` gives more wrong objectives, from
-    the variables of a run. `stall` is a message for a stalled library optimiser.
+    the variables of a run. `stall` is a message for a stalled library optimiser. `plot(case)` is what the
+    slider draws of each step.
     """
 
     sizes: Callable[[Case], Sizes]
@@ -50,8 +54,24 @@ class Descent:
     stall: str = "optimiser-stalls-advice"
     max_steps: tuple[int, int] = (TINY_STEPS, LARGE_STEPS)  # that are read, on a tiny and on a full-size instance
     judges_by_cost: bool = True  # where no model of the steps finds a fault; off if more exact findings follow
+    plot: Callable[[Case], Plot | None] = lambda _case: None
 
     def __call__(self, audit: Audit) -> Iterator[Finding]:
+        for finding in self._findings(audit):
+            yield replace(finding, trace=partial(self._with_plot, finding.trace)) if finding.trace else finding
+
+    def _with_plot(self, tracer: Tracer) -> Trace | None:
+        trace = tracer()
+        return trace and replace(trace, plot=self.plot(trace.case))
+
+    def _offer_trace(self, audit: Audit, readings: list[Reading]) -> None:
+        """Offer the first of these runs on tiny instances that fails."""
+        for reading in readings:
+            if (run := audit.record(reading.case, TINY_WRITES)).failure:
+                tracer = partial(descent_trace, run, reading.fit.steps, self._right(reading))
+                audit.offer_trace(partial(self._with_plot, tracer))
+
+    def _findings(self, audit: Audit) -> Iterator[Finding]:
         cases = generate_cases(self.cases, SEED)
         tiny, large = cases[:2], cases[2:]
         if audit.record(tiny[0], TINY_WRITES).evaluations:
@@ -59,6 +79,7 @@ class Descent:
         else:
             yield from self._audit_standstill(audit, tiny)
             when_tiny = self._read(audit, tiny, [], is_tiny=True)
+            self._offer_trace(audit, when_tiny)
             yield from self._audit_steps(audit, when_tiny, tiny, large)
             yield from self._audit_costs(audit, when_tiny, tiny)
         if audit.failure_id == "out-of-time":

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,11 +34,21 @@ class Holder:
 
     def at(self, times: list[int]) -> Array:
         """Return its values at these times: the first before it has one, and NaN where they were not kept."""
-        states = [state for state in self.variable.states if state.value.size == self.variable.last.size]
-        values = np.array([state.value[self.part] for state in states])
+        values = np.array([state.value[self.part] for state in self._states])
         if not self.variable.is_complete:
             values[-2:] = np.nan
-        return np.asarray(values[np.searchsorted([state.time for state in states[1:]], times, side="right")])
+        return np.asarray(values[self._indices(times)])
+
+    def lines_at(self, times: list[int]) -> Array:
+        """Return the lines that wrote those values."""
+        return np.asarray(np.array([state.line for state in self._states])[self._indices(times)])
+
+    @cached_property
+    def _states(self) -> list[State]:
+        return [state for state in self.variable.states if state.value.size == self.variable.last.size]
+
+    def _indices(self, times: list[int]) -> NDArray[np.intp]:
+        return np.asarray(np.searchsorted([state.time for state in self._states[1:]], times, side="right"))
 
     @property
     def last_in_loop(self) -> Array:
@@ -54,11 +65,13 @@ class Steps:
 
     blocks: dict[str, slice]  # each result's place in a point
     before: Array
+    after: Array
     moves: Array
     previous: Array  # the move of the step before
     numbers: Array  # from 1
     times: Array  # in the recording
     batches: Array  # see `recorded_batches`
+    lines: Array | None = None  # that wrote each result
     holders: dict[str, Holder] = field(default_factory=dict)
     order: tuple[str, ...] = ()  # in which a step writes the results
     is_gradient: bool = False  # the moves are not the real ones, but the opposite of a gradient that the code computed
@@ -67,7 +80,8 @@ class Steps:
     def of(cls, sizes: Sizes, before: Array, moves: Array) -> Self:
         previous = np.vstack([0 * moves[:1], moves[:-1]])
         numbers = np.arange(1.0, len(moves) + 1)
-        return cls(places(sizes), before, moves, previous, numbers, numbers, np.empty((len(moves), 0, 0)))
+        batches = np.empty((len(moves), 0, 0))
+        return cls(places(sizes), before, before + moves, moves, previous, numbers, numbers, batches)
 
     @property
     def widest(self) -> str:
@@ -77,6 +91,10 @@ class Steps:
     def is_wide(self) -> bool:
         """Whether one step has enough entries to settle its rate, the penalty's weight and the momentum."""
         return bool(self.moves[:, self.blocks[self.widest]].shape[1] >= MIN_WIDTH)
+
+    def name_of(self, entry: int) -> str:
+        name, block = next((name, block) for name, block in self.blocks.items() if entry < block.stop)
+        return name if block.stop - block.start == 1 else f"{name}[{entry - block.start}]"
 
     def where(self, chosen: NDArray[np.intp]) -> Self:
         arrays: dict[str, Any] = {
@@ -114,9 +132,8 @@ def candidate_paths(run: Run, sizes: Sizes, program: Program, limit: int) -> Ite
             is_negated = [sizes[name] == 1 and not holders[name].is_returned for name in sizes]
             if any(is_negated):
                 signs = np.repeat(np.where(is_negated, -1, 1), list(sizes.values()))
-                yield replace(
-                    steps, before=signs * steps.before, moves=signs * steps.moves, previous=signs * steps.previous
-                )
+                negated = {name: signs * getattr(steps, name) for name in ("before", "after", "moves", "previous")}
+                yield replace(steps, **negated)
 
 
 def assignments(run: Run, sizes: Sizes, program: Program) -> Iterator[dict[str, Holder]]:
@@ -176,13 +193,14 @@ def path_of(holders: dict[str, Holder], sizes: Sizes, *, by_outer_loop: bool = F
     first_moves = {name: _first_move(holder.variable) for name, holder in holders.items()}
     ends = [states[-1].time for states in passes]
     starts = [states[0].time - 1 for states in passes]
-    columns = []
+    columns, lines = [], []
     for name, holder in holders.items():
         if first_moves[name] <= passes[0][0].time:  # it is written before the widest, or with it
             times = [first_moves[name] - 1, *ends]
         else:
             times = [*starts, _last_move(holder.variable)]
         columns.append(holder.at(times))
+        lines.append(holder.lines_at(times[1:]))
     points = np.hstack(columns)
     if len(passes) > 2:  # the last may have been cut short
         points = points[:-1]
@@ -191,7 +209,8 @@ def path_of(holders: dict[str, Holder], sizes: Sizes, *, by_outer_loop: bool = F
         return None
     steps = Steps.of(sizes, points[:-1], np.diff(points, axis=0))
     order = tuple(sorted(holders, key=first_moves.__getitem__))
-    return replace(steps, times=np.array(starts[: len(points) - 1]), holders=holders, order=order)
+    taken = np.s_[: len(points) - 1]
+    return replace(steps, times=np.array(starts[taken]), lines=np.transpose(lines)[taken], holders=holders, order=order)
 
 
 def _first_move(variable: Variable) -> int:

@@ -1,6 +1,7 @@
 """Judge a minimiser by the cost along its run alone, which needs no model of its steps."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.descent.objectives import Array, Objective
 from grading.runner.diagnosis.descent.paths import Sizes, Steps, assignments, path_of
 from grading.runner.diagnosis.descent.stopping import LEAST_GAP, WHOLE_RUN, progress_picture
+from grading.runner.diagnosis.descent.traces import descent_trace
 from grading.runner.diagnosis.descent.wrong_steps import step_lines, update_lines
 from grading.runner.diagnosis.runs import Run
 from grading.runner.judges.checks import Case
@@ -32,7 +34,9 @@ def rising_findings(audit: Audit, objective: Objective, runs: list[Run], sizes: 
     steps, costs = rises[0]
     number = int(np.argmax(costs > costs[0]))
     text = message("descent-rises", number=number, before=costs[number - 1], after=costs[number], last=costs[-1])
-    yield Finding("step", text, update_lines(steps, audit), case=runs[0].case, computed_on=step_lines(steps, audit))
+    trace = partial(descent_trace, runs[0], steps, objective)
+    lines = update_lines(steps, audit)
+    yield Finding("step", text, lines, case=runs[0].case, computed_on=step_lines(steps, audit), trace=trace)
 
 
 def progress_findings(
@@ -51,11 +55,13 @@ def progress_findings(
         changed = [name for name, block in steps.blocks.items() if not np.allclose(last[block], returned[block])]
         costs = objective.cost(case, steps.before)
         earlier = costs[: steps.holders[steps.widest].variable.changes // 2]
+        trace = partial(descent_trace, run, steps, objective, least)
         # A loop that works in other units, such as standardised ones, may seem near the optimum by chance.
         if reached - least < LEAST_GAP * (found - least) and not audit.limiting_lines:
             is_intercept = sizes[steps.widest] > 1 and steps.widest not in changed
             text = message("descent-lost-after-loop", names=", ".join(changed), reached=reached, found=found)
-            yield Finding("bias" if is_intercept else "step", text, [_last_line(run, name) for name in changed])
+            lines = [_last_line(run, name) for name in changed]
+            yield Finding("bias" if is_intercept else "step", text, lines, trace=trace)
         elif not changed and _gains_nothing(earlier - least, found - least) and not audit.limiting_lines:
             number = int(earlier.argmin())
             yield Finding(
@@ -66,6 +72,7 @@ def progress_findings(
                 case=case,
                 picture=progress_picture(steps, costs, least),
                 computed_on=step_lines(steps, audit),
+                trace=trace,
             )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.descent.faults import Reading
 from grading.runner.diagnosis.descent.objectives import Array
 from grading.runner.diagnosis.descent.paths import Holder, Sizes, Steps, path_of
+from grading.runner.diagnosis.descent.traces import descent_trace
 from grading.runner.diagnosis.descent.wrong_steps import rate_lines, update_lines
 from grading.runner.diagnosis.runs import Run
 from grading.runner.execution.failures import Picture
@@ -58,7 +60,8 @@ def stop_findings(audit: Audit, reading: Reading, case: Case, sizes: Sizes) -> I
         limits = [loop.line, *audit.constant_lines([loop.line])]
         lines, wider = limits if details[0].id == "descent-still-gaining" else rates or limits, limits + moving
     picture = progress_picture(steps, costs, least)
-    yield Finding("stop", text, lines, details, case=case, picture=picture, computed_on=wider)
+    trace = partial(descent_trace, run, steps, objective, least)
+    yield Finding("stop", text, lines, details, case=case, picture=picture, computed_on=wider, trace=trace)
 
 
 def progress_picture(steps: Steps, costs: Array, least: float) -> Picture:

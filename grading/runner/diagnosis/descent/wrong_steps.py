@@ -1,6 +1,7 @@
 """Word a wrong step: its lines, and one step beside the right one."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 
 import numpy as np
 
@@ -12,13 +13,17 @@ from grading.runner.diagnosis.descent.faults import FROZEN, ROWS_LEFT_OUT, WEIGH
 from grading.runner.diagnosis.descent.fitting import Fit
 from grading.runner.diagnosis.descent.objectives import Array, Objective
 from grading.runner.diagnosis.descent.paths import Holder, Steps
+from grading.runner.diagnosis.descent.traces import descent_trace
 from grading.runner.diagnosis.runs import Run, Variable
 from grading.runner.diagnosis.slicing import Statement, lines_of
 from grading.runner.execution.failures import Picture
 
 MAX_ENTRIES = 3  # of a result, in the table
+LEAST_ERROR = 0.01  # of a step that is marked as wrong, as a share of its length
 # These lie in the arithmetic of a step, and not in a condition that chooses its rows.
 IN_ARITHMETIC = ("step-reversed", "step-without-penalty", "step-penalty-reversed", "step-accumulates", FROZEN, WEIGHT)
+# These show only over many steps: each alone might be a right one, on a batch of rows.
+IN_BATCHES = ("step-one-row", ROWS_LEFT_OUT)
 # These may also lie on a line that reads no data.
 IN_CONSTANTS = ("step-accumulates", WEIGHT)
 
@@ -34,12 +39,15 @@ def step_finding(reading: Reading, run: Run, faults: list[Fault], right: Objecti
     what, sign = ("gradient", -1) if steps.is_gradient else ("move", 1)
     columns = (steps.before[shown], sign * steps.moves[shown], sign * expected[shown])
     rows: list[list[Message | float]] = [
-        [_label(name, block, entry), *(float(column[entry]) for column in columns)]
-        for name, block in steps.blocks.items()
+        [message("descent-name", name=steps.name_of(entry)), *(float(column[entry]) for column in columns)]
+        for block in steps.blocks.values()
         for entry in range(block.start, block.stop)[:MAX_ENTRIES]
     ]
     lines = fault_lines(reading, faults, right, audit)
     names = f"{'∇' if steps.is_gradient else 'Δ'}({', '.join(steps.blocks)})"
+    # Where a result has no one rate, its right move is known only roughly.
+    least = errors[shown] if None in reading.fit.ratios.values() else min(errors[shown], LEAST_ERROR)
+    marked = [] if any(fault.id in IN_BATCHES for fault in faults) else np.flatnonzero(errors >= least).tolist()
     return Finding(
         "step",
         first,
@@ -50,6 +58,7 @@ def step_finding(reading: Reading, run: Run, faults: list[Fault], right: Objecti
         case=reading.case,
         picture=Picture(COMPARISON, **{f"found {names}": columns[1], f"right {names}": columns[2]}),
         computed_on=lines,
+        trace=partial(descent_trace, run, steps, right, wrong={index: expected[index] for index in marked}),
     )
 
 
@@ -152,7 +161,7 @@ def _right_moves(reading: Reading, right: Objective, fault_ids: Collection[str])
     """Return the moves that the same rates would give with the right gradient."""
     fit = reading.fit
     points = fit.steps.before
-    batches = np.ones_like(fit.batches) if {"step-one-row", ROWS_LEFT_OUT} & {*fault_ids} else fit.batches
+    batches = np.ones_like(fit.batches) if {*IN_BATCHES} & {*fault_ids} else fit.batches
     if fit.is_newton:
         gradients = (
             np.linalg.pinv(right.hessian(reading.case, points)) @ right.gradient(reading.case, points)[..., None]
@@ -165,7 +174,3 @@ def _right_moves(reading: Reading, right: Objective, fault_ids: Collection[str])
         directions[:, block] *= abs(fit.ratios[name] or 1)
     momenta = 0 * fit.momenta if "step-accumulates" in fault_ids else fit.momenta
     return np.asarray(momenta[:, None] * fit.steps.previous - np.abs(fit.rates)[:, None] * directions)
-
-
-def _label(name: str, block: slice, entry: int) -> Message:
-    return message("descent-name", name=name if block.stop - block.start == 1 else f"{name}[{entry - block.start}]")

@@ -1,0 +1,52 @@
+"""Describe a minimiser's run for the slider."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from grading.reports import message
+from grading.reports.report import Message, Traced
+from grading.runner.diagnosis.descent.objectives import Array, Objective
+from grading.runner.diagnosis.descent.paths import Steps
+from grading.runner.diagnosis.runs import Run
+from grading.runner.diagnosis.traces import Frame, Trace
+
+NO_STEPS: Mapping[int, Array] = {}
+
+
+def descent_trace(
+    run: Run, steps: Steps, objective: Objective, least: float | None = None, wrong: Mapping[int, Array] = NO_STEPS
+) -> Trace:
+    """Return the trace of these steps. `wrong` has the right move of each that was proved wrong, by its index."""
+    frames = [Frame(0, steps.before[0])] if steps.numbers[0] == 1 else []
+    for index in range(len(steps.moves)):
+        frame = _frame(steps, index)
+        if index in wrong:
+            right = {} if steps.is_gradient else dict(enumerate(steps.before[index] + wrong[index]))
+            frame = replace(frame, right=right, fault=[_fault(steps, steps.moves[index], wrong[index])])
+        frames.append(frame)
+    if run.results and run.flat_results.shape == steps.before[0].shape:
+        frames.append(Frame(None, run.flat_results))
+    variables = [Traced(name=name, size=block.stop - block.start) for name, block in steps.blocks.items()]
+    last = np.concatenate([holder.last_in_loop for holder in steps.holders.values()])
+    is_whole = steps.numbers[-1] == len(steps.numbers) and np.allclose(np.abs(steps.after[-1]), np.abs(last))
+    cost = partial(objective.cost, run.case)
+    return Trace(run.case, variables, frames, message("trace-objective"), cost, least, has_gaps=not is_whole)
+
+
+def _frame(steps: Steps, index: int) -> Frame:
+    before, after = steps.before[index], steps.after[index]
+    has_moved = [(before[block] != after[block]).any() for block in steps.blocks.values()]
+    lines = [] if steps.lines is None else sorted(steps.lines[index][has_moved].tolist())
+    changed = {int(place): before[place] for place in np.flatnonzero(before != after)}
+    return Frame(int(steps.numbers[index]), after, lines, changed)
+
+
+def _fault(steps: Steps, found: Array, right: Array) -> Message:
+    """Compare a move with the right one, in the entry where they differ most."""
+    entry = int(np.abs(found - right).argmax())
+    what, sign = ("gradient", -1) if steps.is_gradient else ("move", 1)
+    values = {"found": sign * found[entry], "right": sign * right[entry]}
+    return message(f"trace-wrong-{what}", name=steps.name_of(entry), **values)
