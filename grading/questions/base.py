@@ -73,9 +73,9 @@ class Part(Content):
         """Anything else that the key depends on, besides the part's text, its choices and the question's prompt."""
         return {}
 
-    @property
-    def name(self) -> Text:
-        return {language: noun.format(id=self.id) for language, noun in self.noun.items()}
+    def name(self, number: int | None = None) -> Text:
+        """Return the part's name, with its number in its question if it has one, and else with its id."""
+        return {language: noun.format(id=number or self.id) for language, noun in self.noun.items()}
 
     def key_to_form(self, key: Any) -> list[str]:
         """Return the field values that show `key` in the form for correcting keys."""

@@ -40,7 +40,8 @@ def come_in(page, link):
 
 def beside(page, item):
     follow(page, "Rules")
-    return page.locator(f"[aria-labelledby=item-{item.id}]")
+    page.click(f"[aria-describedby=item-{item.id}]")
+    return page.locator("#item-actions")
 
 
 def test_a_term_from_its_class_list_to_its_export(room, device):
@@ -114,7 +115,8 @@ def test_a_term_from_its_class_list_to_its_export(room, device):
     for item in (question, block):
         beside(instructor, item).get_by_role("button", name="Release now").click()
         press(instructor, "Save, and change these grades")  # whoever has not answered gets a zero
-        expect(instructor.locator(f"[aria-labelledby=item-{item.id}] button")).to_have_count(0)
+        expect(beside(instructor, item).get_by_role("link")).to_have_text(["Regrade"])
+        expect(instructor.locator("#item-actions button")).to_have_count(0)
     second.goto(room.pause_url())
     expect(second.locator("#block")).to_contain_text("Void")
 

@@ -25,6 +25,10 @@ class Tally:
     results: dict[int, bool] = field(default_factory=dict, kw_only=True)  # by student: were they right?
 
     @property
+    def question(self) -> ScoredQuestion:
+        return scored_question_of(self.item.snapshot_id)
+
+    @property
     def right(self) -> int:
         return sum(self.results.values())
 
@@ -65,10 +69,6 @@ class PartTally(Tally):
 class QuestionTally(Tally):
     by_id: dict[str, PartTally]
     responses: list[Response] = field(default_factory=list)  # to the question as it is now asked
-
-    @property
-    def question(self) -> ScoredQuestion:
-        return scored_question_of(self.item.snapshot_id)
 
     @property
     def summary(self) -> Any:

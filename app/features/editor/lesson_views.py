@@ -36,7 +36,7 @@ from app.features.editor.outline import document_url, documents_in, title_of
 from app.features.editor.problems import read_draft
 from app.features.editor.publishing import bundles_of, is_published, needs_running, publish, require_trust
 from app.features.editor.tasks import CHECK, last_check_problems, start_run
-from app.features.editor.versions import versions_by_course
+from app.features.editor.versions import lessons_in, taught_courses, versions_by_course
 from grading.authoring import Exported, export_to_moodle, lesson_files, names_by_reason
 from grading.lessons import read_lesson
 
@@ -52,13 +52,25 @@ def _list_page(problem: str = "") -> str:
     newest = sa.select(sa.func.max(Bundle.number)).where(Bundle.lesson_id == AuthoredLesson.id).scalar_subquery()
     query = sa.select(AuthoredLesson, newest).join(LessonAuthor).where(LessonAuthor.user_id == me().id)
     rows = db.session.execute(query.order_by(AuthoredLesson.changed_at.desc())).all()
-    return render_template("editor/lessons.html", rows=rows, installed=lessons().values(), problem=problem)
+    taught = {course.id: course for course in taught_courses()}
+    target = taught.get(request.args.get("course", 0, type=int)) or next(iter(taught.values()), None)
+    return render_template(
+        "editor/lessons.html",
+        rows=rows,
+        installed=lessons().values(),
+        problem=problem,
+        taught=taught.values(),
+        target=target,
+        present=lessons_in(target) if target else {},
+    )
 
 
 @bp.get("")
 @allow(Access.SIGNED_IN)
 def mine() -> str:
-    require_instructor()
+    """List the lessons that can be added to a course. One who may not write lessons can still add them to theirs."""
+    if not taught_courses():
+        require_instructor()
     return _list_page()
 
 

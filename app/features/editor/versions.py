@@ -1,5 +1,6 @@
 """Which version of a lesson each course has pinned, and what another would change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,13 +29,24 @@ def items_using(lesson: AuthoredLesson, course_id: int) -> list[Item]:
     return list(db.session.scalars(published)) or list(db.session.scalars(original))
 
 
+def taught_courses() -> Sequence[Course]:
+    """Return the unarchived courses that the user is an instructor of, newest first."""
+    taught = sa.select(Course).join(Membership).where(Membership.user_id == me().id, Membership.role == Role.INSTRUCTOR)
+    return db.session.scalars(taught.where(~Course.archived).order_by(Course.id.desc())).all()
+
+
+def lessons_in(course: Course) -> dict[str, str]:
+    """Return the course's id for each lesson that it has. A copy that replaced an installed lesson goes by that id."""
+    query = sa.select(Item.lesson_id, Bundle.lesson_id).select_from(Item).outerjoin(Bundle)
+    pairs = db.session.execute(query.where(Item.course_id == course.id).distinct())
+    return {name: in_course for in_course, authored in pairs for name in (in_course, authored) if name}
+
+
 def versions_by_course(lesson: AuthoredLesson, bundles: list[Bundle]) -> list[tuple[Course, int | None]]:
     """Return the user's courses, each with its version number: 0 for the installed original, None if it has none."""
-    taught = sa.select(Course).join(Membership).where(Membership.user_id == me().id, Membership.role == Role.INSTRUCTOR)
     numbers = {bundle.digest: bundle.number for bundle in bundles}
-    courses = db.session.scalars(taught.where(~Course.archived).order_by(Course.id.desc())).all()
     versions = []
-    for course in courses:
+    for course in taught_courses():
         items = items_using(lesson, course.id)
         versions.append((course, numbers.get(str(items[0].bundle), 0) if items else None))
     return versions

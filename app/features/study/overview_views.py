@@ -59,7 +59,6 @@ def overview() -> str:
         due=due,
         awaiting_choice=items_awaiting_choice(course().id, me().id),
         news=agenda.news(transcript, me().id) if len(by_lesson) > 1 or transcript.outside else [],
-        live_item=live and live.rules.item,
     )
 
 

@@ -18,7 +18,7 @@ from app.features.study.practice import PracticeEntry, practice_queue, released_
 
 bp = Blueprint("practice", __name__, url_prefix=COURSE)
 
-UPCOMING_SHOWN = 5
+UPCOMING_SHOWN = 3
 
 
 @bp.get("/practice")

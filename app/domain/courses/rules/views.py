@@ -2,19 +2,16 @@
 
 from typing import Any
 
-import sqlalchemy as sa
 from flask import Blueprint, abort, flash, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.database import db, utcnow
+from app.core.database import utcnow
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.languages import plain
 from app.core.pages.responses import commit_and_redirect, saved
 from app.core.pages.versions import is_saving
-from app.domain.content.bundles import available_lessons
-from app.domain.content.models import Bundle
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.access import item_name, item_or_404
 from app.domain.courses.items.kinds import ItemGroup
@@ -27,7 +24,6 @@ from app.domain.courses.rules.forms import LessonRulesForm, RulesForm
 from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.rules.release import class_has_key
 from app.domain.courses.rules.status import item_status, why_key_is_held
-from app.domain.identity.sessions import me
 
 bp = Blueprint("rules", __name__, url_prefix=f"{COURSE}/rules")
 
@@ -37,16 +33,12 @@ PARTS = {"all": [*ItemGroup], "pauses": [ItemGroup.PAUSES], "exercises": [ItemGr
 @bp.get("")
 @allow(Access.STAFF)
 def items() -> str:
-    outline = requested_outline()
-    pinned = sa.select(Bundle.lesson_id).join(Item).where(Item.course_id == course().id).distinct()
-    present = {*outline.titles, *db.session.scalars(pinned)}
     return render_template(
         "rules/items.html",
-        outline=outline,
+        outline=requested_outline(),
         rules_of=rules_in_effect,
         item_status=item_status,
         why_key_is_held=why_key_is_held,
-        other_lessons=[lesson for lesson in available_lessons(me().id).values() if lesson.id not in present],
     )
 
 
@@ -72,7 +64,7 @@ def _edit(form_class: type[RulesForm], items: list[Item], **context: Any) -> Res
 @allow(Access.INSTRUCTOR)
 def edit_item(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id)
-    return _edit(RulesForm, [item], title=item_name(item))
+    return _edit(RulesForm, [item], title=item_name(item), item=item, rules=rules_in_effect(item))
 
 
 def _lesson_items_or_404(lesson_id: str, part: str) -> list[Item]:

@@ -42,7 +42,7 @@ def test_a_new_course_has_the_svm_lesson_alone_and_can_add_the_others(room):
     title = lessons()["trees"].title["en"]
     assert title not in room.instructor.get("/courses/new").text
     assert lessons_in_a_new_course(room) == {"svm"}
-    assert title in room.instructor.get(f"{room.url}/rules").text
+    assert title in room.instructor.get(f"/lessons?course={room.course.id}").text
     room.instructor.post(f"{room.url}/rules/lessons", {"lesson": "trees"})
     before = rows_of_items()
     follow_installed_lessons()

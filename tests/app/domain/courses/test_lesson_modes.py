@@ -46,7 +46,8 @@ def next_lesson(monkeypatch):
 
 
 def add_next_lesson(room, **fields):
-    room.instructor.fill(room.instructor.get(f"{room.url}/rules"), fields, "form:has([name=lesson][value=next])")
+    page = room.instructor.get(f"/lessons?course={room.course.id}")
+    room.instructor.fill(page, fields, "form:has([name=lesson][value=next])")
     items = course_items(room.course, "next")
     assert items, "the lesson was not added"
     return items

@@ -204,7 +204,7 @@ def test_a_removed_lessons_held_score_can_still_be_released(room, student, insta
     item = room.item("block", hold_key=True)
     room.answer_block(student)
     install(None)
-    room.instructor.submit(room.instructor.get(f"{room.url}/rules"), f"form[action$='/{item.id}/release']")
+    room.instructor.submit(room.instructor.get(room.rules_url(item)), f"form[action$='/{item.id}/release']")
     assert room.transcript(student).as_student_sees_it().total == 10
 
 

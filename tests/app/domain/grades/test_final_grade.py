@@ -213,8 +213,8 @@ def test_a_students_home_leads_with_what_is_due_and_new_and_shows_one_lesson(roo
     home = student.get(room.url)
     assert text_of(home, "#due li").startswith("Week 3 10 questions · Due") and text_of(home, "#lesson h2") == "Week 3"
     assert text_of(home, "#news ul").startswith("Week 2 Now open") and len(soup(home).select("#news li")) == 1
-    lessons = soup(student.get(f"{room.url}/lessons")).select("#lessons a")
-    assert text_of(student.get(lessons[1]["href"]), "#lesson h2") == "Week 2"
+    links = soup(student.get(f"{room.url}/lessons")).select("#lessons a")
+    assert text_of(student.get(links[1]["href"]), "#lesson h2") == "Week 2"
 
 
 def test_a_whole_gradebook_follows_the_clock_and_every_change_of_rules(room, student, clock):

@@ -56,7 +56,7 @@ def test_a_statement_is_followed_across_wordings_and_edits_by_first_answers(room
     vote(item, third)
     tally = survey(room).questions[0]
     assert [(each.right, len(each.results)) for each in tally.parts] == [(3, 3), (1, 3), (3, 3), (3, 3)]
-    assert "33% New 1.2" in text_of(dashboard(room), "#statements")
+    assert "33% 2. New 1.2" in text_of(dashboard(room), "#statements")
 
 
 def test_a_corrected_key_counts_and_a_void_statement_does_not(room, student):
@@ -77,6 +77,7 @@ def test_misconceptions_are_ranked_by_students_and_lead_to_their_work(room):
     vote(room.item("block"), students[2])
     page = dashboard(room)
     assert text_of(page, "#misconceptions li").startswith("Thinking that every sample matters to an SVM 2 67% of 3")
+    assert float(soup(page).select_one("#misconceptions progress")["value"]) == 2 / 3  # not of the class of four
     people = follow(room, page, "#misconceptions li a")
     assert {link.text for link in soup(people).select(".person")} == {each.user.name for each in students[:2]}
     assert "/students/" in follow(room, people, "#students .actions a").request.path
@@ -94,7 +95,12 @@ def test_mistakes_count_each_student_once_and_say_who_has_mended_them(room):
     program(item, crasher, 0)
     program(item, room.instructor, 0, [rare], use="preview")
     assert [(len(each.slips), each.unmended, each.tried) for each in survey(room).mistakes] == [(3, 2, 3), (1, 0, 3)]
-    people = follow(room, dashboard(room), "#mistakes li a")
+    room.add()
+    page = dashboard(room)
+    assert (
+        "100% of 3" in text_of(page, "#mistakes li") and soup(page).select_one("#mistakes progress")["value"] == "1.0"
+    )
+    people = follow(room, page, "#mistakes li a")
     assert soup(people).select_one(f"#students a[href$='/submissions/{latest.id}']")
 
 
