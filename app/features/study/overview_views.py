@@ -10,6 +10,7 @@ from flask import Blueprint, g, render_template, request
 from app.core.grouping import group_by
 from app.core.pages.access import Access, allow
 from app.domain.courses.items.access import lesson_of
+from app.domain.courses.items.kinds import ItemGroup
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.grades import Grade, Status
@@ -32,7 +33,8 @@ def shared_deadline(transcript: Transcript, items: Sequence[Item]) -> datetime |
 
 
 def _by_lesson(transcript: Transcript) -> Mapping[str, list[Grade]]:
-    return group_by(transcript.grades.values(), lambda grade: grade.rules.item.lesson_id)
+    grades = (grade for grade in transcript.grades.values() if grade.rules.item.type.group is not ItemGroup.EXAMS)
+    return group_by(grades, lambda grade: grade.rules.item.lesson_id)
 
 
 def _lesson_context(transcript: Transcript, grades: Sequence[Grade]) -> dict[str, Any]:
@@ -51,14 +53,15 @@ def overview() -> str:
         return render_template("study/lesson.html", **_lesson_context(transcript, chosen))
     due = agenda.due(transcript.grades.values())
     live = transcript.grades.get(member().live_item_id or 0)
+    has_agenda = len({grade.rules.item.lesson_id for grade in transcript.grades.values()}) > 1
     return render_template(
         "study/overview.html",
         **_lesson_context(transcript, _current_lesson(by_lesson, due, live)),
-        has_many_lessons=len(by_lesson) > 1,
+        has_agenda=has_agenda,
         counts=Counter(grade.status for grade in transcript.grades.values()),
         due=due,
         awaiting_choice=items_awaiting_choice(course().id, me().id),
-        news=agenda.news(transcript, me().id) if len(by_lesson) > 1 or transcript.outside else [],
+        news=agenda.news(transcript, me().id) if has_agenda or transcript.outside else [],
     )
 
 
@@ -76,8 +79,9 @@ def _current_lesson(
     """Return the grades of the lesson on the projector, or with the most pressing work, or else the last begun."""
     if live and live.rules.accepting:
         return lessons[live.rules.item.lesson_id]
-    if due:
-        return lessons[due[0].first.lesson_id]
+    for line in due:
+        if line.first.lesson_id in lessons:
+            return lessons[line.first.lesson_id]
     for grades in reversed(list(lessons.values())):
         if any(grade.status is not Status.UPCOMING for grade in grades):
             return grades

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from enum import IntEnum
+from operator import itemgetter
 
 from flask import url_for
 
-from app.core.database import db
 from app.core.grouping import group_by
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.listing import course_items, items_of_kind
@@ -63,13 +64,11 @@ def released_grades(member: Membership) -> dict[int, Grade]:
 def _outcomes(grades: Sequence[Grade], user_id: int) -> Iterator[tuple[int, Outcome]]:
     """Yield each item's id and outcome. It goes by the answers, since a grade may be late or set by staff."""
     for kind, of_kind in group_by(grades, lambda grade: grade.rules.item.type).items():
-        query = kind.work_query()
-        columns = query.selected_columns
-        query = query.where(columns.user_id == user_id, columns.item_id.in_([grade.rules.item.id for grade in of_kind]))
-        by_item = group_by(db.session.execute(query), lambda row: row.item_id)
+        rows = group_by(kind.read_work([grade.rules.item for grade in of_kind], [user_id]), itemgetter(0))
         for grade in of_kind:
-            work = [kind.row_type(*row[2:]) for row in by_item.get(grade.rules.item.id, ())]
-            totals = [score.total(kind.part_weights) for score in kind.score(grade.rules, work).scores]
+            work = [kind.row_type(row[2].replace(tzinfo=UTC), *row[3:]) for row in rows[grade.rules.item.id]]
+            scores = kind.score(grade.rules, work).scores
+            totals = [score.automatic if score.marked is None else score.marked for score in scores]
             if any(total is not None and total < 1 for total in totals):
                 outcome = Outcome.WRONG_AT_FIRST if 1 in totals else Outcome.WRONG
             else:

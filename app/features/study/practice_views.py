@@ -10,7 +10,9 @@ from app.core.refusal import Refusal
 from app.domain.content.trials import PracticeQuestion
 from app.domain.courses.items.access import item_or_404, lesson_of
 from app.domain.courses.items.listing import items_of_kind, pause_items
+from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
+from app.domain.courses.rules.embargo import embargo_for, embargo_notice
 from app.domain.courses.rules.grades import Grade
 from app.domain.work.answers.kind import QuestionKind
 from app.features.study.pages import pause_of
@@ -32,6 +34,7 @@ def start() -> str:
 def item(item_id: int) -> str:
     entry = PracticeEntry(item_or_404(item_id, QuestionKind))
     released = released_grades(member())
+    _require_no_exam(entry.item)
     if item_id not in released:
         raise Refusal(_("Practice opens once the key is out."))
     return _page(released, entry)
@@ -42,9 +45,15 @@ def item(item_id: int) -> str:
 def ungraded(lesson_id: str, slug: str, anchor: str) -> str:
     """Ask one of a pause's ungraded questions. They are open before its key is out."""
     items = items_of_kind(pause_items(course(), lesson_id, slug), QuestionKind) or abort(404)
+    _require_no_exam(items[0])
     pause = pause_of(items[0]) or abort(404)
     question = next((question for question in pause.practice if question.anchor == anchor), None) or abort(404)
     return _page(released_grades(member()), PracticeEntry(items[0], ungraded=question))
+
+
+def _require_no_exam(asked: Item) -> None:
+    if not member().is_staff and embargo_for(member().user_id).covers(asked):
+        raise Refusal(embargo_notice())
 
 
 def _page(released: Mapping[int, Grade], entry: PracticeEntry | None = None) -> str:
@@ -53,8 +62,9 @@ def _page(released: Mapping[int, Grade], entry: PracticeEntry | None = None) -> 
     titles = {grade.rules.item.lesson_id: grade.rules.item.lesson_title for grade in released.values()}
     chosen = request.args.get("lesson") if request.args.get("lesson") in titles else None
     queue = [each for each in whole if chosen in (None, each.item.lesson_id)]
+    during_exam = not member().is_staff and bool(embargo_for(member().user_id).lesson_ids)
     if not (entry or queue):
-        return render_template("study/practice.html")
+        return render_template("study/practice.html", during_exam=during_exam)
     entry = entry or queue[0]
     place = next((place for place, each in enumerate(queue, 1) if each.url() == entry.url()), None)
     trial = PracticeQuestion(entry.question, {} if entry.ungraded else entry.item.corrections)
@@ -65,6 +75,7 @@ def _page(released: Mapping[int, Grade], entry: PracticeEntry | None = None) -> 
         entry=queue[place - 1] if place else entry,
         trial=trial,
         lesson=lesson_of(entry.item),
+        during_exam=during_exam,
         titles=titles,
         chosen=chosen,
         place=place,

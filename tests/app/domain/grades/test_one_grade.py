@@ -54,6 +54,17 @@ def test_a_hidden_score_is_pending_and_staff_see_both_totals(room, student):
     assert "Grade so far 5 of 10 As the student sees it –" in staff and "waits for its key" in staff
 
 
+def test_staff_see_one_total_where_both_are_equal(room, student):
+    room.item("block", hold_key=True)
+    room.answer_block(student)
+    room.answer_block(student, "2")
+    pages = (f"{room.url}/students/{student.id}", f"{room.url}/grades?lesson=svm")
+    for text in (text_of(room.instructor.get(page)) for page in pages):
+        assert "As the student sees it" not in text and "What the student and the LMS see" not in text
+    room.answer_block(student, "3", wrong=[0])
+    assert all("As the student sees it" in text_of(room.instructor.get(page)) for page in pages)
+
+
 def test_a_live_pause_that_was_never_run_counts_for_nobody(room, student):
     room.item("block", "2", live=True, closes_at=utcnow() - timedelta(days=1))
     room.answer_block(student)

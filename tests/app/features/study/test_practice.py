@@ -38,7 +38,7 @@ def test_mistakes_come_first_and_a_hidden_score_moves_nothing(room, student):
     vote(room.item("block", "3", hold_key=True), student, wrong=[0])
     vote(room.item("block", "5"), student, wrong=[1])
     release(room, "open")
-    db.session.add(Adjustment(item_id=room.item("block", "5").id, user_id=student.id, score=1))
+    db.session.add(Adjustment(item_id=room.item("block", "5").id, user_id=student.id, override=1))
     db.session.commit()
     assert walk(room, student) == [
         ("block", "5", "You got it wrong before"),
