@@ -3,7 +3,7 @@
 Ownership is read from the foreign keys, so that export, erasure and merging cover a new table automatically.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import sqlalchemy as sa
 
@@ -35,10 +35,32 @@ def _references_to_people() -> Iterator[sa.Column[int]]:
                 yield column
 
 
-def personal_data(course_id: int, user_id: int) -> Iterator[tuple[sa.Table, Condition]]:
-    """Yield each table that ties a person to a course, parents first, with the condition for their rows."""
+def _is_of_user(table: sa.Table, user_id: int, shared: Mapping[str, Condition]) -> Condition | None:
+    """Return the condition that a row names this person, or else names nobody and descends from a row of theirs."""
+    people = []
+    paths = []
+    for key in _cascading_keys(table):
+        if key.column.table.name == "users":
+            people.append(key.parent)
+        elif (above := _is_of_user(key.column.table, user_id, shared)) is not None:
+            paths.append(key.parent.in_(sa.select(key.column).where(above)))
+    conditions = [person == user_id for person in people]
+    if paths:
+        conditions.append(sa.and_(sa.or_(*paths), *(person.is_(None) for person in people)))
+    if table.name in shared:
+        conditions.append(shared[table.name])
+    return sa.or_(*conditions) if conditions else None
+
+
+def personal_data(
+    course_id: int, user_id: int, shared: Mapping[str, Condition] | None = None
+) -> Iterator[tuple[sa.Table, Condition]]:
+    """Yield each table that ties a person to a course, parents first, with the condition for their rows.
+
+    `shared` selects, by table name, rows of other people that are this person's too.
+    """
     for table in Base.metadata.sorted_tables:
-        of_user = _descends_from(table, "users", lambda person: person == user_id)
+        of_user = _is_of_user(table, user_id, shared or {})
         of_course = _descends_from(table, "courses", lambda course: course == course_id)
         if of_user is not None and of_course is not None:
             yield table, of_user & of_course

@@ -1,4 +1,4 @@
-"""Add the size of an exercise's teams, invitations to them, and the submissions that partners share."""
+"""Add teams: their size, invitations, the submissions that partners share, and each partner's own defence."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -45,3 +45,43 @@ def upgrade() -> None:
     )
     for column in ("sender_id", "recipient_id"):
         op.create_index(f"ix_team_invitations_{column}", "team_invitations", [column])
+    _give_each_student_their_questions()
+
+
+def _give_each_student_their_questions() -> None:
+    """A set of questions was known by its submission. It keeps that number as its own id."""
+    op.execute("CREATE TABLE earlier_questions AS SELECT * FROM defence_questions")
+    op.drop_table("defence_questions")
+    op.create_table(
+        "defence_questions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("submission_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("snapshot_id", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("made_at", sa.DateTime(), nullable=False),
+        _belongs_to("defence_questions", "submission_id", "submissions"),
+        _belongs_to("defence_questions", "user_id", "users"),
+        sa.ForeignKeyConstraint(["snapshot_id"], ["snapshots.digest"], name=op.f("fk_defence_questions_snapshot_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_defence_questions")),
+        sqlite_autoincrement=True,
+    )
+    for column in ("submission_id", "user_id"):
+        op.create_index(f"ix_defence_questions_{column}", "defence_questions", [column])
+    op.execute(
+        "INSERT INTO defence_questions (id, submission_id, user_id, snapshot_id, content, made_at)"
+        " SELECT submission_id, submission_id, user_id, earlier.snapshot_id, content, made_at"
+        " FROM earlier_questions AS earlier JOIN submissions ON submissions.id = submission_id"
+    )
+    op.drop_table("earlier_questions")
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("SELECT setval(pg_get_serial_sequence('defence_questions', 'id'), max(id)) FROM defence_questions")
+
+    with op.batch_alter_table("defence_sittings") as sittings:
+        sittings.drop_index("ix_defence_sittings_submission_id")
+        sittings.drop_constraint(op.f("fk_defence_sittings_submission_id"), type_="foreignkey")
+        sittings.alter_column("submission_id", new_column_name="questions_id")
+    with op.batch_alter_table("defence_sittings") as sittings:
+        sittings.create_index("ix_defence_sittings_questions_id", ["questions_id"])
+        name = op.f("fk_defence_sittings_questions_id")
+        sittings.create_foreign_key(name, "defence_questions", ["questions_id"], ["id"], ondelete="CASCADE")

@@ -20,6 +20,9 @@ def test_each_sitting_keeps_its_student_and_its_clock(database):
         for sitting in sittings
     ]
 
+    defended = rows_in(database, "SELECT user_id, submission_id FROM defence_sittings ORDER BY id")
+    assert defended == [(sitting.questions.user_id, sitting.questions.submission_id) for sitting in sittings]
+
     attempt = Attempt(item_id=sittings[0].item_id, began_at=utcnow())
     db.session.add(attempt)
     db.session.commit()

@@ -17,6 +17,7 @@ from app.domain.courses.rules.grades import Grade, Status
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.sharing import for_each_owner
 from grading.lessons import Mistake
 from grading.reports import cause_title, symptom_title
 
@@ -76,11 +77,12 @@ class ClassSubmissions:
             .outerjoin(CodeSubmission.result)
             .where(CodeSubmission.item_id.in_([item.id for item in exercises]), CodeSubmission.use == Use.ATTEMPT)
             .where(~CodeSubmission.is_free | (Result.score > 0))
-            .where(CodeSubmission.user_id.in_(student_user_ids(course.id, section_id)))
         )
-        attempts = [SubmissionOutcome(*row) for row in db.session.execute(query.order_by(CodeSubmission.id))]
+        query = for_each_owner(query)
+        query = query.where(query.selected_columns.user_id.in_(student_user_ids(course.id, section_id)))
+        attempts = [SubmissionOutcome(*row) for row in db.session.execute(query.order_by(query.selected_columns.id))]
         self.exercises = {item.id: item for item in exercises}
-        self.set_aside = [attempt for attempt in attempts if attempt.set_aside]
+        self.set_aside = list({attempt.id: attempt for attempt in attempts if attempt.set_aside}.values())
         self.graded: dict[int, dict[int, list[SubmissionOutcome]]] = {item.id: defaultdict(list) for item in exercises}
         for attempt in attempts:
             if attempt.score is not None:

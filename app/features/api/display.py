@@ -10,17 +10,16 @@ from dataclasses import dataclass
 from flask import render_template
 from flask_babel import _
 
-from app.core.database import db
 from app.core.pages.languages import language, plain
 from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import is_installed
 from app.domain.courses.members.access import course, member
 from app.domain.courses.rules.grades import Grade
 from app.domain.grades.gradebook.book import visible_transcript
-from app.domain.identity.models import User
 from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.presentation import check_figure
 from app.domain.work.submissions.progress import progress_for_reader
+from app.domain.work.submissions.sharing import owners_of
 from app.features.api import documents, sections
 from app.features.api.source_map import SourceMap
 from grading.reports import Report, condense, instance_source, render_report, table_as_text
@@ -90,12 +89,13 @@ def display_of(submission: CodeSubmission, source_map: SourceMap, seen: str | No
         return {"state": state}
     item = submission.item
     document = documents.submission(submission)
-    grade = visible_transcript(course(), submission.user_id, [item]).grades[item.id]
+    student_id = submission.user_id if member().is_staff else member().user_id  # a partner has a grade of their own
+    grade = visible_transcript(course(), student_id, [item]).grades[item.id]
     if result:
         shown = _findings(submission, result, source_map, grade)
     else:
         shown = Display(sections.no_verdict(submission, progress))
-    facts = [plain(item.title), db.session.get_one(User, submission.user_id).name]
+    facts = [plain(item.title), ", ".join(owner.name for owner in owners_of(submission))]
     if not member().is_staff:
         facts += [_("%(used)s of %(attempts)s attempts used", used=grade.used, attempts=grade.rules.attempts)]
     is_drawing = shown.picture_alt is not None and shown.picture is None

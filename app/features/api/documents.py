@@ -54,6 +54,8 @@ def exercise(exercise: Item, transcript: Transcript) -> Document:
         "closes_at": _moment(rules.closes_at),
         "late_until": _moment(rules.late_until),
         "attempts": rules.attempts,
+        "team_size": rules.team_size,
+        "partners": [partner.user.name for partner in exercise.type.partners(exercise, member().user_id)],
         "grade": grade(transcript, exercise.id),
     }
 
@@ -89,6 +91,7 @@ def submission(submission: CodeSubmission) -> Document:
         "id": submission.id,
         "exercise": submission.item_id,
         "student": submission.user_id,
+        "shared_with": [share.user_id for share in submission.shares],
         "use": submission.use,
         "filename": submission.filename,
         "received_at": _moment(submission.received_at),

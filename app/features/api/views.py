@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
-from sqlalchemy.orm import joinedload
+from sqlalchemy.orm import joinedload, selectinload
 
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow, csrf
@@ -26,6 +26,7 @@ from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.presentation import rendered_report, submission_or_404
 from app.domain.work.submissions.progress import progress_of
+from app.domain.work.submissions.sharing import belongs_to_student, is_owner
 from app.domain.work.submissions.submitting import submit_code
 from app.features.api import documents
 from app.features.api.client_file import FILE_NAME, client_source
@@ -54,7 +55,7 @@ def _reads_everybody() -> bool:
 
 def _readable_submission(submission_id: int) -> CodeSubmission:
     submission = submission_or_404(submission_id)
-    return submission if submission.user_id == member().user_id or _reads_everybody() else abort(404)
+    return submission if is_owner(submission, member().user_id) or _reads_everybody() else abort(404)
 
 
 def _id_argument(name: str) -> int | None:
@@ -131,15 +132,17 @@ def submissions() -> ResponseReturnValue:
         sa.select(CodeSubmission)
         .join(Item)
         .where(Item.course_id == course().id)
-        .options(joinedload(CodeSubmission.result))
+        .options(joinedload(CodeSubmission.result), selectinload(CodeSubmission.shares))
     )
     filters: dict[str, Any] = {}
-    for name, column in (("exercise", CodeSubmission.item_id), ("student", CodeSubmission.user_id)):
-        if (number := _id_argument(name)) is not None:
-            filters[name] = number
-            query = query.where(column == number)
+    if (item_id := _id_argument("exercise")) is not None:
+        filters["exercise"] = item_id
+        query = query.where(CodeSubmission.item_id == item_id)
+    if (student_id := _id_argument("student")) is not None:
+        filters["student"] = student_id
+        query = query.where(belongs_to_student(student_id))
     if not _reads_everybody():
-        query = query.where(CodeSubmission.user_id == member().user_id)
+        query = query.where(belongs_to_student(member().user_id))
     query = query.where(CodeSubmission.id > (_id_argument("after") or 0)).order_by(CodeSubmission.id)
     found = db.session.scalars(query.limit(PAGE_SIZE + 1)).all()
     page = found[:PAGE_SIZE]

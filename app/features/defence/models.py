@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.core.database import Base, belongs_to, utcnow
+from app.core.database import NEVER_REUSE_IDS, Base, belongs_to, utcnow
 from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
 from app.domain.work.attempts.models import Attempt
@@ -15,11 +15,14 @@ from grading.reports import Defence, RenderedQuestion, render_defence
 
 
 class QuestionSet(Base):
-    """The questions on one submission, with their keys. They are made once, and never changed."""
+    """One student's questions on a submission, with their keys. They are made once, and never changed."""
 
     __tablename__ = "defence_questions"
+    __table_args__ = NEVER_REUSE_IDS
 
-    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), index=True)
+    user_id: Mapped[int] = mapped_column(belongs_to("users.id"), index=True)
     snapshot_id: Mapped[str] = mapped_column(sa.ForeignKey("snapshots.digest"))  # the exercise whose checks were run
     content: Mapped[str]
     made_at: Mapped[datetime] = mapped_column(default=utcnow)
@@ -41,9 +44,11 @@ class Sitting(Attempt):
     __tablename__ = "defence_sittings"
 
     id: Mapped[int] = mapped_column(belongs_to("attempts.id"), primary_key=True)
-    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), index=True)  # whose questions were drawn
+    questions_id: Mapped[int] = mapped_column(belongs_to("defence_questions.id"), index=True)
     asked: Mapped[int]  # 0 where no question could be made
     is_required: Mapped[bool]  # the questions were ready in good time, so not to answer them is to miss them
     received_at: Mapped[datetime]  # the latest choice
     choices: Mapped[dict[str, Any]] = mapped_column(default=dict)  # option index, by question index
     correct: Mapped[int] = mapped_column(default=0)
+
+    questions: Mapped[QuestionSet] = relationship()

@@ -5,11 +5,13 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 
 from app.core.database import db
+from app.domain.courses.items.kinds import WorkQuery
 from app.domain.courses.items.models import Item
 from app.domain.work.attempts.models import AttemptMember
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.sharing import for_each_owner
 from app.features.defence.kind import DEFENCE, defence_slug, defended_slug
-from app.features.defence.models import Sitting
+from app.features.defence.models import QuestionSet, Sitting
 from grading.lessons import Exercise
 
 
@@ -25,18 +27,24 @@ def defended_by(defence: Item) -> Item:
     return db.session.scalars(_select_in_same_lesson(defence, Exercise.kind, defended_slug(defence))).one()
 
 
-def passing(exercises: Collection[Item], user_id: int | None = None) -> sa.Select[int, int, int]:
-    """Select the item, author and id of each attempt that passes every check, oldest first."""
+def passing(exercises: Collection[Item], user_id: int | None = None) -> WorkQuery:
+    """Select the item, student and id of each attempt that passes every check, for all its owners, oldest first."""
     query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, CodeSubmission.id).join(CodeSubmission.result)
     query = query.where(CodeSubmission.item_id.in_([item.id for item in exercises]), CodeSubmission.use == Use.ATTEMPT)
+    query = for_each_owner(query.where(Result.score == 1))
     if user_id is not None:
-        query = query.where(CodeSubmission.user_id == user_id)
-    return query.where(Result.score == 1).order_by(CodeSubmission.id)
+        query = query.where(query.selected_columns.user_id == user_id)
+    return query.order_by(query.selected_columns.id)
 
 
 def latest_passing(exercise: Item, user_id: int | None = None) -> dict[int, int]:
     """Return the id of each student's latest passing submission, by user id."""
     return {author: submission for _item, author, submission in db.session.execute(passing([exercise], user_id))}
+
+
+def questions_on(submission_id: int, user_id: int) -> QuestionSet | None:
+    query = sa.select(QuestionSet).filter_by(submission_id=submission_id, user_id=user_id)
+    return db.session.scalar(query.order_by(QuestionSet.id).limit(1))  # a merge of partners leaves two
 
 
 def questions_asked(defence: Item) -> dict[int, int]:

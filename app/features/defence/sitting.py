@@ -19,7 +19,7 @@ from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.work.attempts.models import AttemptMember, is_timed
 from app.features.defence.models import QuestionSet, Sitting
 from app.features.defence.queries import defended_by, latest_passing, sittings_of
-from app.features.defence.tasks import lock_student_rules, make_questions, request_missing
+from app.features.defence.tasks import job_subject, lock_student_rules, make_questions, request_missing
 from grading.reports import Defence
 
 
@@ -73,7 +73,7 @@ class DefenceState:
 
     @cached_property
     def questions(self) -> QuestionSet | None:
-        return db.session.get(QuestionSet, self.sitting.submission_id) if self.sitting else None
+        return self.sitting.questions if self.sitting else None
 
     @cached_property
     def stage(self) -> Stage:
@@ -113,7 +113,7 @@ class DefenceState:
             return Stage.NO_CODE
         if request_missing(self.item, self.exercise, user_id):
             db.session.commit()
-        job = make_questions.job(submission_id)
+        job = make_questions.job(job_subject(submission_id, user_id))
         # With no job, it may have ended since the sitting was looked for.
         is_coming = not job.failed if job else bool(sittings_of(self.item, user_id))
         return Stage.MAKING if is_coming else Stage.NO_QUESTIONS
@@ -137,7 +137,7 @@ def begin(member: Membership, defence: Item, now: datetime, after: int) -> None:
         if DefenceState(defence, member).grade.finished:
             raise no_attempts_left()
         members = [AttemptMember(user_id=member.user_id)]
-        drawn = {"submission_id": sitting.submission_id, "asked": sitting.asked}
+        drawn = {"questions_id": sitting.questions_id, "asked": sitting.asked}
         sitting = Sitting(item_id=defence.id, members=members, is_required=False, **drawn)
         db.session.add(sitting)
     sitting.begin(rules)
@@ -160,9 +160,9 @@ def choose(member: Membership, defence: Item, now: datetime, form: Mapping[str, 
     A stored choice is replaced only by a page that has shown it: `seenN` lists what was ticked there in question N.
     """
     rules, sitting = _lock_current_sitting(member, defence, now)
-    if form.get("shown") != f"{sitting.id}-{sitting.submission_id}" or (is_timed(rules) and not sitting.is_begun):
+    if form.get("shown") != f"{sitting.id}-{sitting.questions_id}" or (is_timed(rules) and not sitting.is_begun):
         raise Refusal(_("These are no longer your questions, so nothing was saved."))
-    asked = db.session.get_one(QuestionSet, sitting.submission_id).defence
+    asked = sitting.questions.defence
     sent = _read_choices(form, asked)
     if sitting.is_over(rules) or (sitting.is_begun and rules.saw_key_at):
         if sitting.choices | sent == sitting.choices:

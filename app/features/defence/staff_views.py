@@ -40,8 +40,7 @@ from app.domain.work.submissions.models import CodeSubmission, Use
 from app.domain.work.submissions.submitting import submissions_of
 from app.features.defence import tasks
 from app.features.defence.kind import DEFENCE, DefenceKind, defence_slug, defended_slug
-from app.features.defence.models import QuestionSet
-from app.features.defence.queries import defence_of, latest_passing, questions_asked, sittings_of
+from app.features.defence.queries import defence_of, latest_passing, questions_asked, questions_on, sittings_of
 from app.features.defence.score_gaps import people_to_talk_to
 from grading.reports import RenderedQuestion
 
@@ -119,7 +118,10 @@ def _readiness(exercise: Item, defence: Item | None) -> dict[int, str]:
         db.session.commit()
     waiting = set(db.session.scalars(sa.select(Job.subject).filter_by(task=tasks.make_questions.name, failed=False)))
     asked = questions_asked(defence)
-    states = {author: "making" if str(submission) in waiting else "failed" for author, submission in latest.items()}
+    states = {
+        author: "making" if tasks.job_subject(submission, author) in waiting else "failed"
+        for author, submission in latest.items()
+    }
     return states | {author: "ready" if count else "none" for author, count in asked.items()}
 
 
@@ -187,11 +189,11 @@ def turn_off(item_id: int) -> ResponseReturnValue:
 @allow(Access.STAFF)
 def retry(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id, ExerciseKind)
-    failed = set(db.session.scalars(sa.select(Job.subject).filter_by(task=tasks.make_questions.name, failed=True)))
-    for submission in db.session.scalars(sa.select(CodeSubmission).filter_by(item_id=item.id)).all():
-        if str(submission.id) in failed:
-            tasks.request_questions(item, submission.id, submission.user_id)
-            record(member(), "queued-again", {"running": (False, True)}, item_id=item.id, student_id=submission.user_id)
+    submission_ids = set(db.session.scalars(sa.select(CodeSubmission.id).filter_by(item_id=item.id)))
+    for job in db.session.scalars(sa.select(Job).filter_by(task=tasks.make_questions.name, failed=True)).all():
+        if job.user_id and (submission_id := tasks.submission_id_of(job)) in submission_ids:
+            tasks.request_questions(item, submission_id, job.user_id)
+            record(member(), "queued-again", {"running": (False, True)}, item_id=item.id, student_id=job.user_id)
     return commit_and_redirect(_("The questions are being made again."), url_for(".exercise", item_id=item.id))
 
 
@@ -238,16 +240,17 @@ def sheet(item_id: int, user_id: int) -> str:
     defence = defence_of(item)
     sittings = sittings_of(defence, user_id) if defence else []
     sitting = next((sitting for sitting in reversed(sittings) if sitting.asked), None)
-    submission = db.session.get(CodeSubmission, sitting.submission_id) if sitting else _best_submission(item, user_id)
+    submission = sitting.questions.submission if sitting else _best_submission(item, user_id)
     made = job = None
     if submission:
-        job = tasks.make_questions.job(submission.id)
-        made = db.session.get(QuestionSet, submission.id)
+        subject = tasks.job_subject(submission.id, user_id)
+        job = tasks.make_questions.job(subject)
+        made = sitting.questions if sitting else questions_on(submission.id, user_id)
         if not (made or job):
             tasks.request_questions(item, submission.id, user_id, behind=timedelta())
             db.session.commit()
-            job = tasks.make_questions.job(submission.id)
-            made = db.session.get(QuestionSet, submission.id)
+            job = tasks.make_questions.job(subject)
+            made = questions_on(submission.id, user_id)
     questions = made.worded if made else []
     return render_template(
         "defence/sheet.html",

@@ -1,10 +1,10 @@
-"""Generate a defence's questions in the background, and assign them to the code's author."""
+"""Generate a defence's questions in the background, and assign them to the student. Each partner has their own."""
 
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from app.core.database import db, insert, locked, utcnow
+from app.core.database import db, locked, utcnow
 from app.core.jobs.models import Job, Lane
 from app.core.jobs.preemption import wait_for_graders
 from app.core.jobs.queue import Save, task
@@ -18,9 +18,11 @@ from app.domain.courses.rules.admission import locked_rules
 from app.domain.courses.rules.in_effect import RulesInEffect, is_past
 from app.domain.work.attempts.models import AttemptMember, is_timed
 from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.seeds import personal_seed
+from app.domain.work.submissions.sharing import belongs_to_student
 from app.domain.work.submissions.tasks import attempt_passed, lesson_folder, running_grader
 from app.features.defence.models import QuestionSet, Sitting
-from app.features.defence.queries import defence_of, latest_passing, passing, questions_asked, sittings_of
+from app.features.defence.queries import defence_of, latest_passing, passing, questions_asked, questions_on, sittings_of
 
 # In its lane: after the quick part of other students' diagnoses, and before the searches for a faulty line.
 QUEUE_DELAY = timedelta(minutes=5)
@@ -34,9 +36,18 @@ def lock_student_rules(member: Membership, defence: Item, now: datetime) -> Rule
     return rules
 
 
+def job_subject(submission_id: int, user_id: int) -> str:
+    return f"{submission_id}-{user_id}"
+
+
+def submission_id_of(job: Job) -> int:
+    return int(job.subject.partition("-")[0])
+
+
 def request_questions(exercise: Item, submission_id: int, user_id: int, *, behind: timedelta = QUEUE_DELAY) -> None:
     if is_installed(exercise):
-        make_questions.enqueue(submission_id, user_id=user_id, behind=behind, **grading_job(exercise))
+        subject = job_subject(submission_id, user_id)
+        make_questions.enqueue(subject, user_id=user_id, behind=behind, **grading_job(exercise))
 
 
 def request_missing(defence: Item, exercise: Item, user_id: int | None = None) -> bool:
@@ -47,7 +58,7 @@ def request_missing(defence: Item, exercise: Item, user_id: int | None = None) -
     wanted = {
         author: submission_id
         for author, submission_id in latest_passing(exercise, user_id).items()
-        if author in students and author not in has_questions and str(submission_id) not in queued
+        if author in students and author not in has_questions and job_subject(submission_id, author) not in queued
     }
     for author, submission_id in wanted.items():
         request_questions(exercise, submission_id, author)
@@ -55,47 +66,54 @@ def request_missing(defence: Item, exercise: Item, user_id: int | None = None) -
 
 
 @attempt_passed.connect
-def _on_passing(submission: CodeSubmission) -> None:
+def _on_passing(submission: CodeSubmission, *, user_ids: list[int]) -> None:
     if defence_of(submission.item):
-        request_questions(submission.item, submission.id, submission.user_id)
+        for user_id in user_ids:
+            request_questions(submission.item, submission.id, user_id)
 
 
 @task("defence-questions", Lane.DIAGNOSES, max_tries=2)
 def make_questions(job: Job) -> Save | None:
     wait_for_graders(job)
-    if (submission := db.session.get(CodeSubmission, int(job.subject))) is None:
+    if (submission := db.session.get(CodeSubmission, submission_id_of(job))) is None:
         return None
+    user_id = job.user_id or submission.user_id
     snapshot_id = job.needs or job.arguments["snapshot"]
     made = None
-    if db.session.get(QuestionSet, submission.id) is None:
+    if questions_on(submission.id, user_id) is None:
         folder = lesson_folder(job, submission.item.content_lesson_id)
         exercise = exercise_of(snapshot_id)
         source = submission.source
+        is_sender = user_id == submission.user_id and not submission.sender_erased
+        seed = submission.seed if is_sender else personal_seed(user_id, source)
         with running_grader():
-            made = worker_grader().defence(folder, exercise, source, submission.seed)
+            made = worker_grader().defence(folder, exercise, source, seed)
 
     def save() -> None:
-        # Its author may have been erased meanwhile.
-        if not db.session.scalar(sa.select(CodeSubmission.id).filter_by(id=submission.id)):
+        # The student may have been erased meanwhile.
+        still_theirs = sa.select(CodeSubmission.id).filter_by(id=submission.id).where(belongs_to_student(user_id))
+        if not db.session.scalar(still_theirs):
             return
-        if made:
-            row = {"submission_id": submission.id, "snapshot_id": snapshot_id, "content": made.model_dump_json()}
-            db.session.execute(insert(QuestionSet).values(**row, made_at=utcnow()).on_conflict_do_nothing())
-        if defence := defence_of(submission.item):
-            _assign_to_author(defence, db.session.get_one(QuestionSet, submission.id))
+        questions = questions_on(submission.id, user_id)
+        if made and not questions:
+            content = made.model_dump_json()
+            questions = QuestionSet(submission=submission, user_id=user_id, snapshot_id=snapshot_id, content=content)
+            db.session.add(questions)
+        if questions and (defence := defence_of(submission.item)):
+            _assign(defence, questions)
 
     return save
 
 
-def _assign_to_author(defence: Item, questions: QuestionSet) -> None:
-    """Put the questions in their author's sitting.
+def _assign(defence: Item, questions: QuestionSet) -> None:
+    """Put the questions in their student's sitting.
 
     Newer code replaces older only while no question can have been seen, so uploading again draws no other questions.
     """
     submission = questions.submission
     asked = len(questions.defence.questions)
-    member = db.session.get(Membership, (defence.course_id, submission.user_id))
-    passing_ids = [row.id for row in db.session.execute(passing([submission.item], submission.user_id))]
+    member = db.session.get(Membership, (defence.course_id, questions.user_id))
+    passing_ids = [row.id for row in db.session.execute(passing([submission.item], questions.user_id))]
     if member is None or submission.id not in passing_ids:
         return
     if (rules := lock_student_rules(member, defence, utcnow())) is None:
@@ -103,14 +121,14 @@ def _assign_to_author(defence: Item, questions: QuestionSet) -> None:
     sitting = next(reversed(sittings_of(defence, member.user_id)), None)
     if sitting and sitting.asked:
         is_unseen = not sitting.is_begun and (rules.upcoming or is_timed(rules))
-        if is_unseen and asked and submission.id > sitting.submission_id:
-            sitting.submission_id = submission.id
+        if is_unseen and asked and submission.id > sitting.questions.submission_id:
+            sitting.questions = questions
             sitting.asked = asked
         return
     if sitting is None:
         sitting = Sitting(item_id=defence.id, members=[AttemptMember(user_id=member.user_id)])
         db.session.add(sitting)
-    sitting.submission_id = submission.id
+    sitting.questions = questions
     sitting.asked = asked
     sitting.received_at = rules.now
     is_under_way = rules.live and rules.round

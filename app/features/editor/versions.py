@@ -16,7 +16,7 @@ from app.domain.courses.setup.lessons import item_key, lesson_contents, rules_fo
 from app.domain.identity.models import User
 from app.domain.identity.sessions import me
 from app.domain.work.answers.models import Answer
-from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.models import CodeSubmission, SubmissionShare
 from grading.lessons import Exercise, Lesson
 from grading.questions import Question
 
@@ -66,7 +66,10 @@ def students_with_work(items: list[Item]) -> dict[int, list[User]]:
     """Return the students who have work on each item, by item id."""
     ids = [item.id for item in items]
     work = sa.union(
-        *(sa.select(model.item_id, model.user_id).where(model.item_id.in_(ids)) for model in (Answer, CodeSubmission))
+        *(
+            sa.select(model.item_id, model.user_id).where(model.item_id.in_(ids))
+            for model in (Answer, CodeSubmission, SubmissionShare)
+        )
     ).subquery()
     student = (
         (Membership.user_id == User.id)

@@ -20,6 +20,7 @@ from app.domain.grades.gradebook.book import gradebook
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.answers.models import Answer
 from app.domain.work.submissions.models import CodeSubmission, Use
+from app.domain.work.submissions.sharing import for_each_owner
 from app.features.lti import handshakes
 from app.features.lti.identities import deliveries_of
 from app.features.lti.models import Delivery, LmsConnection
@@ -57,9 +58,8 @@ def _due(connection: LmsConnection) -> list[tuple[Delivery, Score]]:
 
 def _last_work(connection: LmsConnection) -> dict[int, datetime]:
     """Return when each student last handed something in."""
-    attempts = sa.select(CodeSubmission.user_id, CodeSubmission.item_id, CodeSubmission.received_at).filter_by(
-        use=Use.ATTEMPT
-    )
+    sent = sa.select(CodeSubmission.user_id, CodeSubmission.item_id, CodeSubmission.received_at)
+    attempts = for_each_owner(sent.filter_by(use=Use.ATTEMPT))
     work = sa.union_all(sa.select(Answer.user_id, Answer.item_id, Answer.received_at), attempts).subquery()
     latest = sa.select(work.c.user_id, sa.func.max(work.c.received_at)).group_by(work.c.user_id)
     here = work.c.item_id.in_(sa.select(Item.id).filter_by(course_id=connection.course_id))

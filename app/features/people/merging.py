@@ -22,6 +22,7 @@ from app.domain.identity.models import Identity, User
 from app.domain.identity.revocation import revoke_access
 from app.domain.work.answers.models import Answer
 from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.teams.accounts import merge_teams
 
 LOGINS = ("email", "student_id", "password_hash")
 
@@ -67,6 +68,7 @@ def merge_accounts(by: Membership, kept: User, gone: User, *, keep_access: bool 
     _put_in_one_section(by, kept, gone)
     _number_attempts(kept, gone)
     _keep_identical_code(kept, gone)
+    merge_teams(kept, gone)
     _combine_rows(kept, gone)
     for course in courses_of(gone):
         changes = {"accounts": ([_account_label(gone), _account_label(kept)], [_account_label(kept)])}

@@ -15,6 +15,7 @@ from app.domain.courses.members.models import Membership, Role
 from app.domain.identity.models import SignInTries, User
 from app.domain.work.attempts.privacy import delete_attempts_without_members
 from app.domain.work.submissions.models import CodeSubmission, Result
+from app.domain.work.teams.accounts import leave_work_to_partners
 
 EXPORTED = "data-exported"
 
@@ -26,6 +27,7 @@ def is_account_used_elsewhere(student: Membership) -> bool:
 
 def erase(by: Membership, user_id: int) -> None:
     lock_course(by.course, with_items=True)
+    leave_work_to_partners(by.course_id, user_id)
     _drop_background_work(by.course_id, user_id)  # a worker holds its job first, and then refers to the person
     # Without `key_share`, the lock also makes a new enrolment of theirs wait.
     db.session.execute(locked(sa.select(User.id).filter_by(id=user_id), for_delete=True))

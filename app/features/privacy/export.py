@@ -13,6 +13,9 @@ from app.domain.courses.items.kinds import ITEM_KINDS
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.models import Membership
 from app.domain.grades.gradebook.book import gradebook
+from app.domain.work.answers.models import Answer
+from app.domain.work.submissions.models import CodeSubmission, HandIn, SentFile
+from app.domain.work.submissions.sharing import belongs_to_student
 
 ACCOUNT_FIELDS = ("name", "email", "student_id", "language", "self_registered", "created_at")
 # One-time links, codes and tokens are credentials, not records. An attempt is exported by its kind.
@@ -31,12 +34,21 @@ def _export_row(table: sa.Table, row: sa.RowMapping) -> dict[str, Any]:
     return record
 
 
+def _shared_by_partners(user_id: int) -> dict[str, sa.ColumnElement[bool]]:
+    handed_in = sa.select(HandIn).filter_by(user_id=user_id).subquery().c
+    return {
+        CodeSubmission.__tablename__: belongs_to_student(user_id),
+        Answer.__tablename__: Answer.id.in_(sa.select(handed_in.answer_id)),
+        SentFile.__tablename__: SentFile.id.in_(sa.select(handed_in.file_id)),
+    }
+
+
 def export_student(student: Membership) -> bytes:
     course = student.course
     items = course_items(student.course)
     transcript = gradebook(course, user_id=student.user_id)[student.user_id]
     records = {}
-    for table, condition in personal_data(course.id, student.user_id):
+    for table, condition in personal_data(course.id, student.user_id, _shared_by_partners(student.user_id)):
         if table.name not in NOT_EXPORTED:
             rows = db.session.execute(sa.select(table).where(condition).order_by(*table.primary_key)).mappings()
             records[table.name] = [_export_row(table, row) for row in rows]

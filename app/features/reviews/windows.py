@@ -18,6 +18,7 @@ from app.domain.grades.gradebook.confirmation import COLUMN_PREFIX, GRADES_CHANG
 from app.domain.grades.gradebook.grades import OutsideGrade, subject_of
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.sharing import belongs_to_student
 from app.features.reviews.models import ReviewWindow, Subject
 
 WINDOW_CHANGED = "review-window-changed"
@@ -91,7 +92,7 @@ def _when_given(student: Membership, subjects: Sequence[Subject]) -> dict[int | 
     for query in (
         answers.where(Answer.user_id == student.user_id, Answer.item_id.in_(item_ids)),
         verdicts.where(
-            CodeSubmission.user_id == student.user_id,
+            belongs_to_student(student.user_id),
             CodeSubmission.item_id.in_(item_ids),
             CodeSubmission.use == Use.ATTEMPT,
         ),

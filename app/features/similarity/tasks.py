@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import permutations
 
 import sqlalchemy as sa
 
 from app.core.database import db
+from app.core.grouping import group_by
 from app.core.jobs.models import Job, Lane
 from app.core.jobs.queue import Save, task
 from app.domain.content.snapshots import exercise_of
@@ -13,6 +15,7 @@ from app.domain.courses.items.access import lesson_of
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.sharing import for_each_owner
 from app.features.similarity.matching import find_matches
 from app.features.similarity.models import CodeComparison, Lead
 from grading.lessons import SiteUrls, client_cell, solution_source
@@ -20,11 +23,22 @@ from grading.lessons import SiteUrls, client_cell, solution_source
 
 def best_submissions(item: Item) -> list[int]:
     """Return the id of each student's best submission; among equal scores, the latest."""
-    query = sa.select(CodeSubmission.user_id, CodeSubmission.id).outerjoin(CodeSubmission.result)
-    query = query.where(CodeSubmission.item_id == item.id, CodeSubmission.use == Use.ATTEMPT)
-    query = query.where(CodeSubmission.user_id.in_(student_user_ids(item.course_id, with_dropped=True)))
-    worst_first = db.session.execute(query.order_by(sa.func.coalesce(Result.score, 0), CodeSubmission.id))
-    return sorted(dict(worst_first.all()).values())
+    query = sa.select(CodeSubmission.user_id, CodeSubmission.id, Result.score).outerjoin(CodeSubmission.result)
+    query = for_each_owner(query.where(CodeSubmission.item_id == item.id, CodeSubmission.use == Use.ATTEMPT))
+    user_id, submission_id, score = query.selected_columns
+    query = query.where(user_id.in_(student_user_ids(item.course_id, with_dropped=True)))
+    worst_first = db.session.execute(query.order_by(sa.func.coalesce(score, 0), submission_id))
+    return sorted(set({row.user_id: row.id for row in worst_first}.values()))
+
+
+def _partners_submissions(item: Item) -> set[tuple[int, int]]:
+    """Return the pairs of submission ids, each both ways, whose students have shared code in a team."""
+    attempts = sa.select(CodeSubmission.id, CodeSubmission.user_id).filter_by(item_id=item.id, use=Use.ATTEMPT)
+    rows = db.session.execute(for_each_owner(attempts)).all()
+    by_student = group_by(rows, lambda row: row.user_id)
+    teams = {frozenset(row.user_id for row in owners) for owners in group_by(rows, lambda row: row.id).values()}
+    together = ({row.id for user_id in team for row in by_student[user_id]} for team in teams if len(team) > 1)
+    return {pair for ids in together for pair in permutations(ids, 2)}
 
 
 def earlier_item(item: Item) -> Item | None:
@@ -59,6 +73,7 @@ def compare(job: Job) -> Save | None:
     starters.add(client_cell(SiteUrls("", "")))
     reference = _reference(item)
     digest = digest_of(item, chosen)
+    of_partners = _partners_submissions(item)
     db.session.commit()  # hold no connection meanwhile
     # Of a pair, the one that came later is `own`.
     sources = {row.id: row.source for row in rows}
@@ -82,7 +97,7 @@ def compare(job: Job) -> Save | None:
                 lines={"own": match.own_lines, "other": match.other_lines},
             )
             for match in matches
-            if {match.own, match.other} <= present
+            if {match.own, match.other} <= present and (match.own, match.other) not in of_partners
         )
 
     return save

@@ -8,6 +8,7 @@ from sqlalchemy.orm import defer
 
 from app.core.audit import record
 from app.core.database import db
+from app.core.grouping import group_by
 from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.paging import requested_page
 from app.domain.courses.items.access import item_or_404
@@ -20,6 +21,7 @@ from app.domain.identity.models import User
 from app.domain.identity.sessions import me
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.sharing import for_each_owner
 from app.features.similarity import tasks
 from app.features.similarity.models import CodeComparison, Lead
 
@@ -34,8 +36,10 @@ def _teaches(course_id: int | None) -> bool:
 def _authors(leads: list[Lead]) -> dict[int, str]:
     """Return the authors' names by submission id. The earlier course's students are named only to its staff."""
     ids = {side for lead in leads for side in (lead.submission_id, lead.other_id)}
-    query = sa.select(CodeSubmission.id, User.name, Item.course_id).join(User, User.id == CodeSubmission.user_id)
-    rows = db.session.execute(query.join(Item, Item.id == CodeSubmission.item_id).where(CodeSubmission.id.in_(ids)))
+    sent = sa.select(CodeSubmission.id, CodeSubmission.user_id, CodeSubmission.item_id)
+    owned = for_each_owner(sent.where(CodeSubmission.id.in_(ids))).subquery().c
+    query = sa.select(owned.id, User.name, Item.course_id).where(User.id == owned.user_id, Item.id == owned.item_id)
+    teams = group_by(db.session.execute(query.order_by(User.name)), lambda row: row.id)
 
     def named(name: str, course_id: int) -> str:
         if course_id == course().id:
@@ -44,7 +48,10 @@ def _authors(leads: list[Lead]) -> dict[int, str]:
             return _("%(name)s, of the earlier course", name=name)
         return _("a student of the earlier course")
 
-    return {submission_id: named(name, course_id) for submission_id, name, course_id in rows}
+    return {
+        submission_id: named(" + ".join(row.name for row in rows), rows[0].course_id)
+        for submission_id, rows in teams.items()
+    }
 
 
 @bp.get("")

@@ -39,6 +39,7 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("practice.start", "practice.item"),
     *("lessons.summary", "lessons.figure", "lessons.explorer", "lessons.explorer_figure", "submissions.solution"),
     "reminders.choose",
+    *("teams.team", "teams.invite", "teams.accept", "teams.decline", "teams.withdraw", "teams.leave"),
 }
 # Everything else that writes is for instructors alone.
 ASSISTANTS_MAY_POST = FOR_ANY_STUDENT | {

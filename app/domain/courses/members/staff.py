@@ -29,7 +29,7 @@ def is_student_with_work(course: Course, user: User) -> bool:
     work = (
         sa.exists().where(condition)
         for table, condition in personal_data(course.id, user.id)
-        if table.name in WORK_TABLES
+        if table.name in (*WORK_TABLES, "submission_shares")
     )
     return bool(db.session.scalar(sa.select(sa.or_(*work))))
 

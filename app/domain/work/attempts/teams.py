@@ -1,4 +1,6 @@
-"""Find a student's team. On an item that has a team size, a team is an attempt with several members."""
+"""Find a student's team, which is an attempt with several members."""
+
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
@@ -18,3 +20,18 @@ def partners_of(item: Item, user_id: int) -> list[Membership]:
     )
     query = sa.select(Membership).filter_by(course_id=item.course_id, role=Role.STUDENT, dropped_at=None)
     return list(db.session.scalars(query.where(Membership.user_id.in_(others)).order_by(Membership.user_id)))
+
+
+def teams_of(user_id: int) -> Sequence[Attempt]:
+    """Return the person's teams in all courses."""
+    has_partner = Attempt.members.any(AttemptMember.user_id != user_id)
+    return db.session.scalars(
+        sa.select(Attempt).where(has_partner).join(Attempt.members).filter_by(user_id=user_id)
+    ).all()
+
+
+def remove_member(team: Attempt, user_id: int) -> None:
+    """Take the student out of the team, and delete a team of one."""
+    team.members = [member for member in team.members if member.user_id != user_id]
+    if len(team.members) < 2:
+        db.session.delete(team)

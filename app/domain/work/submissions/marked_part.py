@@ -5,7 +5,7 @@ marked, except that code alone does not displace a file. A student may choose an
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -119,6 +119,16 @@ def keep_version(
             db.session.flush()
     if is_marked and rules.accepting and (file or not files):
         choose_version(rules, user_id, submission, file)
+
+
+def pool_versions(rules_by_student: Mapping[int, RulesInEffect]) -> None:
+    """Give each member of a new team the others' versions of the submissions that they share, with any mark."""
+    versions = [hand_in for user_id, rules in rules_by_student.items() for hand_in in hand_ins_of(rules.item, user_id)]
+    for version in sorted(versions, key=lambda version: version.position):
+        fields = {name: getattr(version, name) for name in ("answer_id", "submission_id", "file_id", "position")}
+        for user_id, rules in rules_by_student.items():
+            if is_owner(version.submission, user_id) and not replace(rules, now=version.answer.received_at).closed:
+                db.session.merge(HandIn(user_id=user_id, **fields))
 
 
 def hand_in_existing_work(item: Item) -> None:

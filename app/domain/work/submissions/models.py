@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.database import NEVER_REUSE_IDS, Base, belongs_to, utcnow
 from app.domain.courses.items.models import Item
+from app.domain.identity.models import User
 from app.domain.work.answers.models import Answer, Mark
 from grading.reports import Report
 
@@ -102,6 +103,8 @@ class CodeSubmission(Base):
     source: Mapped[str] = mapped_column(deferred=True)
 
     item: Mapped[Item] = relationship()
+    sender: Mapped[User] = relationship()
+    shares: Mapped[list["SubmissionShare"]] = relationship(viewonly=True, order_by="SubmissionShare.user_id")
     result: Mapped[Result | None] = relationship(
         primaryjoin=lambda: sa.and_(Result.submission_id == CodeSubmission.id, Result.is_current), viewonly=True
     )

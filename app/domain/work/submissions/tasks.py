@@ -21,6 +21,7 @@ from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import exercise_of
 from app.domain.work.submissions.models import CodeSubmission, Regrade, Result, Use
 from app.domain.work.submissions.seeds import hidden_seed
+from app.domain.work.submissions.sharing import belongs_to_student, owners_of
 from grading.reports import Report, report_figure
 from grading.runner import GraderFault, Interrupted, SandboxUnavailable
 
@@ -28,7 +29,7 @@ MAX_FREE = 20  # for each student and exercise; later ones count
 NARROW_DELAY = timedelta(minutes=4)  # a search that a student has asked for goes first
 REGRADED_DELAY = timedelta(minutes=20)  # the causes of new uploads go first
 
-# Sent with the submission, in the transaction that saves its verdict.
+# Sent with the submission and the `user_ids` for whom it now counts, in the transaction that saves or shares it.
 attempt_passed = Signal()
 
 
@@ -67,13 +68,11 @@ def _run_grading(
         result = Result.of(report, submission.id, snapshot_id, regrade_id)
         db.session.add(result)
         if report.free and regrade_id is None:
-            same_student = {"item_id": submission.item_id, "user_id": submission.user_id, "is_free": True}
-            earlier = db.session.execute(
-                sa.select(sa.func.count(CodeSubmission.id)).filter_by(**same_student)
-            ).scalar_one()
+            free = sa.select(sa.func.count(CodeSubmission.id)).filter_by(item_id=submission.item_id, is_free=True)
+            earlier = db.session.execute(free.where(belongs_to_student(submission.user_id))).scalar_one()
             submission.is_free = earlier < MAX_FREE
         if report.score == 1 and submission.use == Use.ATTEMPT and regrade_id is None:
-            attempt_passed.send(submission)
+            attempt_passed.send(submission, user_ids=[owner.id for owner in owners_of(submission)])
         if report.is_worth_explaining:
             db.session.flush()
             behind = timedelta() if regrade_id is None else REGRADED_DELAY
@@ -83,10 +82,9 @@ def _run_grading(
 
 
 def _is_superseded(submission: CodeSubmission) -> bool:
-    """Whether its author has sent later code for the same exercise and use."""
-    later = sa.select(CodeSubmission.id).filter_by(
-        item_id=submission.item_id, user_id=submission.user_id, use=submission.use
-    )
+    """Whether its author, or their team, has sent later code for the same exercise and use."""
+    later = sa.select(CodeSubmission.id).filter_by(item_id=submission.item_id, use=submission.use)
+    later = later.where(belongs_to_student(submission.user_id))
     return db.session.scalar(later.where(CodeSubmission.id > submission.id).limit(1)) is not None
 
 

@@ -17,7 +17,6 @@ from app.domain.courses.items.listing import lesson_pauses
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import rules_for
-from app.domain.identity.models import User
 from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.presentation import (
     check_figure,
@@ -27,6 +26,7 @@ from app.domain.work.submissions.presentation import (
 )
 from app.domain.work.submissions.progress import progress_for_reader, progress_token
 from app.domain.work.submissions.searching import ask_for_search, can_be_searched
+from app.domain.work.submissions.sharing import is_owner, owners_of
 from app.domain.work.submissions.submitting import queue_for_grading
 from grading.reports import RenderedCheck, Report, condense, instance_npz
 
@@ -48,18 +48,19 @@ def report(submission_id: int) -> str:
     result = submission.result
     worded = rendered_report(submission, result) if result else None
     skipped = worded.skipped if worded else ()
-    author = db.session.get(Membership, (item.course_id, submission.user_id)) or member()
-    is_open_to_author = submission.user_id == member().user_id and not course().archived
+    is_mine = is_owner(submission, member().user_id)
+    author = member() if is_mine else db.session.get(Membership, (item.course_id, submission.user_id)) or member()
     return render_template(
         "submissions/report.html",
         submission=submission,
         item=item,
-        author=db.session.get_one(User, submission.user_id),
+        author=member().user if is_mine else submission.sender,
+        owners=owners_of(submission),
         rules=rules_for(author, item),
         report=worded and condense(worded, language()),
         headline=worded and headline(submission, worded),
         diagnosis_step=progress.diagnosis_step,
-        offers_search=is_open_to_author and not progress.step and can_be_searched(submission),
+        offers_search=is_mine and not course().archived and not progress.step and can_be_searched(submission),
         is_installed=is_installed(item),
         skipped_lines={line for part in skipped for line in range(part.first_line, part.last_line + 1)},
         progress=progress,
@@ -98,7 +99,7 @@ def figure(submission_id: int, check_id: str) -> ResponseReturnValue:
 @allow(Access.MEMBER, when_closed=True)
 def search(submission_id: int) -> ResponseReturnValue:
     submission = submission_or_404(submission_id)
-    if submission.user_id != member().user_id:
+    if not is_owner(submission, member().user_id):
         abort(403)
     ask_for_search(submission)
     db.session.commit()

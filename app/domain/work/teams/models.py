@@ -30,3 +30,11 @@ class TeamInvitation(Base):
     item: Mapped[Item] = relationship()
     sender: Mapped[User] = relationship(foreign_keys=sender_id)
     recipient: Mapped[User] = relationship(foreign_keys=recipient_id)
+
+    @property
+    def is_open(self) -> bool:
+        return self.state != InvitationState.DECLINED
+
+    def covers(self, exercise: Item) -> bool:
+        """Whether it is for this exercise of its lesson."""
+        return self.whole_lesson or self.item_id == exercise.id

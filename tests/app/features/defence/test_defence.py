@@ -72,7 +72,7 @@ class Defended:
 
     def questions(self, student):
         sitting = db.session.scalars(sa.select(Sitting).join(Sitting.members).filter_by(user_id=student.id)).first()
-        return db.session.get_one(QuestionSet, sitting.submission_id).defence.questions
+        return sitting.questions.defence.questions
 
     def choices(self, student, right=99):
         """The first few are right."""
