@@ -295,7 +295,7 @@ def test_an_erasure_leaves_the_partner_the_work_without_the_name(room, exercise,
 
 def test_a_partners_upload_ends_the_reminder(room, exercise, ana, bia):
     room.item("code", "soft-margin", closes_at=utcnow() + timedelta(hours=5))
-    db.session.add(ReminderRequest(course_id=room.course.id, user_id=bia.id))
+    db.session.add(ReminderRequest(course_id=room.course.id, user_id=bia.id, language="en"))
     exercise.pair(ana, bia)
     assert list(due_reminders(room.course)) == [bia.id]
     exercise.send(ana)
