@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("course_id", sa.Integer(), nullable=False),
         sa.Column("topic", sa.Text(), nullable=False),
         sa.Column("title", sa.JSON(), nullable=False),
+        sa.Column("key_item_ids", sa.JSON(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("author_id", sa.Integer(), nullable=True),
         sa.Column("sent_at", sa.DateTime(), nullable=False),

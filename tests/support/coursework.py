@@ -5,6 +5,7 @@ import itertools
 import sqlalchemy as sa
 
 from app.core.database import db, utcnow
+from app.domain.comments.models import Comment
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.models import Item
 from app.domain.work.answers.models import Answer
@@ -52,3 +53,7 @@ def program(item, student, score=None, mistakes=(), *, source="", use="attempt",
         verdict = {"score": score, "mistakes": list(mistakes), "report": f'{{"score": {score}}}'}
         db.session.add(Result(submission_id=submission.id, is_current=True, snapshot_id=item.snapshot_id, **verdict))
     return submission
+
+
+def stored_comments(**columns):
+    return db.session.scalars(sa.select(Comment).filter_by(**columns).order_by(Comment.id)).all()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from app.core.drawings import DrawingOrder, drawing_key, drawing_response
@@ -19,6 +20,7 @@ from app.features.analytics import tasks
 from app.features.analytics.analysis import MIN_ANSWERS
 from app.features.analytics.distributions import BINS
 from app.features.analytics.findings import Findings
+from app.features.analytics.notes import audience_of_misconception, audience_of_mistake, page_with_note
 from app.features.analytics.tallies import Misconception
 
 bp = Blueprint("analytics", __name__, url_prefix=f"{COURSE}/dashboard")
@@ -53,9 +55,9 @@ def dashboard() -> str:
     return render_template("analytics/dashboard.html", order="name", grid=grid, rows=rows, **context)
 
 
-@bp.get("/misconceptions")
-@allow(Access.STAFF)
-def misconceptions() -> str:
+@bp.route("/misconceptions", methods=["GET", "POST"])
+@allow(Access.STAFF, when_closed=True)
+def misconceptions() -> ResponseReturnValue:
     """List the misconceptions, or the students who showed one, or those who got one statement wrong."""
     findings, context = _findings()
     if name := request.args.get("statement"):
@@ -65,19 +67,19 @@ def misconceptions() -> str:
     else:
         return render_template("analytics/misconceptions.html", **context)
     found = next((candidate for candidate in candidates if candidate.name == name), None) or abort(404)
-    return render_template(
-        "analytics/misconception.html", found=found, **_paged_by_student(findings, found.missed), **context
-    )
+    context |= {"found": found, "made_it": len(found.missed), **_paged_by_student(findings, found.missed)}
+    return page_with_note("analytics/misconception.html", audience_of_misconception(found), context)
 
 
-@bp.get("/mistakes")
-@allow(Access.STAFF)
-def mistakes() -> str:
+@bp.route("/mistakes", methods=["GET", "POST"])
+@allow(Access.STAFF, when_closed=True)
+def mistakes() -> ResponseReturnValue:
     findings, context = _findings()
     if not (name := request.args.get("of")):
         return render_template("analytics/mistakes.html", **context)
     found = next((candidate for candidate in findings.mistakes if candidate.name == name), None) or abort(404)
-    return render_template("analytics/mistake.html", found=found, **_paged_by_student(findings, found.slips), **context)
+    context |= {"found": found, "made_it": len(found.slips), **_paged_by_student(findings, found.slips)}
+    return page_with_note("analytics/mistake.html", audience_of_mistake(found), context)
 
 
 @bp.get("/stuck")

@@ -1,1 +1,1 @@
-"""Students ask for a score to be reviewed, within a window, and staff answer from a queue."""
+"""Students ask for a score to be reviewed, within a window, or for help with code, and staff answer from a queue."""

@@ -13,7 +13,7 @@ from app.domain.courses.members.models import Course, Membership
 from app.domain.courses.rules.changing import adjust, notify_phones
 from app.domain.grades.formula.outside import enter_scores
 from app.domain.grades.term.obstacles import Obstacle, Remedy, listing_obstacles
-from app.features.reviews.models import IS_OPEN, ReviewRequest
+from app.features.reviews.models import IS_FOR_HELP, IS_OPEN, ReviewRequest
 from app.features.reviews.subjects import grade_on, maximum_of, subject_name
 
 ANSWERED = "review-answered"
@@ -41,8 +41,8 @@ def answer(by: Membership, request: ReviewRequest, reply: str, points: float | N
 
 @listing_obstacles.connect
 def _open_requests(course: Course) -> Obstacle:
-    query = sa.select(ReviewRequest).filter_by(course_id=course.id).where(IS_OPEN).order_by(ReviewRequest.id)
-    waiting = db.session.scalars(query).all()
+    query = sa.select(ReviewRequest).filter_by(course_id=course.id).where(IS_OPEN, ~IS_FOR_HELP)
+    waiting = db.session.scalars(query.order_by(ReviewRequest.id)).all()
 
     def answer_all(by: Membership) -> None:
         for request in waiting:

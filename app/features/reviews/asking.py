@@ -17,7 +17,7 @@ from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.grades import Grade
 from app.domain.courses.rules.in_effect import is_past
 from app.domain.grades.gradebook.grades import OutsideGrade, subject_of
-from app.features.reviews.models import ReviewRequest, Subject, is_same_score
+from app.features.reviews.models import IS_FOR_HELP, ReviewRequest, Subject, is_same_score
 from app.features.reviews.windows import review_deadlines, window_of
 
 
@@ -56,8 +56,9 @@ class ReviewCase:
         return None
 
 
-def requests_of(student: Membership) -> list[ReviewRequest]:
+def requests_of(student: Membership, *, for_help: bool = False) -> list[ReviewRequest]:
     query = sa.select(ReviewRequest).filter_by(course_id=student.course_id, user_id=student.user_id)
+    query = query.where(IS_FOR_HELP if for_help else ~IS_FOR_HELP)
     return list(db.session.scalars(query.order_by(ReviewRequest.id.desc()).execution_options(populate_existing=True)))
 
 
@@ -84,3 +85,5 @@ def withdraw(request: ReviewRequest) -> None:
     if request.answered_at:
         raise Refusal(_("Your request has just been answered, so it was not withdrawn."))
     request.withdrawn_at = request.withdrawn_at or utcnow()
+    if request.question:
+        request.question.deleted_at = request.withdrawn_at

@@ -3,12 +3,11 @@
 from datetime import timedelta
 from itertools import groupby
 
-import sqlalchemy as sa
 from flask import Blueprint, abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.database import db, utcnow
+from app.core.database import utcnow
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
 from app.core.pages.languages import plain
@@ -25,6 +24,7 @@ from app.domain.grades.gradebook.book import visible_transcript
 from app.features.reviews.asking import ReviewCase, ask, cases_of, requests_of, withdraw
 from app.features.reviews.forms import AskingForm
 from app.features.reviews.models import ReviewRequest, Subject
+from app.features.reviews.queue import request_or_404
 from app.features.reviews.subjects import asking_url, grade_on, maximum_of, subject_name
 from app.features.reviews.windows import window_of
 
@@ -108,14 +108,15 @@ def about_column(column_id: int) -> ResponseReturnValue:
 
 
 @bp.post("/<int:request_id>/withdrawal")
-@allow(Access.MEMBER)
+@allow(Access.MEMBER, when_closed=True)
 def withdrawal(request_id: int) -> ResponseReturnValue:
     lock_course(course())
-    query = sa.select(ReviewRequest).filter_by(id=request_id, course_id=course().id, user_id=member().user_id)
-    request = db.session.scalar(query) or abort(404)
+    request = request_or_404(request_id, ReviewRequest.user_id == member().user_id)
+    question = request.question
+    page = url_for("reports.report", submission_id=question.submission_id) if question else asking_url(request.subject)
     try:
         withdraw(request)
     except Refusal as refusal:
         flash(str(refusal), "warning")
-        return redirect(asking_url(request.subject), 303)
-    return commit_and_redirect(_("Your request is withdrawn."), asking_url(request.subject))
+        return redirect(page, 303)
+    return commit_and_redirect(_("Your request is withdrawn."), page)

@@ -1,33 +1,34 @@
-"""The forms for asking for a review, answering one, and setting the time to ask."""
+"""The forms for asking for a review or for help, answering one, and setting the time to ask."""
 
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
-from wtforms import TextAreaField
 
 from app.core.audit import logged
-from app.core.pages.fields import Form, NumberField, at_most, required
+from app.core.pages.fields import Form, NumberField
 from app.core.pages.languages import exact
 from app.core.pages.versions import EditForm
+from app.domain.comments.forms import LineForm, MessageField
 from app.domain.courses.members.access import course, member
 from app.features.reviews.answering import ANSWERED
 from app.features.reviews.models import ReviewRequest, ReviewWindow
 from app.features.reviews.subjects import maximum_of
 from app.features.reviews.windows import CHANGES_OF_SCORE, WINDOW_CHANGED
-from grading.text import tidy_text
-
-MAX_CHARACTERS = 2000
-
-
-def _text(label: object, description: object) -> TextAreaField:
-    validators = [required(), at_most(MAX_CHARACTERS)]
-    filters = [lambda text: tidy_text(text or "")]
-    return TextAreaField(label, validators, filters, description=description, render_kw={"rows": 5})
 
 
 class AskingForm(Form):
-    grounds = _text(
-        _l("Why should it be reviewed?"), _l("Say which part you disagree with, and why. The score may go up or down.")
+    grounds = MessageField(
+        _l("Why should it be reviewed?"),
+        rows=5,
+        description=_l("Say which part you disagree with, and why. The score may go up or down."),
     )
+
+
+class QuestionForm(LineForm):
+    text = MessageField(_l("Your question"), rows=4, description=_l("Say what you expected, and what you have tried."))
+
+
+class HelpForm(Form):
+    reply = MessageField(_l("Reply"), rows=5, description=_l("The student sees it beside the line, with your name."))
 
 
 class WindowForm(EditForm):
@@ -45,7 +46,7 @@ class WindowForm(EditForm):
 
 
 class AnswerForm(EditForm):
-    reply = _text(_l("Reply"), _l("The student sees it, with your name."))
+    reply = MessageField(_l("Reply"), rows=5, description=_l("The student sees it, with your name."))
     points = NumberField("", 0, 0, optional=True, description=_l("Blank: the score stands."))
 
     def __init__(self, request: ReviewRequest, score: float | None) -> None:

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.core.database import NEVER_REUSE_IDS, Base, belongs_to, utcnow
+from app.domain.comments.models import Comment
 from app.domain.courses.items.models import Item
 from app.domain.grades.formula.models import OutsideColumn
 from app.domain.identity.models import User
-from app.domain.work.comments.models import Comment
 
 Subject = Item | OutsideColumn
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import sqlalchemy as sa
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
@@ -15,26 +15,20 @@ from app.core.pages.responses import commit_and_redirect, saved
 from app.core.pages.versions import is_saving
 from app.domain.courses.items.listing import lock_course, lock_items
 from app.domain.courses.members.access import COURSE, course, member
-from app.domain.courses.members.enrolment import student_user_ids
-from app.domain.courses.members.sections import chosen_section_id, keep_section_in_links
+from app.domain.courses.members.sections import keep_section_in_links
 from app.domain.courses.rules.grades import Grade
 from app.domain.grades.gradebook.confirmation import declare_edited_cells
 from app.domain.grades.gradebook.grades import OutsideGrade
 from app.features.reviews.answering import answer
 from app.features.reviews.forms import AnswerForm, WindowForm
-from app.features.reviews.models import IS_OPEN, ReviewRequest, is_same_score
+from app.features.reviews.models import IS_FOR_HELP, IS_OPEN, ReviewRequest, is_same_score
+from app.features.reviews.queue import answering_url, request_or_404, requests_where, url_after
 from app.features.reviews.subjects import grade_on, maximum_of
 from app.features.reviews.windows import set_window, window_of
 
 bp = Blueprint("reviews", __name__, url_prefix=f"{COURSE}/reviews")
+bp.add_app_template_global(answering_url)
 keep_section_in_links(bp)
-
-
-def _requests_where(condition: sa.ColumnElement[bool]) -> sa.Select[ReviewRequest]:
-    students = student_user_ids(course().id, chosen_section_id(), with_dropped=True)
-    return (
-        sa.select(ReviewRequest).filter_by(course_id=course().id).where(condition, ReviewRequest.user_id.in_(students))
-    )
 
 
 def _count(query: sa.Select[ReviewRequest]) -> int:
@@ -42,13 +36,16 @@ def _count(query: sa.Select[ReviewRequest]) -> int:
 
 
 @bp.app_template_global()
-def reviews_waiting() -> int:
-    return _count(_requests_where(IS_OPEN))
+def requests_waiting() -> tuple[int, int]:
+    """Count the open requests for review, and those for help. Nobody can answer in an archived course."""
+    counts = (sa.func.count().filter(~IS_FOR_HELP), sa.func.count().filter(IS_FOR_HELP))
+    reviews, questions = db.session.execute(requests_where(IS_OPEN).with_only_columns(*counts)).one()
+    return (0, 0) if course().archived else (reviews, questions)
 
 
 def _queue_page(form: WindowForm) -> ResponseReturnValue:
-    waiting = _requests_where(IS_OPEN)
-    answered = _requests_where(ReviewRequest.answered_at.is_not(None))
+    waiting = requests_where(IS_OPEN)
+    answered = requests_where(ReviewRequest.answered_at.is_not(None))
     counts = (_count(waiting), _count(answered))
     shows_answered = "answered" in request.args
     query = answered.order_by(ReviewRequest.answered_at.desc()) if shows_answered else waiting
@@ -89,14 +86,11 @@ def _work_context(grade: Grade | OutsideGrade, user_id: int) -> dict[str, Any]:
 @bp.route("/<int:request_id>", methods=["GET", "POST"])
 @allow(Access.STAFF)
 def review(request_id: int) -> ResponseReturnValue:
-    query = sa.select(ReviewRequest).filter_by(course_id=course().id)
-    asked = db.session.scalar(query.filter_by(id=request_id)) or abort(404)
+    asked = request_or_404(request_id, ~IS_FOR_HELP)
     if is_saving():
         lock_items(*filter(None, [asked.item]))
         lock_course(course())
-        asked = db.session.scalar(query.filter_by(id=request_id).execution_options(populate_existing=True)) or abort(
-            404
-        )
+        asked = request_or_404(request_id, ~IS_FOR_HELP)
     grade = grade_on(asked.subject, course(), asked.user_id)
     form = AnswerForm(asked, grade.score)
     if asked.is_open and form.validate_on_submit():
@@ -104,12 +98,9 @@ def review(request_id: int) -> ResponseReturnValue:
         is_new = points is not None and not is_same_score(points / maximum_of(asked.subject, course()), grade.score)
         declare_edited_cells([(asked.subject, asked.user_id)])
         answer(member(), asked, form.reply.data, points if is_new else None)
-        later = _requests_where(IS_OPEN).order_by(ReviewRequest.id < asked.id, ReviewRequest.id).limit(1)
-        following = db.session.scalar(later)
-        return commit_and_redirect(
-            _("Your reply was sent."), url_for(".review", request_id=following.id) if following else url_for(".queue")
-        )
-    same = query.filter_by(user_id=asked.user_id, item_id=asked.item_id, column_id=asked.column_id, withdrawn_at=None)
+        return commit_and_redirect(_("Your reply was sent."), url_after(asked))
+    same = sa.select(ReviewRequest).filter_by(user_id=asked.user_id, item_id=asked.item_id, column_id=asked.column_id)
+    same = same.filter_by(question_id=None, withdrawn_at=None)
     earlier = db.session.scalars(same.where(ReviewRequest.id < asked.id).order_by(ReviewRequest.id.desc())).all()
     is_too_late = is_saving() and not asked.is_open
     context = {"form": form, "asked": asked, "earlier": earlier, "grade": grade, "is_too_late": is_too_late}

@@ -30,8 +30,9 @@ FOR_ANY_ACCOUNT = FOR_STRANGERS | {"accounts.account", "courses.mine", "content.
 FOR_ANY_ACCOUNT |= {"oidc.disconnect", "tokens.connect", "tokens.answered", "tokens.revoke"}
 FOR_ANY_INSTRUCTOR = {"courses.create", "editor.mine", "editor.create", "wording.lecture"}
 FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "reports.figure", "reports.search"}
+FOR_ITS_AUTHOR |= {"help.ask"}
 FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
-    *("asking.mine", "asking.about_item", "asking.about_column"),
+    *("asking.mine", "asking.about_item", "asking.about_column", "comments.mine"),
     *("progress.own_grade", "sections.choose_own"),
     *("progress.overview", "live_page.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
     *("defence.questions", "defence.begin", "defence.answer"),
@@ -44,7 +45,8 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
 # Everything else that writes is for instructors alone.
 ASSISTANTS_MAY_POST = FOR_ANY_STUDENT | {
     *("reports.retry", "live.choose_answers", "similarity.leads", "outside.grid"),
-    *("score_import.scores", "reviews.review"),
+    *("score_import.scores", "reviews.review", "help.answer"),
+    *("comments.add", "comments.change", "comments.withdraw", "analytics.mistakes", "analytics.misconceptions"),
     "tokens.make",
     *("marking.answer", "marking.confirm", "marking.consult", "defence_staff.retry"),
 }
@@ -53,6 +55,7 @@ WITHOUT_FORM_TOKEN = {"launch.login", "launch.launch"}
 # No cookie counts in the API. tests/app/features/api walks it with tokens.
 WITHOUT_FORM_TOKEN |= {"api.send", "api_sign_in.code", "api_sign_in.token", "api_sign_in.logout"}
 STUDENTS_OWN_WRITES = FOR_ANY_STUDENT | {"api.send", "asking.withdrawal", "practice.ungraded", "reports.search"}
+STUDENTS_OWN_WRITES |= {"help.ask"}
 ROWS_OF_A_COURSE = {"item_id", "user_id", "submission_id", "answer_id"}
 
 
@@ -96,6 +99,8 @@ def requests_to(app, room, student):
         "section_id": 1,
         "column_id": 1,
         "request_id": 1,
+        "comment_id": 1,
+        "note_id": 1,
     }
     items = [room.item("open"), room.item("block"), room.item("code", "soft-margin")]
 

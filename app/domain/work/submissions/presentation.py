@@ -12,7 +12,7 @@ from app.domain.courses.members.access import course, member
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.sharing import is_owner
-from grading.reports import RenderedReport, Report, render_report
+from grading.reports import RenderedReport, Report, line_location, render_message, render_report
 
 
 def submission_or_404(submission_id: int) -> CodeSubmission:
@@ -25,6 +25,25 @@ def submission_or_404(submission_id: int) -> CodeSubmission:
 def rendered_report(submission: CodeSubmission, result: Result) -> RenderedReport:
     stored = Report.model_validate_json(result.report)
     return render_report(stored, exercise_of(result.snapshot_id), submission.source, language())
+
+
+def line_count(submission: CodeSubmission) -> int:
+    return submission.source.removesuffix("\n").count("\n") + 1
+
+
+def line_name(submission: CodeSubmission, line: int) -> str:
+    """Return where the student finds a line of the stored source, such as in a cell of their notebook."""
+    return render_message(line_location(submission.source, line), language())
+
+
+def cited_line(submission: CodeSubmission) -> int | None:
+    """Return the line that the report points at first: that of the cause, the search, the error or the symptom."""
+    if submission.result is None:
+        return None
+    report = rendered_report(submission, submission.result)
+    lines = [*(report.cause.lines if report.cause else ()), *report.suspects]
+    lines += [line for part in (*report.errors, report.symptom) if part for line in part.lines[-1:]]
+    return next(iter(lines), None)
 
 
 def headline(submission: CodeSubmission, report: RenderedReport) -> str:

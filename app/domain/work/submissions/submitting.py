@@ -25,6 +25,7 @@ from app.domain.work.submissions.sharing import attempts_used, belongs_to_studen
 # For each student and exercise, so that nobody can fill the queue.
 MAX_WAITING = 2
 KEPT_PRECHECKS = 5
+_HAS_COMMENTS = sa.exists().where(sa.table("comments", sa.column("submission_id")).c.submission_id == CodeSubmission.id)
 
 
 def submissions_of(item: Item, user_id: int) -> Sequence[CodeSubmission]:
@@ -115,7 +116,7 @@ def submit_code(
             _share_with(partner, submission, item)
         if precheck:
             stale = [old.id for old in same_use[KEPT_PRECHECKS - 1 :] if old.result]
-            db.session.execute(sa.delete(CodeSubmission).where(CodeSubmission.id.in_(stale)))
+            db.session.execute(sa.delete(CodeSubmission).where(CodeSubmission.id.in_(stale), ~_HAS_COMMENTS))
     if use is Use.ATTEMPT:
         keep_version(rules, member.user_id, submission, upload)
     queue_for_grading(submission, item)

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app.core.audit import AuditEntry
 from app.core.database import db, utcnow
 from app.core.pages.access import Access, policy_of
+from app.domain.comments.models import Comment, Note
 from app.domain.content.snapshots import lessons, question_of
 from app.domain.courses.members.models import Course, PendingEnrolment, Role, Section
 from app.domain.grades.corrections import regrades
@@ -21,7 +22,7 @@ from app.features.lti.registration import connection_of
 from app.features.mail.models import Mail
 from app.features.reviews.models import ReviewRequest
 from tests.support.authoring import zipped_example
-from tests.support.coursework import program, write
+from tests.support.coursework import program, vote, write
 from tests.support.mailbox import UNSENT_MAIL
 from tests.support.school import Classroom, form_values, soup
 
@@ -174,6 +175,18 @@ def writes_of_a_term(room, student):
     yield f"{url}/reviews", {"days": "7"}
     student.post(f"{url}/my-reviews/columns/{column}", {"grounds": "A soma"})
     yield f"{url}/reviews/{db.session.scalar(sa.select(ReviewRequest.id))}", {"reply": "Confere"}
+    solver = program(room.item("code", "soft-margin"), student, 0.5, ["bias-sign"], source="b = -b")
+    comments = f"{url}/submissions/{solver.id}/comments"
+    yield comments, {"line": "1", "text": "O sinal"}
+    yield f"{comments}/{db.session.scalar(sa.select(Comment.id))}", {"text": "O sinal de b"}
+    student.post(f"{url}/submissions/{solver.id}/help", {"line": "1", "text": "Por quê?"})
+    yield f"{url}/reviews/{db.session.scalar(sa.select(sa.func.max(ReviewRequest.id)))}/help", {"reply": "Veja"}
+    yield f"{url}/dashboard/mistakes?lesson=svm&of={solver.item_id}:bias-sign", {"text": "O sinal"}
+    yield f"{url}/notes/{db.session.scalar(sa.select(Note.id))}/withdrawal", {}
+    second = room.item("block", "2", released_at=utcnow())
+    vote(second, student, wrong=[0])
+    statement = f"{second.id}:{question_of(second.snapshot_id).parts[0].id}"
+    yield f"{url}/dashboard/misconceptions?lesson=svm&statement={statement}", {"text": "Releia"}
     yield f"{url}/outside/columns/{column}/deletion", {}
     while form := soup(room.instructor.get(f"{url}/closing")).select_one("section form"):
         yield form["action"], {}

@@ -32,6 +32,7 @@ class Note(Base):
     course_id: Mapped[int] = mapped_column(belongs_to("courses.id"), index=True)
     topic: Mapped[str]  # identifies the mistake, whatever the dashboard's filters
     title: Mapped[Text]  # the mistake's
+    key_item_ids: Mapped[list[int]] = mapped_column(sa.JSON)  # the questions whose keys it may give away
     text: Mapped[str]
     author_id: Mapped[int | None] = mapped_column(sa.ForeignKey("users.id", ondelete="SET NULL"))
     sent_at: Mapped[datetime] = mapped_column(default=utcnow)
@@ -63,3 +64,8 @@ class Comment(Base):
     submission: Mapped[CodeSubmission | None] = relationship()
     note: Mapped[Note | None] = relationship()
     author: Mapped[User | None] = relationship(foreign_keys=author_id)
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether staff can reword it. A note is withdrawn from all its recipients instead."""
+        return self.kind in (CommentKind.REMARK, CommentKind.ANSWER)
