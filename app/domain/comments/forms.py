@@ -31,12 +31,9 @@ class MessageField(TextAreaField):
 
 
 class LineForm(Form):
-    """A comment on one of the submission's lines."""
+    """Text for one of the submission's lines."""
 
     line = IntegerField(default=WHOLE_CODE)
-    text = MessageField(
-        _l("Comment"), id="comment-text", description=_l("The student sees it at once, with your name.")
-    )
 
     def __init__(self, submission: CodeSubmission, **options: Any) -> None:
         super().__init__(**options)
@@ -47,6 +44,17 @@ class LineForm(Form):
             field.data = WHOLE_CODE
             self.form_errors.append(_("Choose one of the code's lines."))
             raise ValidationError
+
+
+class RemarkForm(LineForm):
+    text = MessageField(
+        _l("Comment"), id="comment-text", description=_l("The student sees it at once, with your name.")
+    )
+
+    def __init__(self, submission: CodeSubmission, **options: Any) -> None:
+        super().__init__(submission, **options)
+        if submission.item.parent_id:
+            self.text.description = _("The student sees it, with your name, once the exam's key is out.")
 
 
 class RewordingForm(EditForm):

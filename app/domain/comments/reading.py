@@ -1,6 +1,6 @@
 """Find the comments on a submission, those that a student has received, and those that staff can reuse."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -11,7 +11,9 @@ from app.core.grouping import group_by
 from app.domain.comments.models import Comment, CommentKind
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course, Membership
-from app.domain.courses.rules.class_grades import grade_items
+from app.domain.courses.rules.embargo import embargo_for
+from app.domain.courses.rules.release import student_has_key
+from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.sharing import belongs_to_student
 
@@ -30,7 +32,8 @@ def comments_by_line(submission: CodeSubmission, reader: Membership) -> dict[int
     """Return each line's comments, oldest first. Staff also get the deleted remarks, which they can restore."""
     is_wanted = IS_SHOWN | (Comment.kind == CommentKind.REMARK) if reader.is_staff else IS_SHOWN
     query = sa.select(Comment).filter_by(submission_id=submission.id).where(is_wanted)
-    return dict(group_by(_fetch(query.order_by(Comment.line, Comment.id)), lambda comment: comment.line))
+    comments = readable_by(reader, _fetch(query.order_by(Comment.line, Comment.id)))
+    return dict(group_by(comments, lambda comment: comment.line))
 
 
 def received_by(course: Course, user_id: int, item: Item | None = None, since: datetime | None = None) -> list[Comment]:
@@ -43,19 +46,30 @@ def received_by(course: Course, user_id: int, item: Item | None = None, since: d
         .where((Comment.user_id == user_id) | Comment.submission_id.in_(own_code))
         .where(Item.id == item.id if item else sa.true(), Comment.written_at > since if since else sa.true())
     )
-    return _without_hidden_keys(course, user_id, _fetch(query.order_by(Comment.id.desc())))
+    return _fetch(query.order_by(Comment.id.desc()))
 
 
-def _without_hidden_keys(course: Course, user_id: int, comments: Sequence[Comment]) -> list[Comment]:
-    """Leave out each note about questions while the key of any of them is hidden, as an exam may hide it again."""
-    about_questions = [comment for comment in comments if comment.submission_id is None]
-    if not about_questions:
-        return list(comments)
-    item_ids = {item_id for comment in about_questions if comment.note for item_id in comment.note.key_item_ids}
-    items = db.session.scalars(sa.select(Item).where(Item.id.in_(item_ids))).all()
-    grades = grade_items(course, items, [user_id])[user_id]
-    hidden = {item_id for item_id, grade in grades.items() if not grade.key_is_visible}
-    return [comment for comment in comments if not (comment.note and hidden & set(comment.note.key_item_ids))]
+def readable_by(reader: Membership, comments: list[Comment]) -> list[Comment]:
+    """Leave out the comments that an exam withholds, and each note about a question whose key is hidden."""
+    if reader.is_staff or not comments:
+        return comments
+    withheld = withheld_items(reader, {comment.item for comment in comments})
+    hidden_keys = set()
+    if item_ids := {item_id for comment in comments if comment.note for item_id in comment.note.key_item_ids}:
+        items = db.session.scalars(sa.select(Item).where(Item.id.in_(item_ids))).all()
+        grades = visible_transcript(reader.course, reader.user_id, items).grades
+        hidden_keys = {item_id for item_id, grade in grades.items() if not grade.key_is_visible}
+    return [
+        comment
+        for comment in comments
+        if comment.item not in withheld and not (comment.note and hidden_keys.intersection(comment.note.key_item_ids))
+    ]
+
+
+def withheld_items(student: Membership, items: Iterable[Item]) -> set[Item]:
+    """Return the items that get no help now: an exam's, until its release, and those of a lesson that one draws on."""
+    embargo = embargo_for(student.user_id)
+    return {item for item in items if embargo.covers(item) or (item.parent_id and not student_has_key(student, item))}
 
 
 def reusable_texts(item: Item) -> list[tuple[str, int]]:

@@ -13,10 +13,10 @@ from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.responses import commit_and_redirect, is_fetch_request, local_path, redirect_after_commit
 from app.core.pages.versions import is_saving
-from app.domain.comments.forms import LineForm, RewordingForm
+from app.domain.comments.forms import RemarkForm, RewordingForm
 from app.domain.comments.models import Comment, CommentKind, Note
 from app.domain.comments.notes import withdraw_note
-from app.domain.comments.reading import comments_by_line, received_by, reusable_texts
+from app.domain.comments.reading import comments_by_line, readable_by, received_by, reusable_texts, withheld_items
 from app.domain.comments.writing import add_remark, delete, lock_submission, reword
 from app.domain.courses.items.listing import lock_course
 from app.domain.courses.items.models import Item
@@ -30,7 +30,8 @@ bp = Blueprint("comments", __name__, url_prefix=COURSE)
 bp.add_app_template_global(comments_by_line)
 bp.add_app_template_global(reusable_texts, "reusable_comments")
 bp.add_app_template_global(line_name)
-bp.add_app_template_global(LineForm, "comment_form")
+bp.add_app_template_global(withheld_items)
+bp.add_app_template_global(RemarkForm, "comment_form")
 bp.add_app_template_global(RewordingForm, "rewording_form")
 
 ANNOUNCED_FOR = timedelta(days=7)
@@ -39,7 +40,9 @@ ANNOUNCED_FOR = timedelta(days=7)
 @bp.app_template_global()
 def comments_received(student: User, item: Item | None = None, *, recent: bool = False) -> list[list[Comment]]:
     """Return the student's comments, newest first: a list for each note, and one for the others on each submission."""
-    comments = received_by(course(), student.id, item, utcnow() - ANNOUNCED_FOR if recent else None)
+    comments = readable_by(
+        member(), received_by(course(), student.id, item, utcnow() - ANNOUNCED_FOR if recent else None)
+    )
     return list(group_by(comments, lambda comment: comment.note or comment.submission_id).values())
 
 
@@ -63,7 +66,7 @@ def _saved(comment: Comment) -> ResponseReturnValue:
 @allow(Access.STAFF, when_closed=True)
 def add(submission_id: int) -> ResponseReturnValue:
     submission = _submission_to_comment_on(submission_id)
-    form = LineForm(submission)
+    form = RemarkForm(submission)
     if form.validate_on_submit():
         return _saved(add_remark(member(), submission, form.line.data, form.text.data))
     return form_page("comments/code.html", form, submission=submission)

@@ -16,12 +16,12 @@ from app.domain.grades.gradebook.confirmation import declare_edited_cells
 from app.domain.work.submissions.presentation import cited_line, rendered_report, submission_or_404
 from app.features.reviews.asking import requests_of
 from app.features.reviews.forms import HelpForm, QuestionForm
-from app.features.reviews.helping import ask_for_help, give_help, refusal_reason, takes_questions
+from app.features.reviews.helping import ask_for_help, give_help, refusal_reason, why_closed
 from app.features.reviews.models import IS_FOR_HELP
 from app.features.reviews.queue import request_or_404, url_after
 
 bp = Blueprint("help", __name__, url_prefix=COURSE)
-bp.add_app_template_global(takes_questions)
+bp.add_app_template_global(why_closed, "why_no_help")
 bp.add_app_template_global(requests_of)
 keep_section_in_links(bp)
 
@@ -48,9 +48,8 @@ def ask(submission_id: int) -> ResponseReturnValue:
             assert asked.question
             return commit_and_redirect(_("Your question was sent."), f"{report}#comment-{asked.question.id}")
     waiting = [asked for asked in requests if asked.is_open]
-    return form_page(
-        "reviews/ask_for_help.html", form, submission=submission, waiting=waiting, refusal=refusal_reason(member())
-    )
+    refusal = refusal_reason(member(), submission.item)
+    return form_page("reviews/ask_for_help.html", form, submission=submission, waiting=waiting, refusal=refusal)
 
 
 @bp.route("/reviews/<int:request_id>/help", methods=["GET", "POST"])

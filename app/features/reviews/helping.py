@@ -8,7 +8,9 @@ from app.core.audit import record
 from app.core.database import db, utcnow
 from app.core.refusal import Refusal
 from app.domain.comments.models import CommentKind
+from app.domain.comments.reading import withheld_items
 from app.domain.comments.writing import add_comment
+from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.work.submissions.models import CodeSubmission
 from app.features.reviews.asking import requests_of
@@ -20,15 +22,20 @@ MAX_OPEN = 3
 MAX_PER_DAY = 20
 
 
-def takes_questions(student: Membership) -> bool:
-    return not (student.is_staff or student.dropped_at or student.course.closed_at or student.course.archived)
-
-
-def refusal_reason(student: Membership) -> str | None:
-    """Return why the student cannot ask for help now, or None if they can."""
-    requests = requests_of(student, for_help=True)
-    if not takes_questions(student):
+def why_closed(student: Membership, item: Item) -> str | None:
+    """Return why the student's code for this item gets no help now, or None if it does."""
+    if student.dropped_at or student.course.closed_at or student.course.archived:
         return _("This course is not taking requests for help.")
+    if withheld_items(student, [item]):
+        return _("Because of an exam, you cannot ask about this code now.")
+    return None
+
+
+def refusal_reason(student: Membership, item: Item) -> str | None:
+    """Return why the student cannot ask another question now, or None if they can."""
+    if reason := why_closed(student, item):
+        return reason
+    requests = requests_of(student, for_help=True)
     if sum(request.is_open for request in requests) >= MAX_OPEN:
         return _("You have %(count)s questions waiting. Wait for an answer, or withdraw one.", count=MAX_OPEN)
     if sum(request.asked_at > utcnow() - timedelta(days=1) for request in requests) >= MAX_PER_DAY:
@@ -42,7 +49,7 @@ def ask_for_help(student: Membership, submission: CodeSubmission, line: int, tex
         asked = request.question
         if request.is_open and asked and (asked.submission_id, asked.line, asked.text) == (submission.id, line, text):
             return request
-    if reason := refusal_reason(student):
+    if reason := refusal_reason(student, submission.item):
         raise Refusal(reason)
     request = ReviewRequest(
         course_id=student.course_id,
