@@ -47,6 +47,8 @@ def test_a_question_and_comments_beside_their_lines(room, student, device):
     expect(laptop.locator("#requests")).to_contain_text("No request is waiting")
     assert [comment.text for comment in stored_comments()][1:] == ["b depende dos dados", "Veja a linha 4."]
 
-    phone.add_init_script("document.addEventListener('mark-lines', ({detail}) => (window[detail.group] = detail.marks))")
+    phone.add_init_script(
+        "document.addEventListener('mark-lines', ({detail}) => (window[detail.group] = detail.marks))"
+    )
     phone.goto(f"{room.url}/exercises/{submission.item_id}?submission={submission.id}")
     assert [mark["line"] for mark in phone.evaluate("comments")] == [4, 5, 5]

@@ -24,7 +24,11 @@ class AskingForm(Form):
 
 
 class QuestionForm(LineForm):
-    text = MessageField(_l("Your question"), rows=4, description=_l("Say what you expected, and what you have tried."))
+    text = MessageField(
+        _l("Your question"),
+        rows=4,
+        description=_l("Say what you expected, and what you tried. To ask about another line, click or tap it."),
+    )
 
 
 class HelpForm(Form):

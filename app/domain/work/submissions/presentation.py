@@ -41,7 +41,8 @@ def cited_line(submission: CodeSubmission) -> int | None:
     if submission.result is None:
         return None
     report = rendered_report(submission, submission.result)
-    lines = [*(report.cause.lines if report.cause else ()), *report.suspects]
+    lines = sorted(report.cause.lines if report.cause else (), key=lambda line: line not in report.suspects)
+    lines += report.suspects
     lines += [line for part in (*report.errors, report.symptom) if part for line in part.lines[-1:]]
     return next(iter(lines), None)
 
