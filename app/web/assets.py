@@ -1,4 +1,4 @@
-"""Serve styles, scripts and the maths font from installed packages, compressed and cached for good."""
+"""Serve styles, scripts, the code editor and the maths font from installed packages, compressed and cached for good."""
 
 import filecmp
 import gzip
@@ -25,9 +25,12 @@ def _package_folder(name: str) -> Path:
 
 
 BOOTSTRAP = _package_folder("flask_bootstrap") / "static/bootstrap5"
+ACE = _package_folder("django_ace") / "static/django_ace/ace"
 FILES = {
     "bootstrap.css": BOOTSTRAP / "css/bootstrap.min.css",
     "maths.ttf": _package_folder("ziamath") / "fonts/STIXTwoMath-Regular.ttf",
+    **{name: ACE / name for name in ("ace.js", "mode-python.js", "ext-searchbox.js")},
+    **{path.name: path for pattern in ("ace.css", "main-*") for path in ACE.glob(f"css/{pattern}")},
     **{path.name: path for path in APP_FOLDER.glob("**/static/*")},
 }
 

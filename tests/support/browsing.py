@@ -59,6 +59,13 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
 
 
+def write_code(page, source):
+    """Replace the code in an exercise's editor, as pasting over it does."""
+    page.locator("#editor .ace_scroller").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.evaluate("source => ace.edit('editor').execCommand('paste', source)", source)
+
+
 def vote(page, choices):
     for name, value in choices.items():
         page.check(f"#block [name={name}][value={value}]")

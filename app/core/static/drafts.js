@@ -42,7 +42,7 @@
 
   function reloadPanel({ field }) {
     if (!field.isConnected || field.form?.dataset.sending) return;
-    margem.expire(field.closest("[data-state]").id);
+    margem.expire(field.closest("[data-state]")?.id); // an editor is in no panel, and stays as it is
     margem.refresh().catch(() => null);
   }
 
@@ -52,6 +52,7 @@
     field.form.elements.stamp.value = stamp;
     field.form.elements.stamps.value = stamps;
     const counter = field.form.querySelector("[data-limit]");
+    if (!counter) return;
     const length = [...text.trim()].length;
     const limit = Number(counter.dataset.limit);
     const { lang } = document.documentElement;
@@ -63,9 +64,9 @@
     field.setCustomValidity(length > limit ? counter.textContent : "");
   }
 
-  function showStatus({ field: { form }, text, isSaved, isKept }) {
+  function showStatus({ field: { form }, text, stamp, stamps, isSaved, isKept }) {
     if (!form || form.dataset.sending) return;
-    if (!text.trim()) margem.say(form, "idle");
+    if (!text.trim() || !(stamp || stamps)) margem.say(form, "idle");
     else if (isSaved) margem.say(form, "saved");
     else margem.say(form, isKept ? "kept" : "unsaved");
   }
@@ -73,7 +74,6 @@
   async function upload(draft) {
     clearTimeout(draft.timer);
     draft.waitingSince = null;
-    if (!draft.url) return;
     const sent = { ...draft };
     const isOpen = () => drafts.get(draft.name) === draft;
     try {
@@ -112,8 +112,7 @@
     if (!draft.changes) draft.stamps += ` ${draft.stamp}`; // that of an earlier page, whose text this one took over
     draft.changes += 1;
     draft.stamp = `${draft.writer}.${draft.changes}`;
-    // Pasted code has no copy on the server, so its one entry is never erased.
-    draft.key = `${draft.name}:${draft.url ? draft.writer : ""}.json`;
+    draft.key = `${draft.name}:${draft.writer}.json`;
     draft.text = text;
     draft.isSaved = false;
     draft.isKept = writeEntry(draft);
@@ -122,6 +121,7 @@
   }
 
   // Returns a draft for the text that the server put in the field, or for an entry in the storage that grew from it.
+  // A text that the student asked to open is `data-chosen`, and stays.
   function startDraft(field) {
     const name = nameOf(field);
     const { draftUrl: url, stamp: shown = "", replaced = "" } = field.dataset;
@@ -129,7 +129,7 @@
     const draft = { name, url, writer, changes: 0, text: field.value, stamp: "", stamps: shown, isSaved: true };
     const entry = readEntries().find((entry) => {
       const isAhead = !shown || !field.value.trim() || coversStamp(`${entry.stamp} ${entry.stamps}`, shown);
-      return entry.name === name && isAhead && !coversStamp(replaced, entry.stamp);
+      return entry.name === name && isAhead && !coversStamp(replaced, entry.stamp) && !("chosen" in field.dataset);
     });
     return entry ? { ...draft, ...entry, isSaved: false, isKept: true } : draft;
   }
@@ -200,9 +200,11 @@
     const draft = field.dataset.draft && drafts.get(nameOf(field));
     if (draft) recordChange(draft, field.value);
   });
-  document.addEventListener("visibilitychange", () => {
-    for (const draft of drafts.values()) if (document.hidden && !draft.isSaved) upload(draft);
-  });
+  function uploadUnsaved() {
+    for (const draft of drafts.values()) if (!draft.isSaved) upload(draft);
+  }
+  document.addEventListener("visibilitychange", () => document.hidden && uploadUnsaved());
+  document.addEventListener("margem:save-drafts", uploadUnsaved);
   document.addEventListener("margem:sent", ({ detail: form }) => {
     const field = form.querySelector("[data-draft]");
     const draft = field && drafts.get(nameOf(field));

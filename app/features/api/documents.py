@@ -15,6 +15,7 @@ from app.domain.grades.formula.models import OutsideColumn
 from app.domain.grades.gradebook.exports import GradeRow
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.practice import grades_practice
 from grading.reports import RenderedReport
 
 Document = dict[str, Any]
@@ -50,6 +51,7 @@ def exercise(exercise: Item, transcript: Transcript) -> Document:
         "functions": content.functions if content else [],
         "statement": localised(content.shown_statement) if content else "",
         "open": rules.accepting,
+        "practice": grades_practice(member(), rules),
         "opens_at": _moment(rules.opens_at),
         "closes_at": _moment(rules.closes_at),
         "late_until": _moment(rules.late_until),

@@ -47,7 +47,9 @@ def no_verdict(submission: CodeSubmission, progress: GradingProgress) -> Verdict
         return Verdict("wait", "!", _("We could not grade this"), [why])
     title = _("Queued: number %(place)s in line", place=progress.place) if progress.place else _("Grading…")
     stored = _("Your code is stored, and counts from the moment it arrived. The report appears here by itself.")
-    return Verdict("wait", "…", title, [_("It used no attempt.") if submission.use == Use.PRECHECK else stored])
+    return Verdict(
+        "wait", "…", title, [_("It used no attempt.") if submission.use in (Use.PRECHECK, Use.PRACTICE) else stored]
+    )
 
 
 def verdict(submission: CodeSubmission, score: float, report: RenderedReport, grade: Grade) -> Verdict:
@@ -68,6 +70,8 @@ def verdict(submission: CodeSubmission, score: float, report: RenderedReport, gr
     if submission.use == Use.ATTEMPT and grade.rules.is_late(submission.received_at):
         counted = grade.rules.after_penalty(score, submission.received_at)
         remarks += [_("Sent late, it counts as %(score)s.", score=percent(counted))]
+    if submission.use == Use.PRACTICE:
+        remarks += [_("This is practice: it does not change the grade, and uses no attempt.")]
     failing_tone = "wait" if score else "bad"
     return Verdict("good" if all_passed else failing_tone, percent(score), title, remarks)
 

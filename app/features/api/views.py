@@ -102,7 +102,7 @@ def _why_not_an_attempt(item: Item, contents: UploadedCode) -> str | None:
     return None
 
 
-@bp.post(f"{COURSE}/exercises/<int:item_id>/<any(submissions, prechecks):sending>")
+@bp.post(f"{COURSE}/exercises/<int:item_id>/<any(submissions, prechecks, practice):sending>")
 @allow(Access.MEMBER)
 def send(item_id: int, sending: str) -> ResponseReturnValue:
     _require(Scope.SUBMIT)
@@ -119,7 +119,9 @@ def send(item_id: int, sending: str) -> ResponseReturnValue:
     if not is_precheck and (reason := _why_not_an_attempt(item, UploadedCode(source))):
         return api_error(422, "invalid_file", reason)
     rules = locked_rules(member(), item.id, received_at()) or abort(404)
-    submission, is_new = submit_code(member(), rules, file.filename or "", source, precheck=is_precheck)
+    submission, is_new = submit_code(
+        member(), rules, file.filename or "", source, precheck=is_precheck, practice=sending == "practice"
+    )
     db.session.commit()
     address = url_for(".submission", submission_id=submission.id)
     return documents.submission(submission), 201 if is_new else 200, {"Location": address}

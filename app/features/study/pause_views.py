@@ -109,18 +109,14 @@ def save_draft(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id, MarkedKind)
     form = request.form
     drafts = Drafts.lock(locked_rules(member(), item.id, received_at()) or abort(404), me().id)
-    seen = stamps_seen_by(form)
     if "use" in form:
-        typed = drafts.save(form)
-        chosen = next((draft for draft in drafts.rows if str(draft.id) == form["use"]), typed)
-        drafts.choose(chosen, " ".join([typed.stamp, seen, *form.getlist("shown")]))
+        drafts.use(form, form.getlist("shown"))
         db.session.commit()
         return _back_to(item)
-    if not drafts.has_received(form.get("stamp", "")):
-        drafts.save(form)
+    drafts.autosave(form)
     db.session.commit()
     if form.get("attempt", type=int) in [answer.attempt for answer in answering.answers_to(item, me().id)]:
         return "", 205
-    if conflicts := drafts.in_conflict_with(form.get("text", ""), seen):
+    if conflicts := drafts.in_conflict_with(form.get("text", ""), stamps_seen_by(form)):
         return str(get_template_attribute("study/versions.html", "conflicting")(item, conflicts))
     return "", 204

@@ -205,7 +205,7 @@ class ItemKind(ABC):
 
     icon: ClassVar[str]  # of Bootstrap's
     work_template: ClassVar[str | None] = None  # shows staff a student's work, from `work_context`
-    keeps_drafts: ClassVar = False  # the student types a text, which is saved while it is written
+    keeps_drafts: ClassVar = False  # its answer is a typed text, whose drafts staff may accept
 
     def name(self, item: Item) -> str:
         """Return the item's name in plain text, unique within its lesson."""

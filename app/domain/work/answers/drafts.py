@@ -1,4 +1,4 @@
-"""Keep every version of what a student types in an open question, whichever page or device it comes from.
+"""Keep every version of what a student types, as an answer or as code, whichever page or device it comes from.
 
 Each page that is typed on has a draft of its own. Its stamp, `WRITER.COUNT`, names the page and how many changes it had
 made. A text arrives with the stamps of the drafts that it grew from, and replaces only those: any other draft is in
@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import attrgetter
-from typing import Self
+from typing import ClassVar, Self
 
 import sqlalchemy as sa
 
@@ -24,7 +24,7 @@ from grading.text import tidy_text
 
 # A draft may run over an answer's limit, so that nothing is lost while the student shortens it.
 MAX_DRAFT_CHARACTERS = 50_000
-MAX_VERSIONS = 20  # for one student and question
+MAX_VERSIONS = 20  # for one student and item
 STAMP = re.compile(r"([0-9a-z]{1,16})\.([0-9]{1,9})")
 
 
@@ -57,7 +57,9 @@ def stamps_seen_by(form: Mapping[str, str]) -> str:
 
 @dataclass
 class Drafts:
-    """One student's drafts of one question."""
+    """One student's drafts of one item."""
+
+    max_characters: ClassVar = MAX_DRAFT_CHARACTERS
 
     rules: RulesInEffect
     user_id: int
@@ -152,7 +154,7 @@ class Drafts:
 
     def save(self, form: Mapping[str, str]) -> Draft:
         """Store a form's `text` under its `stamp`, in place of the drafts that its `stamps` name."""
-        text = form.get("text", "").replace("\0", "")[:MAX_DRAFT_CHARACTERS]
+        text = form.get("text", "").replace("\0", "")[: self.max_characters]
         stamp = form.get("stamp", "")
         same = self.with_text(text)
         if not STAMP.fullmatch(stamp) or self.has_received(stamp):
@@ -172,6 +174,17 @@ class Drafts:
         draft.state = DraftState.CONFLICTING if has_rival else DraftState.CURRENT
         self._drop_oldest(keeping=draft)
         return draft
+
+    def autosave(self, form: Mapping[str, str]) -> None:
+        """Store a form's text, unless it or a later one from the same page has arrived already."""
+        if not self.has_received(form.get("stamp", "")):
+            self.save(form)
+
+    def use(self, form: Mapping[str, str], shown: Iterable[str]) -> None:
+        """Store a form's text. Make it, or the draft that `use` names, current in place of the `shown` stamps."""
+        typed = self.save(form)
+        chosen = next((draft for draft in self.rows if str(draft.id) == form.get("use")), typed)
+        self.choose(chosen, " ".join([typed.stamp, stamps_seen_by(form), *shown]))
 
     def choose(self, chosen: Draft, stamps: str) -> None:
         """Make `chosen` the current draft, in place of those that `stamps` name."""

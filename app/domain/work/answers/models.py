@@ -42,7 +42,7 @@ class DraftState(StrEnum):
 
 
 class Draft(Base):
-    """One version of what a student typed in an open question. `drafts.py` explains how versions relate."""
+    """One version of what a student typed, as an answer or as code. `drafts.py` explains how versions relate."""
 
     __tablename__ = "drafts"
     __table_args__ = (sa.Index(None, "item_id", "user_id"), NEVER_REUSE_IDS)

@@ -117,7 +117,8 @@ class ExerciseKind(MarkableKind):
         return sa.select(*versions[:3]).where((versions.place == 1) | versions.marked_at.is_not(None))
 
     def started_query(self) -> WorkQuery:
-        return for_each_owner(sa.select(CodeSubmission.item_id, CodeSubmission.user_id))  # a pre-check is a start
+        query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id)
+        return for_each_owner(query.where(CodeSubmission.use != Use.PRACTICE))  # a pre-check is a start
 
     def partners(self, item: Item, user_id: int) -> Sequence[Membership]:
         return partners_of(item, user_id)

@@ -17,6 +17,7 @@ from grading.reports import Report
 class Use(StrEnum):
     ATTEMPT = "attempt"
     PRECHECK = "precheck"
+    PRACTICE = "practice"  # after the deadline, for no credit
     PREVIEW = "preview"  # staff trying the exercise
 
 

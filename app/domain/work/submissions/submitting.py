@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 import sqlalchemy as sa
 from flask_babel import _
@@ -19,6 +20,7 @@ from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.marked_part import Upload, keep_version
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
+from app.domain.work.submissions.practice import require_practice, require_runnable
 from app.domain.work.submissions.seeds import personal_seed
 from app.domain.work.submissions.sharing import attempts_used, belongs_to_student, share
 
@@ -26,6 +28,7 @@ from app.domain.work.submissions.sharing import attempts_used, belongs_to_studen
 MAX_WAITING = 2
 KEPT_PRECHECKS = 5
 _HAS_COMMENTS = sa.exists().where(sa.table("comments", sa.column("submission_id")).c.submission_id == CodeSubmission.id)
+PRACTICE_DELAY = timedelta(minutes=5)  # work that counts goes first
 
 
 def submissions_of(item: Item, user_id: int) -> Sequence[CodeSubmission]:
@@ -68,14 +71,15 @@ def submit_code(
     source: str,
     *,
     precheck: bool,
+    practice: bool = False,
     upload: Upload | None = None,
 ) -> tuple[CodeSubmission, bool]:
     """Store and queue the code. Return the submission and whether it is new: the same code uses no second attempt."""
     item = rules.item
-    use = Use.PREVIEW if member.is_staff else Use.ATTEMPT
+    use = Use.PREVIEW if member.is_staff else Use.PRACTICE if practice else Use.ATTEMPT
     if precheck:
         use = Use.PRECHECK
-    # A pre-check or preview is run again once the exercise has changed. An attempt waits for a regrade.
+    # An attempt waits for a regrade once the exercise has changed. Anything else is run again.
     digest = hashlib.sha256((source if use is Use.ATTEMPT else item.snapshot_id + source).encode()).hexdigest()
     partners = partners_of(item, member.user_id) if use is Use.ATTEMPT else []
     lock_team(member, partners)  # its uploads take turns, so only one gets the last attempt
@@ -89,10 +93,14 @@ def submit_code(
             keep_version(rules, member.user_id, submission, upload)
         return submission, False
 
-    if not member.is_staff or item.withdrawn_at:
+    if use is Use.ATTEMPT:
         require_accepting(rules)
-    if use is Use.ATTEMPT and attempts_used(same_use) >= rules.attempts:
-        raise no_attempts_left()
+        if attempts_used(same_use) >= rules.attempts:
+            raise no_attempts_left()
+    elif use is Use.PRACTICE:
+        require_practice(member, rules, sum(not earlier.set_aside for earlier in same_use))
+    else:
+        require_runnable(member, rules)
     if sum(map(_is_waiting, same_use)) >= (1 if precheck else MAX_WAITING):
         raise Refusal(
             _("Your earlier code for this exercise is still in the queue. Wait for its result, then send this.")
@@ -127,4 +135,5 @@ def queue_for_grading(submission: CodeSubmission, item: Item) -> None:
     """Queue a submission that has no result yet, even if it was set aside."""
     if db.session.scalar(sa.select(Result.id).filter_by(submission_id=submission.id).limit(1)) is None:
         submission.set_aside = False
-        tasks.grade.enqueue(submission.id, user_id=submission.user_id, **grading_job(item))
+        behind = PRACTICE_DELAY if submission.use == Use.PRACTICE else timedelta()
+        tasks.grade.enqueue(submission.id, user_id=submission.user_id, behind=behind, **grading_job(item))

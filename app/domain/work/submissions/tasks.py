@@ -20,7 +20,7 @@ from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import exercise_of
 from app.domain.work.submissions.models import CodeSubmission, Regrade, Result, Use
-from app.domain.work.submissions.seeds import hidden_seed
+from app.domain.work.submissions.seeds import seed_of
 from app.domain.work.submissions.sharing import belongs_to_student, owners_of
 from grading.reports import Report, report_figure
 from grading.runner import GraderFault, Interrupted, SandboxUnavailable
@@ -56,7 +56,7 @@ def _run_grading(
     folder = lesson_folder(job, submission.item.content_lesson_id)
     exercise = exercise_of(snapshot_id)
     source = submission.source
-    seed = hidden_seed(submission.item)
+    seed = seed_of(submission)
     is_precheck = submission.use == Use.PRECHECK
     with running_grader():
         report = worker_grader().grade(folder, exercise, source, seed, precheck=is_precheck, interrupt=interrupt)
@@ -67,7 +67,7 @@ def _run_grading(
             return
         result = Result.of(report, submission.id, snapshot_id, regrade_id)
         db.session.add(result)
-        if report.free and regrade_id is None:
+        if report.free and regrade_id is None and submission.use != Use.PRACTICE:
             free = sa.select(sa.func.count(CodeSubmission.id)).filter_by(item_id=submission.item_id, is_free=True)
             earlier = db.session.execute(free.where(belongs_to_student(submission.user_id))).scalar_one()
             submission.is_free = earlier < MAX_FREE
@@ -112,7 +112,7 @@ def _run_diagnosis_step(job: Job, step: Literal["explain", "narrow", "locate"]) 
     folder = lesson_folder(job, submission.item.content_lesson_id)
     exercise = exercise_of(result.snapshot_id)
     source = submission.source
-    seed = hidden_seed(submission.item)
+    seed = seed_of(submission)
     report = Report.model_validate_json(result.report)
     with running_grader():
         report = getattr(worker_grader(), step)(folder, exercise, source, seed, report, preemption.should_preempt)

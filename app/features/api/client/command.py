@@ -31,6 +31,8 @@ def main() -> int:
         command = commands.add_parser(name, help=purpose)
         command.add_argument("address", help=_("of the exercise's page"))
         command.add_argument("file", help=_("A .py file, a notebook or a zip"))
+        if name == "submit":
+            command.add_argument("--practice", action="store_true", help=_("after the deadline, for no credit"))
     commands.add_parser("logout", help=_("sign this computer out"))
     arguments = parser.parse_args()
     if hasattr(sys.stdout, "reconfigure"):
@@ -40,8 +42,10 @@ def main() -> int:
         return 0
     try:
         exercise = RemoteExercise(arguments.address, SavedTokens())
-        send = exercise.check if arguments.command == "check" else exercise.submit
-        score = send(arguments.file)["score"]
+        if arguments.command == "check":
+            score = exercise.check(arguments.file)["score"]
+        else:
+            score = exercise.submit(arguments.file, practice=arguments.practice)["score"]
     except MargemError as error:
         print(error, file=sys.stderr)
         return 2

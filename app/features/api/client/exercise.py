@@ -60,9 +60,12 @@ class RemoteExercise:
         """Run the free pre-check on this notebook's code, or on a file."""
         return self._run("prechecks", file)
 
-    def submit(self, file: str | Path | None = None) -> SubmissionResult:
-        """Hand in this notebook's code, or a file. It uses an attempt, unless that code was handed in before."""
-        return self._run("submissions", file)
+    def submit(self, file: str | Path | None = None, *, practice: bool = False) -> SubmissionResult:
+        """Hand in this notebook's code, or a file. It uses an attempt, unless that code was handed in before.
+
+        After the deadline, `practice=True` has it graded for no credit.
+        """
+        return self._run("practice" if practice else "submissions", file)
 
     def _run(self, route: str, file: str | Path | None) -> SubmissionResult:
         screen = self._connection.screen = Screen()
@@ -107,13 +110,15 @@ class RemoteExercise:
 
     def _send(self, route: str, file: Path | None) -> SubmissionResult:
         connection = self._connection
-        is_attempt = route == "submissions"
+        is_attempt = route != "prechecks"
         content = file_content(file) if file else b""
         cells = ""
         _status, exercise = connection.in_course(self._path)
         functions = exercise["functions"]
         if not functions:
             raise MargemError(_("This has not opened yet."))
+        if route == "submissions" and exercise["practice"]:
+            print(_("It has closed. To practise, use submit(practice=True), or --practice in a terminal."), flush=True)
         if file is None:
             content, cells = self._current_code(functions, is_attempt)
         body, content_type = multipart(file.name if file else "notebook.py", content)

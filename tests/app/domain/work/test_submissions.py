@@ -179,7 +179,7 @@ def test_what_is_no_attempt_is_refused_at_no_cost(room, student, name, content, 
     page = send_file(room, student, name, content.encode())
     assert (page.status_code, said in text_of(page), grade_of(room, student).used) == (422, True, 0)
     if fitting := soup(page).select_one("#fitting"):
-        assert fitting["href"] == f"{room.url}/exercises/{room.item('code', 'hinge').id}#send"
+        assert fitting["href"] == f"{room.url}/exercises/{room.item('code', 'hinge').id}#code"
 
 
 def test_blank_lines_do_not_swell_a_report(room, student):

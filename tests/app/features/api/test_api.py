@@ -181,7 +181,7 @@ def test_attempts_deadlines_and_repeats_are_those_of_the_site(room, student, wor
     assert refusal(WRONG.format(3)) == "You have no attempts left."
 
     clock.shift(timedelta(hours=2))
-    assert "has closed" in refusal(WRONG.format(3), "prechecks")
+    assert "has closed" in refusal(WRONG.format(3))
     assert mine.send(item, WRONG.format(2)).json == twins[0].json
     work_off()
     graded = mine.get(twins[0].location).json
