@@ -10,11 +10,13 @@ from app.core.database import db, utcnow
 from app.core.jobs.models import Job
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.models import Membership, Role
+from app.domain.courses.rules.admission import rules_for
 from app.domain.courses.rules.changing import set_section_dates
 from app.domain.courses.rules.moving import set_dropped
 from app.domain.courses.rules.release import student_has_key
 from app.domain.courses.setup.copying import copy_course
 from app.domain.work.attempts.models import Attempt
+from app.domain.work.submissions.marked_part import Upload, files_of, hand_ins_of, keep_version
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.teams.inviting import MAX_OPEN_INVITATIONS
 from app.features.analytics.attempts import ClassSubmissions
@@ -291,6 +293,21 @@ def test_an_erasure_leaves_the_partner_the_work_without_the_name(room, exercise,
     assert all("concei" not in page.lower() for page in (report.text, bia.get(exercise.page).text, exported(room, bia)))
     exercise.pair(bia, caio)
     assert exercise.state(caio) == [(2, 0.8)]
+
+
+def test_a_notebook_and_its_mark_go_to_who_joins_and_outlast_an_erasure(room, exercise, ana, bia):
+    exercise.item.marked_part = {"share": 0.5, "rubric": [{"id": "a", "points": 1, "text": {"en": "Explains"}}]}
+    submission = exercise.send(ana, 0.6)
+    notebook = Upload("ana.ipynb", json.dumps({"cells": ["By\nAna Conceição"]}).encode())
+    keep_version(rules_for(membership(room, ana), exercise.item), ana.id, submission, notebook)
+    answer_id = hand_ins_of(exercise.item, ana.id)[0].answer_id
+    room.instructor.send(f"{room.url}/marking/answers/{answer_id}", {"criteria": "a"})
+    exercise.pair(ana, bia)
+    assert len(json.loads(exported(room, bia))["records"]["marks"]) == 1
+    room.instructor.post(f"{room.url}/people/{ana.id}/erasure", {"confirmation": "Ana Conceição"})
+    (file,) = files_of(exercise.item, bia.id)
+    assert (file.filename, json.loads(file.content)) == ("soft-margin.ipynb", {"cells": ["By\n..."]})
+    assert exercise.state(bia) == [(1, 0.8)]
 
 
 def test_a_partners_upload_ends_the_reminder(room, exercise, ana, bia):

@@ -23,6 +23,7 @@ from grading.reports.messages import built_in_templates
 from tests.support.coursework import program
 from tests.support.folders import SAMPLES
 from tests.support.school import PASSWORD, Classroom, Person, at_once, soup, text_of
+from tests.support.teams import TeamExercise
 
 WRONG = "def margin_width(w):\n    return {}\n"
 
@@ -305,3 +306,16 @@ def test_code_that_differs_only_in_invisible_characters_counts_once(room, studen
     for same in (code.rstrip(), code.replace("\n", "\r\n"), f"\n{code}  \n\n", code.replace(":", ": \t")):
         assert mine.send(item, same).json["id"] == first
     assert mine.send(item, code.replace("\\", "\\ ")).json["id"] != first  # Python refuses that space
+
+
+def test_partners_read_each_others_attempts_and_not_their_prechecks(room, student):
+    exercise, partner = TeamExercise(room, "geometry"), room.add()
+    exercise.pair(student, partner)
+    mine, theirs = script(room, student), script(room, partner)
+    sent = mine.send(exercise.item, WRONG).json
+    precheck = mine.send(exercise.item, WRONG, "prechecks").json
+    assert sent["shared_with"] == [partner.id] and theirs.get(f"{theirs.url}/submissions").json["submissions"] == [sent]
+    assert theirs.get(f"{theirs.url}/submissions/{precheck['id']}").status_code == 404
+    exercise.adjust(partner, extra_attempts=1)
+    assert "1 of 4 attempts used" in theirs.get(f"{theirs.url}/submissions/{sent['id']}/display").json["text"]
+    assert theirs.get(f"{theirs.url}/exercises/{exercise.item.id}").json["partners"] == [student.user.name]

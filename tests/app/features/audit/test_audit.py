@@ -76,10 +76,10 @@ def writes(room, monkeypatch):
         yield f"{url}/items/{code.id}/regrade", {action: ""}
     yield f"{url}/items/{code.id}/regrade", {"apply": regrades.pending_regrade(code).id}
     yield f"{url}/submissions/{upload.id}/retry", {}
-    room.item("code", "hinge", team_size=2)
-    yield f"{url}/teams/{code.id}/assignment", {"student": [student.id, twin.id]}
-    yield f"{url}/teams/{code.id}/removal", {"removed": student.id}
-    yield f"{url}/teams/{code.id}/draw", {"seed": "1"}
+    teams = f"{url}/teams/{room.item('code', 'svr', team_size=2).id}"
+    yield f"{teams}/assignment", {"student": [student.id, twin.id]}
+    yield f"{teams}/removal", {"removed": student.id}
+    yield f"{teams}/draw", {"seed": "1"}
     yield f"{url}/similar-code/exercises/{code.id}", {}
     yield f"{url}/defences/exercises/{code.id}", {"way": "live", "weight": "0", "minutes": "5"}
     make_questions.enqueue(upload.id, user_id=student.id)

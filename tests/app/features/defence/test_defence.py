@@ -17,6 +17,7 @@ from tests.support.coursework import program
 from tests.support.grading import EXERCISES, LESSON
 from tests.support.school import at_once, make_jobs_due, run_jobs, soup, text_of
 from tests.support.solvers import GEOMETRY
+from tests.support.teams import TeamExercise
 
 # It passes every check, and has no line of its own to ask about.
 NOTHING_TO_ASK = f"exec({GEOMETRY!r}, own := {{}})\n" + "".join(
@@ -298,3 +299,21 @@ def test_a_stale_page_neither_undoes_newer_choices_nor_ends_the_attempt(defence)
 
     student.submit(page, "[data-defence]", right | {"q0": wrong["q0"]})
     assert defence.grade(student).score == pytest.approx(1 - 1 / len(right))
+
+
+def test_each_partner_defends_alone_and_keeps_it_when_the_sender_is_erased(room, defence):
+    exercise = TeamExercise(room, "geometry", team_size=3)
+    sender, partner, latecomer = room.add(), room.add(), room.add()
+    exercise.pair(sender, partner)
+    defence.turn_on()
+    defence.coder(student=sender)
+    exercise.pair(sender, latecomer)
+    defence.work()
+    owners = db.session.scalars(sa.select(QuestionSet.user_id).order_by(QuestionSet.user_id)).all()
+    assert owners == [sender.id, partner.id, latecomer.id]
+    partner.submit(defence.begin(partner), "#defence form", defence.choices(partner))
+    assert [defence.grade(student).score for student in (sender, partner)] == [None, 1]
+    records = room.instructor.post(f"{room.url}/people/{sender.id}/export").json["records"]
+    assert [sitting["choices"] for sitting in records["defence_sittings"]] == [{}]
+    room.instructor.post(f"{room.url}/people/{sender.id}/erasure", {"confirmation": sender.user.name})
+    assert defence.grade(partner).score == 1 and len(db.session.scalars(sa.select(Sitting)).all()) == 2

@@ -17,6 +17,7 @@ from grading.lessons import solution_source
 from tests.support.coursework import program
 from tests.support.folders import SAMPLES
 from tests.support.school import Classroom, run_jobs, soup, text_of
+from tests.support.teams import TeamExercise
 
 LESSON = installed_lessons()["svm"]
 EXERCISE = next(exercise for exercise in LESSON.exercises if exercise.id == "kernel-svm")
@@ -169,3 +170,19 @@ def test_built_in_names_hide_nothing():
     names = {"K": "id", "y": "type", "C": "max", "alpha": "list", "n": "self", "i": "input", "j": "Warning"}
     renamed = re.sub(rf"\b({'|'.join(names)})\b", lambda name: names[name[0]], SMO)
     assert pairs(SMO, BARRIER, renamed)[0, 2].share == 1
+
+
+def test_partners_are_no_lead_even_after_parting_and_a_team_is_named_whole(app, room):
+    exercise = TeamExercise(room, "kernel-svm")
+    ana, bia, caio, davi, copier = (room.add(name=name) for name in ("Ana", "Bia", "Caio", "Davi", "Edu"))
+    program(exercise.item, ana, 0.5, source=SMO)
+    program(exercise.item, caio, 1, source=BARRIER)
+    exercise.pair(ana, bia)
+    exercise.pair(caio, davi)
+    exercise.leave(bia)
+    program(exercise.item, bia, 1, source=disguised(SMO))
+    program(exercise.item, copier, 1, source=disguised(BARRIER))
+    address = f"{room.url}/similar-code/exercises/{exercise.item.id}"
+    room.instructor.get(address)
+    run_jobs(app, Lane.CHORES)
+    assert [link.text for link in soup(room.instructor.get(address)).select("#leads li a")] == ["Edu and Caio + Davi"]
