@@ -24,7 +24,7 @@ def test_code_is_typed_marked_and_never_lost(room, student, device):
     laptop.keyboard.press("Escape")
     laptop.keyboard.press("Tab")
     expect(laptop.locator("#run-button")).to_be_focused()
-    expect(laptop.locator("#workbench .form-status")).to_have_text("Draft saved")
+    expect(laptop.locator("#workbench .form-status")).to_have_text("Saved, not sent")
 
     laptop.evaluate(MARK, [{"line": 2, "kind": "error", "text": "<b>No</b>"}, {"line": 99, "kind": "step"}])
     expect(laptop.locator(".line-note")).to_have_text("<b>No</b>")

@@ -64,9 +64,9 @@
     field.setCustomValidity(length > limit ? counter.textContent : "");
   }
 
-  function showStatus({ field: { form }, text, stamp, stamps, isSaved, isKept }) {
+  function showStatus({ field: { form, dataset }, text, stamp, isSaved, isKept }) {
     if (!form || form.dataset.sending) return;
-    if (!text.trim() || !(stamp || stamps)) margem.say(form, "idle");
+    if (!text.trim() || (!stamp && "notDraft" in dataset)) margem.say(form, "idle");
     else if (isSaved) margem.say(form, "saved");
     else margem.say(form, isKept ? "kept" : "unsaved");
   }
@@ -82,7 +82,9 @@
         draft.isSaved = true;
         const box = draft.field.form?.querySelector(".conflicts");
         if (reply.isAnswered || (reply.conflicts && !box)) reloadPanel(draft);
-        else if (box && !draft.field.form.dataset.sending) box.innerHTML = reply.conflicts;
+        else if (box && box.shown !== reply.conflicts && !draft.field.form.dataset.sending) {
+          box.innerHTML = box.shown = reply.conflicts; // not again, or a button would vanish under a click
+        }
       }
     } catch {
       if (isOpen()) uploadSoon(draft, 5000);

@@ -100,8 +100,9 @@ def _keep_draft(rules: RulesInEffect) -> None:
 
 def _refused(item: Item, problem: str, **hints: object) -> ResponseReturnValue:
     db.session.rollback()
-    _keep_draft(lock_exercise(item))
-    db.session.commit()
+    if "stamps" in request.form:
+        _keep_draft(lock_exercise(item))
+        db.session.commit()
     return _exercise_page(item, problem, **hints), 422
 
 

@@ -61,6 +61,26 @@
     editor.execCommand(key.dataset.command, key.dataset.command === "insertstring" ? key.textContent : {});
   });
 
+  // On a laptop the buttons float over the foot of the editor until the page is scrolled.
+  editor.commands.on("afterExec", () => {
+    const { row, column } = editor.getCursorPosition();
+    const { pageY } = renderer.textToScreenCoordinates(row, column);
+    const { top, bottom } = form.querySelector(".code-actions")?.getBoundingClientRect() ?? {};
+    const covered = Math.min(pageY + 2 * renderer.lineHeight, box.getBoundingClientRect().bottom) - top;
+    if (covered > 0 && bottom >= innerHeight - 1) scrollBy(0, covered);
+  });
+
+  // A phone's keyboard covers half of the screen. The keys and the cursor stay in the other half.
+  visualViewport.addEventListener("resize", () => {
+    const height = visualViewport.height * visualViewport.scale;
+    const hasKeyboard = editor.isFocused() && height < 0.8 * innerHeight;
+    box.style.maxHeight = hasKeyboard ? `${height - 2.2 * keys.offsetHeight}px` : "";
+    if (!hasKeyboard) return;
+    keys.scrollIntoView();
+    editor.resize();
+    renderer.scrollCursorIntoView();
+  });
+
   // Marked lines, by group. An anchor keeps each with its line as the code is edited.
   const groups = new Map();
   let widgets = [];

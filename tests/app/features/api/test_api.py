@@ -188,7 +188,10 @@ def test_attempts_deadlines_and_repeats_are_those_of_the_site(room, student, wor
     graded = mine.get(twins[0].location).json
     assert (graded["status"], graded["source"], graded["score"]) == ("graded", WRONG.format(2), 0)
     assert graded["report"]["checks"][0]["status"] == "failed"
-    assert mine.get(f"{mine.url}/exercises/{item.id}").json["grade"]["attempts_used"] == 2
+    assert mine.send(item, WRONG.format(3), "prechecks").json["use"] == "precheck"
+    assert mine.send(item, WRONG.format(3), "practice").json["use"] == "practice"
+    exercise = mine.get(f"{mine.url}/exercises/{item.id}").json
+    assert (exercise["open"], exercise["practice"], exercise["grade"]["attempts_used"]) == (False, True, 2)
     db.session.get(Membership, (room.course.id, student.id)).dropped_at = utcnow()
     assert "You have left this course" in refusal(WRONG.format(4))
     room.instructor.post(f"{room.url}/settings/archive")

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app.core.database import db, utcnow
 from app.core.jobs.models import Job, Lane
-from app.domain.courses.items.models import Adjustment
+from app.domain.courses.items.models import Adjustment, SectionRules
 from app.domain.courses.members.models import Membership
 from app.domain.work.submissions import practice
 from app.domain.work.submissions.models import CodeSubmission
@@ -55,6 +55,14 @@ def test_practice_waits_for_a_classmate_who_can_still_earn_credit(room, student,
     refused = practise(room, student)
     assert "closed for the whole class" in text_of(refused)
     assert soup(refused).select("#run-button") and not soup(refused).select("#send-button")
+
+
+def test_practice_waits_for_a_later_section_even_if_keys_do_not(room, item):
+    early, late = room.section("A"), room.section("B")
+    room.course.keys_by_section = True
+    item.rules.differs_by_section = True
+    db.session.add(SectionRules(item_id=item.id, section_id=late.id, closes_at=utcnow() + timedelta(days=1)))
+    assert "closed for the whole class" in text_of(practise(room, room.add(section=early)))
 
 
 def test_there_is_no_practice_after_leaving_or_in_a_closed_term(room, student, item):
