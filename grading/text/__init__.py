@@ -12,6 +12,7 @@ from grading.text.markup import (
     render_inline,
     render_markdown,
 )
+from grading.text.notebook_markup import render_notebook_markdown
 from grading.text.numbers import AmbiguousNumber, parse_number, unambiguous
 from grading.text.problems import LessonError, Problem
 from grading.text.sheets import (

@@ -59,13 +59,13 @@ class ImageLink(NamedTuple):
 @lru_cache(maxsize=2048)
 def render_markdown(text: str) -> str:
     """Return paragraphs, lists, tables and code as HTML. A formula that cannot be read is shown as its source."""
-    return _attach_punctuation(_parser().render(text))
+    return attach_punctuation(_parser().render(text))
 
 
 @lru_cache(maxsize=4096)
 def render_inline(text: str) -> str:
     """Return HTML that fits inside a label or a heading."""
-    return _attach_punctuation(_parser().renderInline(text))
+    return attach_punctuation(_parser().renderInline(text))
 
 
 def render_with_latex(text: str) -> str:
@@ -154,7 +154,7 @@ def _fill_placeholders(wording: str, values: Mapping[str, str], language: str) -
     return PLACEHOLDER.sub(partial(value_for, in_maths=False), wording)
 
 
-def _attach_punctuation(html: str) -> str:
+def attach_punctuation(html: str) -> str:
     """Keep a formula and the punctuation around it on one line. Browsers would start a line with the comma."""
 
     def unbreakable(found: re.Match[str]) -> str:
@@ -171,12 +171,12 @@ def _token_text(token: Token) -> str:
     return " " if token.type.endswith("break") else token.content
 
 
-def _inline_maths(state: StateInline, silent: bool) -> bool:
+def inline_maths(state: StateInline, silent: bool, also: re.Pattern[str] | None = None) -> bool:
     """Parse a formula inside a paragraph. This is an inline rule of markdown-it."""
     if not state.src.startswith(("$", "\\(", "\\["), state.pos):
         return False
     span = (state.src, state.pos, state.posMax)
-    if match := DISPLAY.match(*span) or INLINE.match(*span):
+    if match := DISPLAY.match(*span) or INLINE.match(*span) or (also and also.match(*span)):
         if not silent:
             token = state.push("maths", "math", 0)
             token.content = match[1] or match[2]
@@ -269,14 +269,19 @@ def _render_image(_renderer: Any, tokens: Sequence[Token], index: int, _options:
 
 @cache
 def _parser() -> MarkdownIt:
+    parser = new_parser()
+    parser.add_render_rule("image", _render_image)
+    return parser
+
+
+def new_parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    parser.inline.ruler.before("escape", "maths", _inline_maths)
+    parser.inline.ruler.before("escape", "maths", inline_maths)
     parser.block.ruler.before("fence", "maths", _display_maths, {"alt": ["paragraph", "blockquote", "list"]})
     parser.core.ruler.push("fit_page", _adapt_to_page)
     parser.add_render_rule("maths", _render_maths)
-    parser.add_render_rule("image", _render_image)
     parser.add_render_rule("fence", _render_code)
     parser.add_render_rule("code_block", _render_code)
     parser.add_render_rule("table_open", lambda *_arguments: f'<div {SCROLLABLE}><table class="table">\n')

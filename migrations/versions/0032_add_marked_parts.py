@@ -46,5 +46,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("answer_id", "user_id", name=op.f("pk_hand_ins")),
     )
     op.create_index("ix_hand_ins_user_id", "hand_ins", ["user_id"])
-    op.create_index("ix_hand_ins_submission_id", "hand_ins", ["submission_id"])
+    op.create_index("ix_hand_ins_submission_id_user_id", "hand_ins", ["submission_id", "user_id"])
     op.create_index("ix_hand_ins_file_id", "hand_ins", ["file_id"])

@@ -6,7 +6,9 @@ import re
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import PurePath, PurePosixPath
+from typing import Any
 
 from grading.reports import message, render_message
 from grading.reports.report import storable
@@ -62,7 +64,7 @@ def read_upload(filename: str, data: bytes) -> str:
             raise UploadRefused(reason)
     if len(data) > MAX_NOTEBOOK_BYTES:
         raise UploadRefused("upload-too-large", notebook=MAX_NOTEBOOK_BYTES >> 20, code=MAX_CODE_BYTES >> 10)
-    source = _zip_source(data) if data.startswith(_ZIP) else _file_source(suffix, data)
+    source = _zip_source(data) if data.startswith(_ZIP) else _file_source(PurePath(filename), data)
     # Code copied from a web page or a slide is indented with no-break spaces, which Python rejects.
     source = storable(re.sub("\r\n?", "\n", source).replace("\xa0", " ").replace("\f", ""))
     if not source.strip():
@@ -74,24 +76,54 @@ def read_upload(filename: str, data: bytes) -> str:
     return source
 
 
-def _file_source(suffix: str, data: bytes) -> str:
+def is_script(filename: str, data: bytes) -> bool:
+    """Whether an upload that `read_upload` accepts holds nothing but its source."""
+    return not data.startswith(_ZIP) and not _is_notebook(PurePath(filename), _file_text(data))
+
+
+def notebooks_in(filename: str, data: bytes) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Yield the cells of each notebook in an upload that `read_upload` accepts, with its path if it is in a zip."""
+    is_zip = data.startswith(_ZIP)
+    for path, content in _zip_members(data) if is_zip else [(PurePath(filename), data)]:
+        if _is_notebook(path, text := _file_text(content)):
+            yield str(path) if is_zip else "", json.loads(text)["cells"]
+
+
+def _file_text(data: bytes) -> str:
     text = decode_text(data)
     if text is None:
         raise UploadRefused("upload-not-text")
-    text = text.removeprefix("\ufeff")
+    return text.removeprefix("\ufeff")
+
+
+def _is_notebook(path: PurePath, text: str) -> bool:
+    return bool(_JSON_OBJECT.match(text)) or (path.suffix.lower() == ".ipynb" and '"cell_type"' in text)
+
+
+def _file_source(path: PurePath, data: bytes) -> str:
+    text = _file_text(data)
     if _WEB_PAGE.match(text):
         raise UploadRefused("upload-document")
-    is_notebook = _JSON_OBJECT.match(text) or (suffix == ".ipynb" and '"cell_type"' in text)
-    return _notebook_source(text) if is_notebook else text
+    return _notebook_source(text) if _is_notebook(path, text) else text
 
 
 def _zip_source(data: bytes) -> str:
-    """Join the files of code, each under a marker that names it. Nothing is written to disk."""
+    """Join the files of code, each under a marker that names it."""
+    parts = [
+        f"# %% file: {' '.join(str(path).split())[-200:]}\n{_member_source(path, content).rstrip()}\n"
+        for path, content in _zip_members(data)
+    ]
+    if not parts:
+        raise UploadRefused("upload-zip-no-code")
+    return "\n".join(parts)
+
+
+def _zip_members(data: bytes) -> Iterator[tuple[PurePath, bytes]]:
+    """Yield the path and the content of each file of code. Nothing is written to disk."""
     limits = {"entries": MAX_ZIP_ENTRIES, "files": MAX_ZIP_FILES, "depth": MAX_ZIP_DEPTH}
     too_large = UploadRefused("upload-zip-too-large", **limits, megabytes=MAX_NOTEBOOK_BYTES >> 20)
     if data.count(b"PK\x01\x02") > MAX_ZIP_ENTRIES:
         raise too_large
-    parts = []
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             paths = {PurePosixPath(entry.filename.replace("\\", "/")): entry for entry in archive.infolist()}
@@ -104,13 +136,9 @@ def _zip_source(data: bytes) -> str:
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others expand unbounded
                     raise zipfile.BadZipFile
                 with archive.open(entry) as file:
-                    text = _member_source(path, file.read(entry.file_size))
-                parts.append(f"# %% file: {' '.join(str(path).split())[-200:]}\n{text.rstrip()}\n")
+                    yield path, file.read(entry.file_size)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, struct.error) as error:
         raise UploadRefused("upload-zip-unreadable") from error
-    if not parts:
-        raise UploadRefused("upload-zip-no-code")
-    return "\n".join(parts)
 
 
 def _is_code(path: PurePosixPath) -> bool:
@@ -118,10 +146,10 @@ def _is_code(path: PurePosixPath) -> bool:
     return path.suffix.lower() in (".py", ".ipynb") and not is_clutter
 
 
-def _member_source(path: PurePosixPath, data: bytes) -> str:
+def _member_source(path: PurePath, data: bytes) -> str:
     """Return the source in a file of a zip. An empty one, such as `__init__.py` or a new notebook, is allowed."""
     try:
-        return _file_source(path.suffix.lower(), data) if data else ""
+        return _file_source(path, data) if data else ""
     except UploadRefused as refused:
         if refused.reason.id == "upload-no-code":
             return ""

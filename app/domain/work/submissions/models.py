@@ -141,10 +141,11 @@ class HandIn(Base):
     """A version of a student's exercise that went to staff. Partners share its `answer`, which is what is marked."""
 
     __tablename__ = "hand_ins"
+    __table_args__ = (sa.Index(None, "submission_id", "user_id"),)
 
     answer_id: Mapped[int] = mapped_column(belongs_to("answers.id"), primary_key=True)
     user_id: Mapped[int] = mapped_column(belongs_to("users.id"), primary_key=True, index=True)
-    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"), index=True)
+    submission_id: Mapped[int] = mapped_column(belongs_to("submissions.id"))
     file_id: Mapped[int | None] = mapped_column(belongs_to("sent_files.id"), index=True)
     position: Mapped[int]  # of a student's versions, the one with the highest is to be marked
 
