@@ -59,7 +59,7 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
         404: (_("There is nothing here"), _("Check the address, and that you are signed in with the right account.")),
         413: (
             _("That is too large"),
-            _("Nothing was saved and no attempt was used. The limits are 10 MB for a file and 256 kB of code."),
+            _("Nothing was saved and no attempt was used. The limits are 20 MB for a file and 256 kB of code."),
         ),
         500: (_("Something went wrong on our side"), _("It is not your fault. Go back and try again.")),
     }

@@ -1,6 +1,6 @@
 """The lesson format: read a lesson's folder, and draw its figures."""
 
-from grading.lessons.content import Exercise, Lesson, Mistake, Pause
+from grading.lessons.content import MAX_CRITERIA, Exercise, Lesson, MarkedPart, Mistake, Pause
 from grading.lessons.data_tables import DataTable, read_table
 from grading.lessons.exercise_files import solution_source
 from grading.lessons.exercise_tables import PLAIN_LIBRARIES

@@ -6,13 +6,14 @@ from typing import ClassVar, Literal, TypeVar
 from pydantic import Field
 
 from grading.lessons.rules import with_rules
-from grading.questions import Content, Question
+from grading.questions import Content, Criterion, Question
 from grading.sandbox.libraries import DEFAULT_LIBRARIES
 from grading.text import Text
 
 QuestionType = TypeVar("QuestionType", bound=Question)
 TOLERANCE = 1e-6
 TRAINING_SHARE = 0.6
+MAX_CRITERIA = 20  # of a marked part
 
 
 class PauseFigure(Content):
@@ -94,6 +95,13 @@ class Judging(Content):
     same_shape: bool = True  # the results must have the shapes of the solution's
     prediction: Prediction | None = None
     only_examples: bool = False  # no inputs are drawn like its fixed examples
+
+
+class MarkedPart(Content):
+    """The share of an exercise's score that staff give, and their criteria."""
+
+    share: float
+    rubric: tuple[Criterion, ...]
 
 
 class Exercise(Content):

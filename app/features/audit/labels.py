@@ -138,6 +138,7 @@ FIELDS = {
     "key": _l("Key"),
     "score": _l("Score"),
     "criteria": _l("Criteria met"),
+    "marked_share": _l("Share that staff mark"),
     "criterion": _l("Criterion"),
     "wording": _l("Wording"),
     "points": _l("Points"),
@@ -237,5 +238,5 @@ def worded_value(value: Any, field: str) -> str:
     if field in SCORES or field.startswith((ITEM_PREFIX, COLUMN_PREFIX)):
         return f"{points(value)} ({percent(value)})"
     if isinstance(value, int | float):
-        return exact_percent(value) if field in ("late_penalty", "late_ceiling") else exact(value)
+        return exact_percent(value) if field in ("late_penalty", "late_ceiling", "marked_share") else exact(value)
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

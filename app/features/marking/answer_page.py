@@ -12,7 +12,6 @@ from flask_babel import _, ngettext
 from app.core.database import db
 from app.core.pages.responses import is_going_back
 from app.core.refusal import Refusal
-from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.listing import stored_adjustments
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import course, member
@@ -152,7 +151,7 @@ def _render(queue: Queue, entry: QueueEntry, form: MarkFormData, refusal: Refusa
     return render_template(
         "marking/answer.html",
         item=queue.item,
-        question=marked_question_of(entry.answer.snapshot_id),
+        task=queue.kind.task(entry.answer.snapshot_id),
         queue=queue,
         entry=entry,
         form=form,
@@ -167,4 +166,5 @@ def _render(queue: Queue, entry: QueueEntry, form: MarkFormData, refusal: Refusa
         grade=grade,
         saved=queue.entries.get(request.args.get("saved", 0, type=int)),
         agreement=agreement_in(course()) if entry.suggestions and not entry.mark else {},
+        **queue.kind.marking_context(entry.answer, entry.hide_names),
     )

@@ -13,11 +13,10 @@ from flask_babel import _
 
 from app.core.database import db, insert, utcnow
 from app.core.grouping import group_by
-from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
 from app.domain.identity.models import User
-from app.domain.work.answers.markable import markable_kind
+from app.domain.work.answers.markable import MarkableKind, markable_kind
 from app.domain.work.answers.marking_progress import queued_answers
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.answers.rubric import course_rubric, rubric_digest, rubric_score
@@ -32,9 +31,8 @@ BOOKMARK_LASTS = timedelta(minutes=5)
 
 
 @lru_cache(maxsize=256)
-def subject_words(snapshot_id: str) -> set[str]:
-    question = marked_question_of(snapshot_id)
-    return words_of([*question.prompt.values(), *question.model_answer.values()])
+def subject_words(kind: MarkableKind, snapshot_id: str) -> set[str]:
+    return words_of(wording for text in kind.task(snapshot_id) for wording in text.values())
 
 
 @dataclass
@@ -43,7 +41,7 @@ class QueueEntry:
 
     answer: Answer
     authors: list[User]  # a student, or a team
-    is_text: bool
+    kind: MarkableKind
     rubric: list[Criterion]
     mark: Mark | None
     suggestions: dict[str, Suggestion] = field(default_factory=dict)  # by source, the unusable ones too
@@ -58,7 +56,7 @@ class QueueEntry:
         return {author.id for author in self.authors}
 
     def hide_names(self, text: str) -> str:
-        ordinary = subject_words(self.answer.snapshot_id) if self.is_text else ()
+        ordinary = subject_words(self.kind, self.answer.snapshot_id)
         for author in self.authors:
             text = without_names(text, author, ordinary=ordinary)
         return text
@@ -66,12 +64,12 @@ class QueueEntry:
     @property
     def text(self) -> str:
         """The answer's text with its author's name hidden or, where it is no text, a name for it."""
-        return self.hide_names(self.answer.text) if self.is_text else _("Work no. %(number)s", number=self.id)
+        return self.hide_names(self.answer.text) if self.kind.has_texts else _("Work no. %(number)s", number=self.id)
 
     @cached_property
     def words(self) -> str:
         """The normalised text: equal for answers that differ only in case, spacing or a final full stop."""
-        return " ".join(self.answer.text.casefold().split()).rstrip(".") if self.is_text else str(self.id)
+        return " ".join(self.answer.text.casefold().split()).rstrip(".") if self.kind.has_texts else str(self.id)
 
     @property
     def criterion_ids(self) -> tuple[str, ...]:
@@ -99,7 +97,7 @@ class Queue:
         """Load every section's answers, which the learner needs. `in_view` narrows them to `section_id`."""
         self.item = item
         self._authors = set(db.session.scalars(student_user_ids(item.course_id, section_id))) if section_id else None
-        self.has_texts = markable_kind(item).marking_template is None
+        self.kind = markable_kind(item)
         queued = queued_answers([item])
         query = sa.select(Answer, User, Mark).join_from(queued, Answer, Answer.id == queued.c.answer_id)
         query = query.join(User, User.id == queued.c.user_id).outerjoin(Mark, Mark.answer_id == Answer.id)
@@ -109,7 +107,7 @@ class Queue:
         digests = {name: rubric_digest(rubric) for name, rubric in rubrics.items()}
         self.entries: dict[int, QueueEntry] = {}
         for answer, author, mark in rows:
-            unsigned = QueueEntry(answer, [], self.has_texts, rubrics[answer.rubric_id], mark)
+            unsigned = QueueEntry(answer, [], self.kind, rubrics[answer.rubric_id], mark)
             self.entries.setdefault(answer.id, unsigned).authors.append(author)
         suggestions = sa.select(Suggestion).join(Answer).where(Answer.item_id == item.id)
         for suggestion in db.session.scalars(suggestions.execution_options(populate_existing=True)):

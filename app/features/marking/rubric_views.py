@@ -29,6 +29,15 @@ from grading.text import maths_problems
 bp = Blueprint("rubrics", __name__, url_prefix=f"{COURSE}/marking/questions/<int:item_id>/rubric")
 
 LANGUAGE_NAMES = {"pt-BR": "Português", "en": "English"}
+RUBRIC_CHANGED = "rubric-changed"
+
+
+def log_change(by: Membership, item: Item, old: Criterion, new: Criterion) -> None:
+    differences: list[tuple[str, tuple[Any, Any]]] = [("points", (old.points, new.points))]
+    differences += [("wording", (old.text.get(tag), new.text.get(tag))) for tag in old.text | new.text]
+    for name, (before, after) in differences:
+        if before != after:
+            record(by, RUBRIC_CHANGED, {"criterion": (None, new.id), name: (before, after)}, item_id=item.id)
 
 
 def change_rubric(by: Membership, item: Item, wanted: Sequence[Criterion]) -> None:
@@ -36,11 +45,7 @@ def change_rubric(by: Membership, item: Item, wanted: Sequence[Criterion]) -> No
     changes = dict(item.corrections)
     for old, new in zip(course_rubric(item, item.snapshot_id), wanted, strict=True):
         changes[new.id] = changes.get(new.id, {}) | {name: value for name, value in new if value != getattr(old, name)}
-        differences: list[tuple[str, tuple[Any, Any]]] = [("points", (old.points, new.points))]
-        differences += [("wording", (old.text.get(tag), text)) for tag, text in new.text.items()]
-        for name, (before, after) in differences:
-            if before != after:
-                record(by, "rubric-changed", {"criterion": (None, new.id), name: (before, after)}, item_id=item.id)
+        log_change(by, item, old, new)
     item.corrections = {name: change for name, change in changes.items() if change}
 
 
@@ -58,23 +63,29 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def criterion_fields(key: int | str, criterion: Criterion, *, is_required: bool = True) -> dict[str, Any]:
+    checks = [*([required()] if is_required else []), at_most(1000), _validate_maths]
+    fields: dict[str, Any] = {}
+    for tag, text in criterion.text.items():
+        label = LANGUAGE_NAMES.get(tag, tag) if len(criterion.text) > 1 else _("What earns the points")
+        layout = {"rows": 3 if is_required else 2, "lang": tag}
+        fields[f"text-{key}-{tag}"] = TextAreaField(label, checks, [_one_line], default=text, render_kw=layout)
+    return fields | {f"points-{key}": NumberField(_("Points"), 0, 100, default=criterion.points)}
+
+
 def _form_for(item: Item, rubric: Sequence[Criterion]) -> Form:
     fields: dict[str, Any] = {}
     for index, criterion in enumerate(rubric):
-        for tag, text in criterion.text.items():
-            checks = [required(), at_most(1000), _validate_maths]
-            fields[f"text-{index}-{tag}"] = TextAreaField(
-                LANGUAGE_NAMES.get(tag, tag), checks, [_one_line], default=text, render_kw={"rows": 3, "lang": tag}
-            )
-        fields[f"points-{index}"] = NumberField(_("Points"), 0, 100, default=criterion.points)
-    form: Form = type("RubricForm", (EditForm,), fields)(logged(item.course_id, "rubric-changed", item_ids=[item.id]))
+        fields |= criterion_fields(index, criterion)
+    form: Form = type("RubricForm", (EditForm,), fields)(logged(item.course_id, RUBRIC_CHANGED, item_ids=[item.id]))
     return form
 
 
-def _posted_criterion(form: Form, index: int, criterion: Criterion) -> Criterion:
-    typed = {tag: form[f"text-{index}-{tag}"].data for tag in criterion.text}
-    text = {tag: old if _one_line(old) == typed[tag] else typed[tag] for tag, old in criterion.text.items()}
-    return Criterion(id=criterion.id, text=text, points=form[f"points-{index}"].data)
+def posted_criterion(form: Form, key: int | str, criterion: Criterion) -> Criterion:
+    """Return the criterion as it was typed, without the languages that were left blank."""
+    typed = {tag: text for tag in criterion.text if (text := form[f"text-{key}-{tag}"].data)}
+    text = {tag: criterion.text[tag] if _one_line(criterion.text[tag]) == new else new for tag, new in typed.items()}
+    return Criterion(id=criterion.id, text=text, points=form[f"points-{key}"].data)
 
 
 def _apply(item: Item, change: Callable[[], None]) -> ResponseReturnValue:
@@ -93,7 +104,7 @@ def edit(item_id: int) -> ResponseReturnValue:
     if "restore" in request.form and not form.is_stale:
         return _apply(item, partial(restore_rubric, member(), item))
     if form.validate_on_submit():
-        wanted = [_posted_criterion(form, index, criterion) for index, criterion in enumerate(rubric)]
+        wanted = [posted_criterion(form, index, criterion) for index, criterion in enumerate(rubric)]
         if wanted == rubric:
             return saved(False, "", url_for("marking.question", item_id=item.id))
         if any(criterion.points for criterion in wanted):

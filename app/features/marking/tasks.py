@@ -45,7 +45,7 @@ def _digests(queue: Queue) -> dict[str, str]:
 def refresh_suggestions(queue: Queue) -> None:
     """Queue the learner's job if the answers, marks or rubric have changed since it last ran."""
     is_fresh = all(getattr(queue.sorting, name, None) == digest for name, digest in _digests(queue).items())
-    if queue.has_texts and not is_fresh and any(not entry.mark for entry in queue.entries.values()):
+    if queue.kind.has_texts and not is_fresh and any(not entry.mark for entry in queue.entries.values()):
         learn_marks.enqueue(queue.item.id)
 
 
@@ -157,7 +157,7 @@ def read_next(job: Job) -> Save | None:
     question = marked_question_of(entry.answer.snapshot_id)
     members = db.session.scalars(sa.select(User.name).join(Membership).filter_by(course_id=item.course_id))
     # A classmate called Platt must not take his namesake out of everyone's answers.
-    subject = subject_words(entry.answer.snapshot_id)
+    subject = subject_words(entry.kind, entry.answer.snapshot_id)
     text = without_names(entry.answer.text, entry.authors[0], words_of(members) - subject, subject)
     db.session.commit()  # hold no connection while the model thinks
     quotations = refusal = None

@@ -10,15 +10,16 @@ from app.core.installation import current_settings
 from app.core.pages.access import Access, allow
 from app.core.pages.paging import requested_page
 from app.core.pages.responses import commit_and_redirect, redirect_after_commit
-from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.access import item_or_404
 from app.domain.courses.items.listing import items_of_kind
+from app.domain.courses.items.models import Item
 from app.domain.courses.items.outline import requested_outline
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.sections import chosen_section_id, keep_section_in_links
 from app.domain.grades.gradebook.confirmation import declare_edited_cells
 from app.domain.identity.sessions import me
 from app.domain.work.answers.kind import MarkedKind
+from app.domain.work.answers.markable import MarkableKind, is_marked
 from app.domain.work.answers.marking_progress import lessons_to_mark, marking_progress
 from app.domain.work.answers.models import Answer
 from app.domain.work.answers.rubric import course_rubric
@@ -38,12 +39,17 @@ def _language_model_context() -> dict[str, bool]:
     return {"has_language_model": language_model.is_configured(current_settings())}
 
 
+def _marked_or_404(item_id: int) -> Item:
+    item = item_or_404(item_id)
+    return item if is_marked(item) else abort(404)
+
+
 @bp.get("")
 @allow(Access.STAFF)
 def questions() -> str:
     outline = requested_outline()
     section_id = chosen_section_id()
-    items = items_of_kind(outline.items, MarkedKind)
+    items = items_of_kind(outline.items, MarkableKind)
     return render_template(
         "marking/questions.html",
         outline=outline,
@@ -58,7 +64,7 @@ def questions() -> str:
 @allow(Access.STAFF)
 def question(item_id: int) -> str:
     """List the unmarked answers with one source's suggestions, or the marked answers."""
-    item = item_or_404(item_id, MarkedKind)
+    item = _marked_or_404(item_id)
     queue = Queue(item, chosen_section_id())
     tasks.refresh_suggestions(queue)
     db.session.commit()
@@ -66,13 +72,14 @@ def question(item_id: int) -> str:
     if show == "marked":
         rows = [[entry] for entry in queue.in_view(queue.marked)]
     else:
-        show = SuggestionSource.LANGUAGE_MODEL if show == SuggestionSource.LANGUAGE_MODEL else SuggestionSource.LEARNER
+        asks_model = show == SuggestionSource.LANGUAGE_MODEL and queue.kind.has_texts
+        show = SuggestionSource.LANGUAGE_MODEL if asks_model else SuggestionSource.LEARNER
         rows = group_identical(queue.in_view(queue.waiting))
     page = requested_page(len(rows))
     return render_template(
         "marking/question.html",
         item=item,
-        question=marked_question_of(item.snapshot_id),
+        task=queue.kind.task(item.snapshot_id),
         rubric=course_rubric(item, item.snapshot_id),
         queue=queue,
         show=show,
@@ -90,7 +97,7 @@ def question(item_id: int) -> str:
 @bp.get("/questions/<int:item_id>/next")
 @allow(Access.STAFF)
 def next_answer(item_id: int) -> ResponseReturnValue:
-    queue = Queue(item_or_404(item_id, MarkedKind), chosen_section_id())
+    queue = Queue(_marked_or_404(item_id), chosen_section_id())
     entry = queue.next_for(me().id, queue.entries.get(request.args.get("after", 0, type=int)))
     return redirect(url_for(".answer", answer_id=entry.id) if entry else url_for(".question", item_id=item_id))
 
@@ -99,7 +106,7 @@ def next_answer(item_id: int) -> ResponseReturnValue:
 @allow(Access.STAFF)
 def answer(answer_id: int) -> ResponseReturnValue:
     asked = db.session.get(Answer, answer_id) or abort(404)
-    return answer_page(item_or_404(asked.item_id), asked)
+    return answer_page(_marked_or_404(asked.item_id), asked)
 
 
 @bp.post("/questions/<int:item_id>/confirm")

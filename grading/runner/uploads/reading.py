@@ -14,7 +14,7 @@ from grading.reports import message, render_message
 from grading.reports.report import storable
 from grading.text import decode_text
 
-MAX_NOTEBOOK_BYTES = 10 * 1024 * 1024
+MAX_NOTEBOOK_BYTES = 20 * 1024 * 1024
 MAX_CODE_BYTES = 256 * 1024
 MAX_LINES = 10_000
 # Each JSON container costs twenty times its size in memory; a real notebook has a few for each cell and output.

@@ -142,7 +142,7 @@ def test_a_zip_may_hold_packages_a_notebook_and_the_starter(grade):
         (zipped({f"{number}.py": "x" for number in range(51)}), "upload-zip-too-large"),
         (zipped({str(number): "" for number in range(2001)}), "upload-zip-too-large"),
         (zipped({"a/" * 9 + "b.py": "x"}), "upload-zip-too-large"),
-        (zipped({"a.py": " " * (11 << 20)}), "upload-zip-too-large"),
+        (zipped({"a.py": " " * (21 << 20)}), "upload-zip-too-large"),
         (zipped({"a.py": "x"}, zipfile.ZIP_BZIP2), "upload-zip-unreadable"),
         (zipped({"a.py": "x" * 999})[:-30], "upload-zip-unreadable"),
         (zipped({"inner.zip": zipped({"a.py": "x"})}), "upload-zip-no-code"),

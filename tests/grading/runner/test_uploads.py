@@ -71,7 +71,7 @@ def test_a_notebook_damaged_at_its_start_is_not_graded_as_a_script(damaged):
         (bytes(range(256)), "upload-not-text"),
         (b"#" * (MAX_CODE_BYTES + 1), "upload-too-much-code"),
         (notebook("#" * MAX_CODE_BYTES), "upload-too-much-code"),
-        (b" " * 11 * 2**20, "upload-too-large"),
+        (b" " * 21 * 2**20, "upload-too-large"),
         (notebook("x = 1")[:-9], "upload-broken-notebook"),
         (b'{"cells": ' + b"[" * 100_000, "upload-broken-notebook"),
         (b'{"cells": [' + b"[]," * 600_000, "upload-notebook-too-complex"),

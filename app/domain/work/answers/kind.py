@@ -32,6 +32,7 @@ from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.answers.rubric import course_rubric, rubric_score
 from app.domain.work.answers.scoring import answer_score, counted_answers, has_finished
 from grading.questions import QUESTION_TYPES, Criterion, MarkedQuestion, Question, ScoredQuestion
+from grading.text import Text
 
 
 @dataclass(slots=True)
@@ -162,6 +163,10 @@ class MarkedKind(QuestionKind, MarkableKind):
 
     def rubric(self, item: Item, rubric_id: str) -> list[Criterion]:
         return marked_question_of(rubric_id).corrected_rubric(item.corrections)
+
+    def task(self, snapshot_id: str) -> tuple[Text, ...]:
+        question = marked_question_of(snapshot_id)
+        return question.prompt, question.model_answer
 
     def marking_query(self, item_ids: Collection[int]) -> WorkQuery:
         later = sa.orm.aliased(Answer)

@@ -8,16 +8,25 @@ from app.domain.courses.items.kinds import ItemKind, WorkQuery
 from app.domain.courses.items.models import Item
 from app.domain.work.answers.models import Answer
 from grading.questions import Criterion
+from grading.text import Text
 
 
 class MarkableKind(ItemKind):
-    # Shows a marker the answer, from `marking_context`. With none the answer is a text, and marks can be suggested.
-    marking_template: ClassVar[str | None] = None
+    marking_template: ClassVar[str | None] = None  # shows a marker an answer that is no text, from `marking_context`
     rubric_endpoint: ClassVar[str]  # of the page that changes the rubric
+
+    @property
+    def has_texts(self) -> bool:
+        """Whether its answers are texts. Only those are grouped, or given to a machine for a suggestion."""
+        return self.marking_template is None
 
     @abstractmethod
     def rubric(self, item: Item, rubric_id: str) -> list[Criterion]:
         """Return the course's criteria for the answers that have this `rubric_id`."""
+
+    @abstractmethod
+    def task(self, snapshot_id: str) -> tuple[Text, ...]:
+        """Return what was asked, and then any other text of the subject. Their words are not taken for names."""
 
     @abstractmethod
     def marking_query(self, item_ids: Collection[int]) -> WorkQuery:

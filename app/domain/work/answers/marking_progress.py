@@ -50,7 +50,7 @@ def marking_progress(items: Sequence[Item], section_id: int | None = None) -> di
 def lessons_to_mark(course: Course, section_id: int | None = None) -> set[str]:
     """Return the ids of the lessons with an answer that waits for a mark."""
     lessons: set[str] = set()
-    for of_kind in _by_kind(course_items(course)):
+    for of_kind in _by_kind(course_items(course, with_unlisted=True)):
         queued = queued_answers(of_kind, section_id).c
         unmarked = sa.select(queued.item_id).where(~sa.exists().where(Mark.answer_id == queued.answer_id))
         lessons.update(db.session.scalars(sa.select(Item.lesson_id).where(Item.id.in_(unmarked))))

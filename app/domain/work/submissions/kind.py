@@ -1,7 +1,8 @@
 """The kind of item that is a coding exercise."""
 
+import base64
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -12,6 +13,8 @@ import sqlalchemy as sa
 from flask import url_for
 from flask_babel import ngettext
 
+from app.core.database import db
+from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.kinds import (
     ItemGroup,
     PartWeights,
@@ -30,11 +33,13 @@ from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.answers.rubric import rubric_score
 from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions.marked_part import LAST_CHOSEN_FIRST
-from app.domain.work.submissions.models import CodeSubmission, HandIn, Result, Use
+from app.domain.work.submissions.models import CodeSubmission, HandIn, Result, SentFile, Use
 from app.domain.work.submissions.sharing import for_each_owner
 from app.domain.work.submissions.submitting import submissions_of
 from grading.lessons import Exercise
 from grading.questions import Criterion
+from grading.runner import NotebookView
+from grading.text import Text
 
 
 @dataclass(slots=True)
@@ -70,6 +75,7 @@ class ExerciseKind(MarkableKind):
     default_attempts = 10
     icon = "code-slash"
     work_template = "submissions/work.html"
+    marking_template = "submissions/marking.html"
     rubric_endpoint = "marked_parts.edit"
 
     @staticmethod
@@ -109,6 +115,16 @@ class ExerciseKind(MarkableKind):
     def rubric(self, item: Item, rubric_id: str) -> list[Criterion]:
         return [Criterion(**criterion) for criterion in item.marked_part.get("rubric", ())]
 
+    def task(self, snapshot_id: str) -> tuple[Text, ...]:
+        exercise = exercise_of(snapshot_id)
+        return exercise.statement, exercise.starter
+
+    def marking_context(self, answer: Answer, hide_names: Callable[[str], str]) -> dict[str, Any]:
+        version = db.session.scalars(sa.select(HandIn).filter_by(answer_id=answer.id).limit(1)).one()
+        file, submission = version.file, version.submission
+        notebook = file and NotebookView(hide_names).read(file.filename, file.content)
+        return {"submission": submission, "source": hide_names(submission.source), "file": file, "notebook": notebook}
+
     def marking_query(self, item_ids: Collection[int]) -> WorkQuery:
         """Select each student's version to be marked, and those that have a mark, since the best of these counts."""
         place = sa.func.row_number().over((Answer.item_id, HandIn.user_id), LAST_CHOSEN_FIRST).label("place")
@@ -124,7 +140,10 @@ class ExerciseKind(MarkableKind):
         return partners_of(item, user_id)
 
     def record_exporters(self) -> Mapping[str, RecordExporter]:
-        return {Result.__tablename__: lambda result: result | {"report": json.loads(result["report"])}}
+        return {
+            Result.__tablename__: lambda result: result | {"report": json.loads(result["report"])},
+            SentFile.__tablename__: lambda file: file | {"content": base64.b64encode(file["content"]).decode()},
+        }
 
     def url(self, item: Item) -> str:
         return url_for("submissions.exercise", course_id=item.course_id, item_id=item.id)
@@ -139,7 +158,11 @@ class ExerciseKind(MarkableKind):
             for submission in submissions
             if submission.result and submission.use == Use.ATTEMPT
         }
-        return {"work": submissions, "best": max(scores, key=lambda submission: scores[submission], default=None)}
+        return {
+            "work": submissions,
+            "student_id": user_id,
+            "best": max(scores, key=lambda submission: scores[submission], default=None),
+        }
 
 
 register_kind(ExerciseKind(), Exercise.kind)

@@ -7,7 +7,7 @@ marked, except that code alone does not displace a file. A student may choose an
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 from flask_babel import _
@@ -23,6 +23,8 @@ from app.domain.work.answers.models import Answer
 from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions.models import CodeSubmission, HandIn, SentFile, Use
 from app.domain.work.submissions.sharing import belongs_to_student, for_each_owner, is_owner
+from grading.lessons import MarkedPart
+from grading.runner import is_script
 
 # For each student and exercise. A new attempt's file is kept even beyond it.
 MAX_FILES = 30
@@ -35,11 +37,16 @@ class Upload(NamedTuple):
     filename: str
     content: bytes
 
+    @classmethod
+    def of(cls, filename: str, content: bytes) -> Self | None:
+        """Return a file that `read_upload` has accepted, or None for a script, whose source is all there is to keep."""
+        return None if is_script(filename, content) else cls(filename, content)
+
 
 def hand_ins_of(item: Item, user_id: int) -> Sequence[HandIn]:
     """Return the student's versions that went to staff, starting with the one to be marked."""
     query = sa.select(HandIn).filter_by(user_id=user_id).join(HandIn.answer).filter_by(item_id=item.id)
-    query = query.options(joinedload(HandIn.answer), joinedload(HandIn.file), joinedload(HandIn.mark))
+    query = query.options(joinedload(HandIn.file), joinedload(HandIn.mark))
     return db.session.scalars(query.order_by(*LAST_CHOSEN_FIRST)).all()
 
 
@@ -131,8 +138,15 @@ def pool_versions(rules_by_student: Mapping[int, RulesInEffect]) -> None:
                 db.session.merge(HandIn(user_id=user_id, **fields))
 
 
-def hand_in_existing_work(item: Item) -> None:
-    """Hand in each student's last file, or else their last attempt, when an exercise gets a marked part."""
+def set_marked_part(item: Item, part: MarkedPart) -> None:
+    """Store the marked part of an exercise, which is locked."""
+    if not item.marked_part:
+        _hand_in_existing_work(item)
+    item.marked_part = part.model_dump(mode="json")
+
+
+def _hand_in_existing_work(item: Item) -> None:
+    """Hand in each student's last file, or else their last attempt."""
     attempts = sa.select(CodeSubmission.user_id, CodeSubmission.id).filter_by(item_id=item.id, use=Use.ATTEMPT)
     owned = for_each_owner(attempts).subquery()
     query = sa.select(owned.c.user_id, CodeSubmission, SentFile)

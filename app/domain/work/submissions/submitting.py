@@ -57,6 +57,11 @@ def _share_with(partner: Membership, submission: CodeSubmission, item: Item) -> 
         share(submission, partner.user_id)
 
 
+def attempt_with_code(attempts: Sequence[CodeSubmission], source: str) -> CodeSubmission | None:
+    code = _visible_text(source)
+    return next((attempt for attempt in attempts if _visible_text(attempt.source) == code), None)
+
+
 def lock_team(member: Membership, partners: Sequence[Membership]) -> None:
     """Lock these people's work until the commit. The caller's lock on the item keeps the team as it is."""
     team = Membership.user_id.in_([person.user_id for person in (member, *partners)])
@@ -86,8 +91,7 @@ def submit_code(
     same_use = [submission for submission in submissions_of(item, member.user_id) if submission.use == use]
     submission = next((submission for submission in same_use if submission.digest == digest), None)
     if submission is None and use is Use.ATTEMPT:
-        code = _visible_text(source)
-        submission = next((earlier for earlier in same_use if _visible_text(earlier.source) == code), None)
+        submission = attempt_with_code(same_use, source)
     if submission and not submission.set_aside:
         if use is Use.ATTEMPT:
             keep_version(rules, member.user_id, submission, upload)

@@ -99,7 +99,7 @@ def test_an_exception_marks_the_students_own_line(room, student, work_off):
         ("a.zip", b"PK\x03\x04\0\0"),
         ("a.py", b""),
         ("a.py", b"#" * 300_000),
-        ("a.ipynb", b" " * 12 * 2**20),
+        ("a.ipynb", b" " * 22 * 2**20),
     ],
     ids=["pdf", "zip", "empty", "long code", "large notebook"],
 )
