@@ -40,8 +40,7 @@ def apply_to_all(by: Membership, items: Sequence[Item], correct: Correction, rea
     changed = [cell for cell, score in before.items() if after.get(cell, score) != score]
     for student_id, item_id in changed:
         changes = {"score": (before[student_id, item_id], after[student_id, item_id])}
-        if None not in changes["score"]:  # one that now waits for a mark, or no longer does, was not corrected
-            record(by, GRADE_CORRECTED, changes, item_id=item_id, student_id=student_id, reason=reason)
+        record(by, GRADE_CORRECTED, changes, item_id=item_id, student_id=student_id, reason=reason)
     notify_phones(by.course)
     return len(changed)
 
