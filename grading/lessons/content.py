@@ -137,6 +137,7 @@ class Exercise(Content):
     points: dict[str, float] = {}  # by test
     attachments: tuple[str, ...] = ()  # files that students may download and read by name
     judges: dict[str, Judging] = {}  # by function; any other must equal the solution's
+    marked_part: MarkedPart | None = None  # the one that a course starts with
 
     @property
     def judged_functions(self) -> list[str]:

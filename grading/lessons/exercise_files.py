@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from grading.lessons import plain_exercise
-from grading.lessons.content import Adapter, Exercise, Limits, Mistake
+from grading.lessons.content import Adapter, Exercise, Limits, MarkedPart, Mistake
 from grading.lessons.exercise_tables import CheckedExerciseFile, MistakeTable, PlainExerciseFile, WordingFile
 from grading.lessons.inlining import inline_imports
 from grading.lessons.trust import has_checks
 from grading.lessons.versions import code_version, scripts_version
+from grading.questions import Criterion
 from grading.text import LessonError, Problem
 from grading.text.problems import ProblemList
 from grading.text.tables import read_text, read_toml
@@ -50,6 +51,7 @@ def load_exercise(folder: Path, languages: tuple[str, ...]) -> Exercise:
     else:
         fields = plain_exercise.exercise_fields(folder, settings, languages)
         fields["mistakes"] = _mistakes(folder, settings.mistakes)
+    rubric = tuple(Criterion(**row.model_dump()) for row in settings.criterion)
     return Exercise(
         id=exercise_id(folder.name),
         statement=statement,
@@ -57,6 +59,7 @@ def load_exercise(folder: Path, languages: tuple[str, ...]) -> Exercise:
         libraries=fields.pop("libraries", settings.libraries),
         limits=Limits(**dict(settings.limits)),
         package=folder.name,
+        marked_part=MarkedPart(share=settings.marked_share, rubric=rubric) if rubric else None,
         **settings.model_dump(include={"title", "summary", "pause", "forbidden", "tolerance"}),
         **fields,
     )

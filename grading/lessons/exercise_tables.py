@@ -3,15 +3,16 @@
 import keyword
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from grading.lessons.content import TOLERANCE, TRAINING_SHARE, Limits
+from grading.lessons.content import MAX_CRITERIA, TOLERANCE, TRAINING_SHARE, Limits
 from grading.questions.number_fields import Number
+from grading.questions.open import CriterionTable
 from grading.sandbox.libraries import DEFAULT_LIBRARIES, SCIENTIFIC_PACKAGES, package_of
 from grading.text import Text
-from grading.text.tables import IdField, Table, TextField
+from grading.text.tables import IdField, Table, TextField, duplicates
 from grading.text.translation import _
 
 PLAIN_LIBRARIES = (*DEFAULT_LIBRARIES, "pandas")  # by default, in an exercise with no checks.py
@@ -117,6 +118,14 @@ class _BaseExerciseFile(Table):
     pause: IdField | None = None
     tolerance: Number = Field(default=TOLERANCE, ge=0, allow_inf_nan=False)
     forbidden: tuple[Annotated[str, AfterValidator(_as_dotted_name)], ...] = Field(default=(), max_length=200)
+    marked_share: Number = Field(default=0, ge=0, le=1)
+    criterion: tuple[CriterionTable, ...] = Field(default=(), max_length=MAX_CRITERIA)
+
+    @model_validator(mode="after")
+    def _make_a_marked_part(self) -> Self:
+        if bool(self.marked_share) != bool(self.criterion) or duplicates(row.id for row in self.criterion):
+            raise ValueError(_("a marked part needs a marked_share and at least one criterion, each with its own id"))
+        return self
 
 
 class CheckedExerciseFile(WordingFile, _BaseExerciseFile):

@@ -64,6 +64,7 @@ class CommonMistake:
 class StuckExercise:
     grade: Grade
     last_submission_id: int
+    best_verdict: float
 
 
 class ClassSubmissions:
@@ -124,11 +125,12 @@ class ClassSubmissions:
                 grade = book[student].grades[item_id]
                 attempts = by_student[student]
                 scores = [attempt.score or 0 for attempt in attempts]
-                if max(scores) == 1 or grade.status is not Status.GRADED or grade.overridden or grade.may_rise:
+                is_graded = grade.status is Status.GRADED and not grade.may_rise
+                if max(scores) == 1 or grade.overridden or not (is_graded or grade.with_full_mark is not None):
                     continue
                 tries_since_best = len(scores) - 1 - scores.index(max(scores))
                 if grade.finished or tries_since_best >= TRIES_WITHOUT_PROGRESS:
-                    stuck[student].append(StuckExercise(grade, attempts[-1].id))
+                    stuck[student].append(StuckExercise(grade, attempts[-1].id, max(scores)))
         return dict(stuck)
 
 

@@ -17,6 +17,7 @@ from app.domain.grades.gradebook.book import gradebook
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.identity.models import User
 from app.domain.work.answers.kind import KeyedKind, MarkedKind
+from app.domain.work.answers.markable import marked_items
 from app.domain.work.submissions.kind import ExerciseKind
 from app.features.analytics.analysis import AnalysedQuestion, analyse_questions
 from app.features.analytics.attempts import ClassSubmissions, CommonMistake, StuckExercise, has_not_started, has_started
@@ -92,9 +93,9 @@ class Findings:
 
     @cached_property
     def to_mark(self) -> int:
-        marked = items_of_kind(self.items, MarkedKind)
+        marked = marked_items(self.items)
         grades = (transcript.grades[item.id] for _student, transcript in self.rows for item in marked)
-        return sum(grade.status is Status.PENDING for grade in grades)
+        return sum(grade.with_full_mark is not None and grade.status is Status.PENDING for grade in grades)
 
     @cached_property
     def totals(self) -> Distribution:

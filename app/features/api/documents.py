@@ -58,6 +58,7 @@ def exercise(exercise: Item, transcript: Transcript) -> Document:
         "attempts": rules.attempts,
         "team_size": rules.team_size,
         "partners": [partner.user.name for partner in exercise.type.partners(exercise, member().user_id)],
+        "marked_share": exercise.type.part_weights(exercise).marked,
         "grade": grade(transcript, exercise.id),
     }
 

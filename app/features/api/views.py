@@ -7,6 +7,7 @@ from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 from sqlalchemy.orm import joinedload, selectinload
+from werkzeug.datastructures import FileStorage
 
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow, csrf
@@ -23,6 +24,7 @@ from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.grades.gradebook.exports import grade_table
 from app.domain.work.submissions.exercise_matching import best_matching_exercise
 from app.domain.work.submissions.kind import ExerciseKind
+from app.domain.work.submissions.marked_part import Upload, read_file
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.presentation import rendered_report, submission_or_404
 from app.domain.work.submissions.progress import progress_of
@@ -35,7 +37,7 @@ from app.features.api.models import Scope
 from app.features.api.sections import adapter_advice
 from app.features.api.source_map import SourceMap
 from app.features.api.tokens import require_token
-from grading.runner import UploadedCode, UploadRefused, read_upload
+from grading.runner import UploadedCode, UploadRefused
 from grading.text import LANGUAGES
 
 PAGE_SIZE = 200
@@ -102,6 +104,12 @@ def _why_not_an_attempt(item: Item, contents: UploadedCode) -> str | None:
     return None
 
 
+def _uploaded(file: FileStorage) -> tuple[str, Upload | None]:
+    """Return the source in `file`, and what is kept for staff to read: the form's `notebook`, or else that file."""
+    source, upload = read_file(file)
+    return source, read_file(request.files["notebook"])[1] if "notebook" in request.files else upload
+
+
 @bp.post(f"{COURSE}/exercises/<int:item_id>/<any(submissions, prechecks, practice):sending>")
 @allow(Access.MEMBER)
 def send(item_id: int, sending: str) -> ResponseReturnValue:
@@ -113,14 +121,14 @@ def send(item_id: int, sending: str) -> ResponseReturnValue:
     if (file := request.files.get("file")) is None:
         return api_error(400, "invalid_request", _("Send the code as the file “file” of a multipart form."))
     try:
-        source = read_upload(file.filename or "", file.read())
+        source, upload = _uploaded(file)
     except UploadRefused as refused:
         return api_error(422, "invalid_file", refused.text(language()))
     if not is_precheck and (reason := _why_not_an_attempt(item, UploadedCode(source))):
         return api_error(422, "invalid_file", reason)
     rules = locked_rules(member(), item.id, received_at()) or abort(404)
     submission, is_new = submit_code(
-        member(), rules, file.filename or "", source, precheck=is_precheck, practice=sending == "practice"
+        member(), rules, file.filename or "", source, precheck=is_precheck, practice=sending == "practice", upload=upload
     )
     db.session.commit()
     address = url_for(".submission", submission_id=submission.id)

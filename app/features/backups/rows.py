@@ -15,7 +15,10 @@ def sqlite_engine(path: Path) -> sa.Engine:
 
 def copy_rows(source: sa.Connection, target: sa.Connection) -> None:
     for table in Base.metadata.sorted_tables:
-        for rows in source.execute(table.select().execution_options(yield_per=BATCH_ROWS)).mappings().partitions():
+        batch = (
+            5 if any(isinstance(column.type, sa.LargeBinary) for column in table.c) else BATCH_ROWS
+        )  # files are large
+        for rows in source.execute(table.select().execution_options(yield_per=batch)).mappings().partitions():
             target.execute(table.insert(), [dict(row) for row in rows])
         if table.dialect_kwargs.get("sqlite_autoincrement"):
             _set_last_id(target, table.name, _last_id(source, table.name))

@@ -69,6 +69,15 @@ def solution_slots(*, has_predictions: bool) -> list[FieldSpec]:
             _("Left empty, they are those that the examples and the generator call."),
             is_rare=True,
         ),
+        FieldSpec("marked_share", "number", _("Share that staff mark"), _("From 0 to 1, such as 0.3."), is_rare=True),
+        FieldSpec("criterion", "rows", _("Criterion"), rows=_criterion_slots(), row_has_id=True, is_rare=True),
+    ]
+
+
+def _criterion_slots() -> list[FieldSpec]:
+    return [
+        FieldSpec("text", "text", _("What earns the points")),
+        FieldSpec("points", "number", _("Points"), default=1),
     ]
 
 

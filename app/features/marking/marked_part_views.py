@@ -90,4 +90,7 @@ def edit(item_id: int) -> ResponseReturnValue:
         return form_page("marking/marked_part.html", form, item=item, rows=rows, rubric=rubric, back=back)
     if wanted.model_dump(mode="json") == item.marked_part:
         return saved(False, "", back)
+    if not item.type.part_weights(item).marked:  # scores now wait for marks, which is no correction of them
+        change_marked_part(member(), item, wanted)
+        return commit_and_redirect(_("The exercise has a marked part."), back)
     return commit_and_redirect(effects.apply(member(), item, partial(change_marked_part, member(), item, wanted)), back)

@@ -17,6 +17,7 @@ from app.domain.grades.formula.outside import SCORE_ENTERED
 from app.domain.grades.gradebook.confirmation import COLUMN_PREFIX, GRADES_CHANGED, ITEM_PREFIX
 from app.domain.grades.gradebook.grades import OutsideGrade, subject_of
 from app.domain.work.answers.models import Answer, Mark
+from app.domain.work.submissions.marked_part import answered_by
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.sharing import belongs_to_student
 from app.features.reviews.models import ReviewWindow, Subject
@@ -90,7 +91,7 @@ def _when_given(student: Membership, subjects: Sequence[Subject]) -> dict[int | 
     answers = sa.select(Answer.item_id, Answer.received_at, Mark.marked_at).outerjoin(Mark)
     verdicts = sa.select(CodeSubmission.item_id, Result.graded_at).join(Result).where(Result.regrade_id.is_(None))
     for query in (
-        answers.where(Answer.user_id == student.user_id, Answer.item_id.in_(item_ids)),
+        answers.where(answered_by(student.user_id), Answer.item_id.in_(item_ids)),
         verdicts.where(
             belongs_to_student(student.user_id),
             CodeSubmission.item_id.in_(item_ids),

@@ -14,6 +14,7 @@ from app.domain.courses.rules.grades import Grade, Status
 from app.domain.grades.formula.models import OutsideColumn
 from app.domain.grades.gradebook.transcript import Transcript
 from app.domain.work.answers.models import Answer, Mark
+from app.domain.work.submissions.marked_part import answered_by
 
 NEWS_PERIOD = timedelta(days=7)
 MAX_NEWS = 5
@@ -50,9 +51,7 @@ def due(grades: Iterable[Grade]) -> list[DueItems]:
 
 
 def _marked_since(user_id: int, since: datetime) -> dict[int, datetime]:
-    query = (
-        sa.select(Answer.item_id, Mark.marked_at).join(Mark).where(Answer.user_id == user_id, Mark.marked_at > since)
-    )
+    query = sa.select(Answer.item_id, Mark.marked_at).join(Mark).where(answered_by(user_id), Mark.marked_at > since)
     return dict(db.session.execute(query).all())
 
 

@@ -159,6 +159,9 @@ class ItemKind(ABC):
         """Return the others who do the item in the student's team."""
         return ()
 
+    def on_added(self, item: Item) -> None:  # noqa: B027
+        """Complete a new item, before it is stored."""
+
     def on_new_version(self, item: Item, earlier_snapshot: str) -> None:  # noqa: B027
         """Update the item after its lesson has changed what it asks."""
 

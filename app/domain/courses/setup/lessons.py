@@ -70,6 +70,7 @@ def add_item(settings: Mapping[str, Any], **fields: Any) -> Item:
     item = Item(release=KeyRelease(), **fields)
     item.rules = Rules(attempts=item.type.default_attempts)
     assign_settings(item, settings)
+    item.type.on_added(item)
     db.session.add(item)
     return item
 

@@ -63,6 +63,11 @@ def _with_marks(submissions: WorkQuery) -> WorkQuery:
     return query.outerjoin(Mark, Mark.answer_id == HandIn.answer_id).with_only_columns(*fields, *marking)
 
 
+def _lessons_marked_part(snapshot_id: str) -> dict[str, Any]:
+    part = exercise_of(snapshot_id).marked_part
+    return part.model_dump(mode="json") if part else {}
+
+
 class ExerciseKind(MarkableKind):
     """Code that the student uploads, and that a worker grades by running the exercise's checks."""
 
@@ -131,6 +136,18 @@ class ExerciseKind(MarkableKind):
         query = sa.select(Answer.item_id, HandIn.user_id, HandIn.answer_id, place, Mark.marked_at).select_from(HandIn)
         versions = query.join(Answer).outerjoin(Mark).where(Answer.item_id.in_(item_ids)).subquery().c
         return sa.select(*versions[:3]).where((versions.place == 1) | versions.marked_at.is_not(None))
+
+    def on_added(self, item: Item) -> None:
+        if item.marked_part is None:  # a copy comes with its original's
+            item.marked_part = _lessons_marked_part(item.snapshot_id)
+
+    def on_new_version(self, item: Item, earlier_snapshot: str) -> None:
+        """Follow the lesson's marked part, until the course changes it or a student sends an attempt."""
+        is_attempted = sa.exists().where(CodeSubmission.item_id == item.id, CodeSubmission.use == Use.ATTEMPT)
+        if item.marked_part == _lessons_marked_part(earlier_snapshot) and not db.session.scalar(
+            sa.select(is_attempted)
+        ):
+            item.marked_part = _lessons_marked_part(item.snapshot_id)
 
     def started_query(self) -> WorkQuery:
         query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id)

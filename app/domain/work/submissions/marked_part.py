@@ -7,11 +7,12 @@ marked, except that code alone does not displace a file. A student may choose an
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from flask_babel import _
 from sqlalchemy.orm import joinedload
+from werkzeug.datastructures import FileStorage
 
 from app.core.database import db
 from app.core.grouping import group_by
@@ -24,7 +25,7 @@ from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions.models import CodeSubmission, HandIn, SentFile, Use
 from app.domain.work.submissions.sharing import belongs_to_student, for_each_owner, is_owner
 from grading.lessons import MarkedPart
-from grading.runner import is_script
+from grading.runner import is_script, read_upload
 
 # For each student and exercise. A new attempt's file is kept even beyond it.
 MAX_FILES = 30
@@ -37,10 +38,11 @@ class Upload(NamedTuple):
     filename: str
     content: bytes
 
-    @classmethod
-    def of(cls, filename: str, content: bytes) -> Self | None:
-        """Return a file that `read_upload` has accepted, or None for a script, whose source is all there is to keep."""
-        return None if is_script(filename, content) else cls(filename, content)
+
+def read_file(file: FileStorage) -> tuple[str, Upload | None]:
+    """Return an uploaded file's source, and the file itself unless it is a mere script. Raises UploadRefused."""
+    name, content = file.filename or "", file.read()
+    return read_upload(name, content), None if is_script(name, content) else Upload(name, content)
 
 
 def hand_ins_of(item: Item, user_id: int) -> Sequence[HandIn]:
@@ -48,6 +50,11 @@ def hand_ins_of(item: Item, user_id: int) -> Sequence[HandIn]:
     query = sa.select(HandIn).filter_by(user_id=user_id).join(HandIn.answer).filter_by(item_id=item.id)
     query = query.options(joinedload(HandIn.file), joinedload(HandIn.mark))
     return db.session.scalars(query.order_by(*LAST_CHOSEN_FIRST)).all()
+
+
+def answered_by(user_id: int) -> sa.ColumnElement[bool]:
+    """Return the condition that an `Answer` is this student's, or one that a partner handed in for them."""
+    return (Answer.user_id == user_id) | Answer.id.in_(sa.select(HandIn.answer_id).filter_by(user_id=user_id))
 
 
 def _is_for(user_id: int | sa.ColumnElement[int]) -> sa.ColumnElement[bool]:

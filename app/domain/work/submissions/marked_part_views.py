@@ -17,12 +17,12 @@ from app.domain.courses.members.access import COURSE, member
 from app.domain.courses.rules.admission import locked_rules
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.marked_part import Upload, choose_version, files_of, keep_version
+from app.domain.work.submissions.marked_part import Upload, choose_version, files_of, keep_version, read_file
 from app.domain.work.submissions.models import CodeSubmission, SentFile
 from app.domain.work.submissions.presentation import submission_or_404
 from app.domain.work.submissions.submitting import attempt_with_code, lock_team
 from app.domain.work.submissions.versions import attempts_of, marked_part_of, versions_of
-from grading.runner import NotebookView, UploadRefused, read_upload
+from grading.runner import NotebookView, UploadRefused
 
 bp = Blueprint("sent_files", __name__, url_prefix=COURSE)
 bp.add_app_template_global(marked_part_of)
@@ -67,16 +67,13 @@ def _locked_rules(item: Item) -> RulesInEffect:
     return rules
 
 
-def _uploaded_notebook() -> tuple[Upload, str]:
-    """Return the form's file, and its source."""
-    file = request.files.get("file")
-    name, content = (file.filename or "", file.read()) if file else ("", b"")
+def _uploaded_notebook() -> tuple[str, Upload]:
     try:
-        source = read_upload(name, content) if name else ""
+        source, upload = read_file(request.files["file"])
     except UploadRefused as refused:
         raise Refusal(refused.text(language())) from None
-    if upload := Upload.of(name, content):
-        return upload, source
+    if upload:
+        return source, upload
     raise Refusal(_("Choose a notebook or a zip."))
 
 
@@ -87,7 +84,7 @@ def send(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id, ExerciseKind)
     panel = item_url(item) + "#marked-part"
     try:
-        upload, source = _uploaded_notebook()
+        source, upload = _uploaded_notebook()
         rules = _locked_rules(item)
         if not (attempts := attempts_of(item, member().user_id)):
             raise Refusal(_("Send your work for grading first."))

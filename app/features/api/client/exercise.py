@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import secrets
 import sys
@@ -16,9 +17,9 @@ from typing import Any
 
 from .connection import ApiConnection, SavedTokens
 from .failing import Failing
-from .local_files import appended_files, file_content
+from .local_files import MAX_FILE_BYTES, appended_files, file_content
 from .messages import MargemError, _
-from .notebook import Notebook
+from .notebook import Notebook, page_on_screen
 from .screen import Screen, ipython
 
 QUEUE_SECONDS = 600
@@ -32,13 +33,27 @@ class SubmissionResult(dict[str, Any]):
         """Show nothing: the report is on the screen already."""
 
 
-def multipart(filename: str, content: bytes) -> tuple[bytes, str]:
-    """Return the body and the content type of a form that uploads one file."""
-    filename = re.sub(r'["\\\r\n]', "_", filename)
+def multipart(filename: str, content: bytes, notebook: bytes = b"") -> tuple[bytes, str]:
+    """Return the body and the content type of a form that uploads a file, and perhaps the notebook that it is from."""
+    files = [("file", re.sub(r'["\\\r\n]', "_", filename), content)]
+    files += [("notebook", "notebook.ipynb", notebook)] if notebook else []
     boundary = secrets.token_hex()
-    head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{filename}"\r\n\r\n'
-    body = head.encode(errors="replace") + content + f"\r\n--{boundary}--\r\n".encode()
-    return body, f"multipart/form-data; boundary={boundary}"
+    body = b""
+    for field, name, data in files:
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{field}"; filename="{name}"\r\n\r\n'
+        body += head.encode(errors="replace") + data + b"\r\n"
+    return body + f"--{boundary}--\r\n".encode(), f"multipart/form-data; boundary={boundary}"
+
+
+def notebook_for_marking() -> bytes:
+    """Return the whole notebook, for an exercise that staff mark too. If it cannot go, say how to send it."""
+    page = page_on_screen(30)
+    notebook = json.dumps(page).encode()
+    if page and len(notebook) <= MAX_FILE_BYTES:
+        print(_("Staff mark this exercise too, so the whole notebook goes with the code."), flush=True)
+        return notebook
+    print(_("Staff mark this exercise too, and only code goes from here. Send the saved notebook on the site."))
+    return b""
 
 
 class RemoteExercise:
@@ -113,6 +128,7 @@ class RemoteExercise:
         is_attempt = route != "prechecks"
         content = file_content(file) if file else b""
         cells = ""
+        notebook = b""
         _status, exercise = connection.in_course(self._path)
         functions = exercise["functions"]
         if not functions:
@@ -121,7 +137,8 @@ class RemoteExercise:
             print(_("It has closed. To practise, use submit(practice=True), or --practice in a terminal."), flush=True)
         if file is None:
             content, cells = self._current_code(functions, is_attempt)
-        body, content_type = multipart(file.name if file else "notebook.py", content)
+            notebook = notebook_for_marking() if is_attempt and exercise.get("marked_share") else b""
+        body, content_type = multipart(file.name if file else "notebook.py", content, notebook)
         self._interruption_advice = _(
             "Your code may not have arrived. Run this again: the same code counts once. "
             "Or send it on the site: %(address)s",

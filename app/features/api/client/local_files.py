@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .messages import MargemError, _
 
-MAX_FILE_BYTES = 10 * 2**20
+MAX_FILE_BYTES = 20 * 2**20
 
 
 def read_python(path: Path) -> str:

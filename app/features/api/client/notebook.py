@@ -17,10 +17,19 @@ from .history import CellStatement, starred_names, statements_in
 from .messages import MargemError, _
 
 
+def page_on_screen(timeout_seconds: int) -> dict[str, Any]:
+    """Return the notebook's JSON, or nothing. Only Colab lets its kernel see the page."""
+    try:
+        messages = sys.modules["google.colab._message"]
+        return dict(messages.blocking_request("get_ipynb", timeout_sec=timeout_seconds)["ipynb"])
+    except Exception:  # it is no part of Colab's documented interface
+        return {}
+
+
 class Notebook:
     """Selects, from a kernel's history, the statements behind the current required functions and all that they use.
 
-    Nothing else leaves the notebook, and the order in which cells ran shows only where it matters. So the same code
+    Nothing else is graded, and the order in which cells ran shows only where it matters. So the same code
     gives the same text, and costs one attempt, after any plots, reruns and restarts.
     """
 
@@ -208,12 +217,11 @@ class Notebook:
         return code, ",".join(cells)
 
     def changed_on_screen(self) -> str | None:
-        """Return the name of a definition that was edited after it ran. Only Colab lets its kernel see the page."""
+        """Return the name of a definition that was edited after it ran."""
         try:
-            page = sys.modules["google.colab._message"].blocking_request("get_ipynb", timeout_sec=5)["ipynb"]
-            cells = ["".join(cell["source"]) for cell in page["cells"] if cell["cell_type"] == "code"]
+            cells = ["".join(cell["source"]) for cell in page_on_screen(5)["cells"] if cell["cell_type"] == "code"]
             found = [statements_in(self._shell, 0, cell, self._shell.transform_cell(cell)) for cell in cells]
-        except Exception:  # it is no part of Colab's documented interface
+        except Exception:
             return None
         on_screen = [statement.node for cell in found for statement in cell if isinstance(statement.node, DEFINITIONS)]
         sent = [statement.node for statement in self.in_order()]
