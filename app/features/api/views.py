@@ -128,7 +128,13 @@ def send(item_id: int, sending: str) -> ResponseReturnValue:
         return api_error(422, "invalid_file", reason)
     rules = locked_rules(member(), item.id, received_at()) or abort(404)
     submission, is_new = submit_code(
-        member(), rules, file.filename or "", source, precheck=is_precheck, practice=sending == "practice", upload=upload
+        member(),
+        rules,
+        file.filename or "",
+        source,
+        precheck=is_precheck,
+        practice=sending == "practice",
+        upload=upload,
     )
     db.session.commit()
     address = url_for(".submission", submission_id=submission.id)

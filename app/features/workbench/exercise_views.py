@@ -23,8 +23,10 @@ from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.courses.rules.release import student_has_key
 from app.domain.grades.gradebook.book import visible_transcript
 from app.domain.identity.sessions import me
+from app.domain.work.answers.markable import is_marked
 from app.domain.work.submissions.exercise_matching import best_matching_exercise
 from app.domain.work.submissions.kind import ExerciseKind
+from app.domain.work.submissions.marked_part import kept_file
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.practice import grades_practice, is_embargoed, is_practising
 from app.domain.work.submissions.presentation import submission_or_404
@@ -127,13 +129,18 @@ def upload(item_id: int) -> ResponseReturnValue:
         filename, source = _code_to_send(item)
         if not is_precheck and (page := _refusal_page(item, UploadedCode(source))):
             return page
+        file = kept_file(request.files.get("file"))
         rules = lock_exercise(item)
-        submission, is_new = submit_code(member(), rules, filename, source, precheck=is_precheck, practice=is_practice)
+        submission, is_new = submit_code(
+            member(), rules, filename, source, precheck=is_precheck, practice=is_practice, upload=file
+        )
     except Refusal as refusal:
         return _refused(item, str(refusal))
     _keep_draft(rules)  # only now, since a team is locked in one order
     db.session.commit()
-    if not is_new:
+    if file and not is_new and rules.accepting and is_marked(item) and not (is_precheck or member().is_staff):
+        flash(_("Staff will mark this version. It used no attempt."), "success")
+    elif not is_new:
         flash(_("You had sent exactly this code before, so no attempt was used."), "info")
     return redirect(url_for("reports.report", submission_id=submission.id), 303)
 

@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
-from grading.reports.report import storable
 from grading.runner.uploads.reading import notebooks_in
 from grading.runner.uploads.sanitising import IMAGE_TYPES, clean_html, data_url
 from grading.text import render_notebook_markdown
@@ -34,7 +33,7 @@ class Block(NamedTuple):
 def _text(value: Any) -> str:
     """Return a text that the format stores whole or as a list of lines. Anything else counts as empty."""
     lines = value if isinstance(value, list) else [value]
-    return storable("".join(line for line in lines if isinstance(line, str)))
+    return "".join(line for line in lines if isinstance(line, str)).encode(errors="replace").decode()
 
 
 def _table(value: Any) -> dict[str, Any]:

@@ -31,7 +31,9 @@ FOR_ANY_ACCOUNT |= {"oidc.disconnect", "tokens.connect", "tokens.answered", "tok
 FOR_ANY_INSTRUCTOR = {"courses.create", "editor.mine", "editor.create", "wording.lecture"}
 FOR_ITS_AUTHOR = {"reports.report", "reports.source", "reports.instance", "reports.figure", "reports.search"}
 FOR_ITS_AUTHOR |= {"help.ask"}
+FOR_ITS_AUTHOR |= {"sent_files.notebook", "sent_files.original"}
 FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
+    *("sent_files.send", "sent_files.choose"),
     *("asking.mine", "asking.about_item", "asking.about_column", "comments.mine"),
     *("progress.own_grade", "sections.choose_own"),
     *("progress.overview", "live_page.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
@@ -100,6 +102,7 @@ def requests_to(app, room, student):
         "section_id": 1,
         "column_id": 1,
         "request_id": 1,
+        "file_id": 1,
         "comment_id": 1,
         "note_id": 1,
     }

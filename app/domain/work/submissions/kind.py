@@ -132,9 +132,9 @@ class ExerciseKind(MarkableKind):
 
     def marking_query(self, item_ids: Collection[int]) -> WorkQuery:
         """Select each student's version to be marked, and those that have a mark, since the best of these counts."""
-        place = sa.func.row_number().over((Answer.item_id, HandIn.user_id), LAST_CHOSEN_FIRST).label("place")
-        query = sa.select(Answer.item_id, HandIn.user_id, HandIn.answer_id, place, Mark.marked_at).select_from(HandIn)
-        versions = query.join(Answer).outerjoin(Mark).where(Answer.item_id.in_(item_ids)).subquery().c
+        place = sa.func.row_number().over(partition_by=(Answer.item_id, HandIn.user_id), order_by=LAST_CHOSEN_FIRST)
+        query = sa.select(Answer.item_id, HandIn.user_id, HandIn.answer_id, place.label("place"), Mark.marked_at)
+        versions = query.join_from(HandIn, Answer).outerjoin(Mark).where(Answer.item_id.in_(item_ids)).subquery().c
         return sa.select(*versions[:3]).where((versions.place == 1) | versions.marked_at.is_not(None))
 
     def on_added(self, item: Item) -> None:

@@ -39,10 +39,18 @@ class Upload(NamedTuple):
     content: bytes
 
 
+def kept_file(file: FileStorage | None) -> Upload | None:
+    """Return a file that `read_upload` has accepted, unless it is a mere script, whose source says it all."""
+    if not file:
+        return None
+    file.seek(0)
+    upload = Upload(file.filename or "", file.read())
+    return None if is_script(*upload) else upload
+
+
 def read_file(file: FileStorage) -> tuple[str, Upload | None]:
-    """Return an uploaded file's source, and the file itself unless it is a mere script. Raises UploadRefused."""
-    name, content = file.filename or "", file.read()
-    return read_upload(name, content), None if is_script(name, content) else Upload(name, content)
+    """Return an uploaded file's source, and what is kept of it. Raises UploadRefused."""
+    return read_upload(file.filename or "", file.read()), kept_file(file)
 
 
 def hand_ins_of(item: Item, user_id: int) -> Sequence[HandIn]:
@@ -118,9 +126,9 @@ def keep_version(
     Without `is_graded`, the file's code is not the submission's. The caller holds the team's lock.
     """
     is_marked = bool(rules.item.marked_part)
-    files = files_of(rules.item, user_id) if upload or is_marked else ()
     file = None
     if upload:
+        files = files_of(rules.item, user_id)
         digest = hashlib.sha256(upload.content).hexdigest()
         file = next((kept for kept in files if (kept.submission_id, kept.digest) == (submission.id, digest)), None)
         if file is None and (rules.accepting or is_marked):
@@ -131,7 +139,7 @@ def keep_version(
             file.filename, file.content, file.is_graded = upload.filename[-120:], upload.content, is_graded
             db.session.add(file)
             db.session.flush()
-    if is_marked and rules.accepting and (file or not files):
+    if is_marked and rules.accepting and (file or not any(chosen.file for chosen in hand_ins_of(rules.item, user_id)[:1])):
         choose_version(rules, user_id, submission, file)
 
 

@@ -92,6 +92,9 @@ def writes(room, monkeypatch):
     yield f"{marking}/language-model", {"stop": ""}
     question.corrections = {"a": {"points": 5}}
     yield f"{marking}/rubric", {"restore": ""}
+    blank = {f"points-+{row}": "1" for row in range(5)}
+    marked_part = blank | {"share": "30", "text-+0-en": "Explains"}
+    yield f"{url}/marking/exercises/{room.item('code', 'platt').id}/rubric", marked_part
 
     preview = room.instructor.post(f"{url}/class-list", {"text": "Nome,Matrícula\nAna Lima,007"})
     yield f"{url}/class-list/import", {field["name"]: field["value"] for field in soup(preview).select("#import input")}
