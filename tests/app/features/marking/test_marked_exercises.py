@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from app.core.database import db, utcnow
 from app.core.jobs.models import Job
-from app.domain.courses.members.models import Role
+from app.domain.courses.items.models import Item
+from app.domain.courses.members.models import Membership, Role
 from app.domain.courses.setup.copying import copy_course
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.attempts.models import Attempt, AttemptMember
@@ -18,6 +19,7 @@ from app.domain.work.submissions.models import CodeSubmission, HandIn, Result, S
 from app.features.api import tokens
 from app.features.api.models import Scope
 from app.features.marking.queue import Queue
+from app.features.study.agenda import news
 from tests.support.notebooks import DOT, code, notebook, prose, shown
 from tests.support.school import Person, logged, soup, text_of
 
@@ -98,7 +100,7 @@ def test_from_a_notebook_to_a_score_of_two_parts(room, exercise):
     exercise.mark(2, page=sheet, comment="Falta explicar C.")
     assert exercise.grade(student).score == pytest.approx(0.6 * 0.5 + 0.4 * 0.75)
     assert re.search("Marked part 75% .* Not met .* Falta explicar C", exercise.panel(student))
-    assert "was marked" in text_of(student.get(room.url), "#news")
+    assert [event.kind for event in news(room.transcript(student), student.id)] == ["marked"]
 
     own = student.get(soup(student.get(exercise.url)).select_one("#marked-part a[href*=files]")["href"])
     assert "Aluna: Iracema Alencar" in text_of(own)
@@ -215,7 +217,7 @@ def test_a_team_is_marked_once_and_a_former_partner_changes_nothing(room, exerci
     assert len(exercise.waiting) == 1 and not re.search("Anastácia|Bianca", exercise.sheet().text)
     exercise.mark(2)
     assert [exercise.grade(one).score for one in (ana, bia)] == pytest.approx([0.9, 0.9])
-    assert "was marked" in text_of(ana.get(room.url), "#news")
+    assert [event.kind for event in news(room.transcript(ana), ana.id)] == ["marked"]
 
     db.session.execute(sa.delete(AttemptMember).filter_by(user_id=bia.id))
     exercise.send(bia, report("Só minha"))
@@ -236,7 +238,7 @@ def test_export_merging_copying_and_erasure_cover_it(room, student, exercise):
     files = [base64.b64decode(file["content"], validate=True) for file in records["sent_files"]]
     assert files == [report("Outra conta"), report("Esta conta")] and records["marks"][0]["comment"] == "Bom."
     copy = copy_course(room.owner, "Próximo", 180).course
-    copied = db.session.scalars(sa.select(type(exercise.item)).filter_by(course_id=copy.id, slug="soft-margin")).one()
+    copied = db.session.scalars(sa.select(Item).filter_by(course_id=copy.id, slug="soft-margin")).one()
     assert copied.marked_part == exercise.item.marked_part
 
     room.instructor.post(f"{room.url}/people/{student.id}/erasure", {"confirmation": student.user.name})
@@ -245,7 +247,7 @@ def test_export_merging_copying_and_erasure_cover_it(room, student, exercise):
 
 def test_the_api_keeps_a_notebook_sent_as_the_file_or_beside_the_code(room, student, exercise):
     script = Person(room.app)
-    secret = tokens.issue(db.session.get(type(room.owner), (room.course.id, student.id)), Scope.SUBMIT, "Teste")
+    secret = tokens.issue(db.session.get(Membership, (room.course.id, student.id)), Scope.SUBMIT, "Teste")
     script.client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
 
     def send(**files):
