@@ -11,6 +11,7 @@ from grading.runner.diagnosis.runs import Loop, Run, State, Variable
 from grading.runner.diagnosis.traces import Frame, Plot, Shape, Trace
 from grading.runner.execution.failures import Failure, Picture, Skip
 from grading.runner.judges.checks import Case, check, expect_close, expect_minimum
+from grading.runner.judges.measuring import measured
 from grading.runner.judges.results import as_numbers
 from grading.runner.judges.submission import Submission
 
@@ -41,5 +42,6 @@ __all__ = [
     "check",
     "expect_close",
     "expect_minimum",
+    "measured",
     "message",
 ]

@@ -24,7 +24,7 @@ def missing_messages(folder: Path, exercise: Exercise) -> Iterator[Problem]:
         place = f"line {call.lineno}"
         given = {keyword.arg: keyword.value for keyword in call.keywords}
         match call:
-            case ast.Call(ast.Name("Failure" | "Skip"), [ast.Constant(str(name))]):
+            case ast.Call(ast.Name("Failure" | "Skip" | "measured"), [ast.Constant(str(name))]):
                 values = None if None in given else set(filter(None, given))  # None is the key of `**values`
                 for fault in _template_faults(templates.get(name), name, "messages", values):
                     yield Problem(file, place, fault)

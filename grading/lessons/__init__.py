@@ -16,4 +16,5 @@ from grading.lessons.metrics import METRICS
 from grading.lessons.signatures import Signature, read_signatures
 from grading.lessons.starters import SiteUrls, client_cell, starter_notebook, starter_script
 from grading.lessons.trust import trusted_version
+from grading.lessons.typed_calls import example_call
 from grading.lessons.versions import files_of_lesson

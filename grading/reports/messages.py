@@ -37,7 +37,7 @@ def render_message(message: Message, language: str, templates: Mapping[str, Text
 @cache
 def built_in_templates() -> dict[str, Text]:
     templates: dict[str, Text] = {}
-    for name in ("messages.toml", "judges.toml", "predicts.toml", "descent.toml", "defence.toml"):
+    for name in ("messages.toml", "judges.toml", "predicts.toml", "descent.toml", "defence.toml", "run.toml"):
         templates |= tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
     return templates
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from grading.lessons import Exercise
-from grading.reports import Defence, Report
+from grading.reports import Defence, Report, RunResult
 from grading.runner.judges.seeds import PUBLIC_SEED, shown_seed
 from grading.runner.uploads.attempts import UploadedCode
 from grading.sandbox.fork_server import ForkServer, Interrupted, Mode, SandboxFault
@@ -114,11 +114,32 @@ class Grader:
         """
         from grading.runner.judges.reproducing import report_verdict
 
+        seed = PUBLIC_SEED if precheck else seed
         with self._harness(lesson_folder, exercise, seed, interrupt, precheck=precheck) as harness:
             report = harness.precheck(source) if precheck else report_verdict(harness, source, harness.judge(source))
-            if not any(check.message and check.message.id in _NOT_WRITTEN for check in report.checks):
-                return report
-            return UploadedCode(source).with_advice(report, exercise)
+            return _with_advice(report, source, exercise)
+
+    def run(
+        self,
+        lesson_folder: Path,
+        exercise: Exercise,
+        source: str,
+        *,
+        typed: str = "",
+        failing: tuple[Report, int] | None = None,
+        interrupt: Interrupt = lambda: False,
+    ) -> RunResult:
+        """Try `source` for its author: with a `typed` call, or else with the checks of a pre-check.
+
+        They use the public draw. `failing`, a report and its hidden seed, chooses the instances that it showed.
+        """
+        from grading.runner.trying.running import CodeRunner
+
+        report, seed = (failing[0], shown_seed(failing[1], failing[0].shown_draw)) if failing else (None, PUBLIC_SEED)
+        with self._harness(lesson_folder, exercise, seed, interrupt, precheck=True) as harness:
+            runner = CodeRunner(harness, source, typed, can_plot=not self.lacks_landlock)
+            result = runner.run_typed_call() if typed else runner.run_checks(report)
+            return result.model_copy(update={"report": result.report and _with_advice(result.report, source, exercise)})
 
     def explain(
         self,
@@ -218,6 +239,12 @@ class Grader:
             least_recent = next(iter(servers))
             servers.pop(least_recent).close()
         return server
+
+
+def _with_advice(report: Report, source: str, exercise: Exercise) -> Report:
+    """Return the report with what the source has in place of a function that is missing, if any is."""
+    is_missing = any(check.message and check.message.id in _NOT_WRITTEN for check in report.checks)
+    return UploadedCode(source).with_advice(report, exercise) if is_missing else report
 
 
 @contextmanager

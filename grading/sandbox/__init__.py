@@ -7,4 +7,7 @@ submission. The package `inside` runs in the confined child. Grader and child ex
 import struct
 
 MAX_OUTPUT_BYTES = 8000  # how much of a submission's printed output is kept
+MAX_VALUE_CHARACTERS = 4000  # of the value of a typed call
+MAX_PLOTS = 6
+MAX_PLOT_PIXELS = 1000  # on each side
 CONTROL = struct.Struct("<qd")  # a message between the grader and its fork server: an integer, and seconds

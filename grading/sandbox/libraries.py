@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 DEFAULT_LIBRARIES = ("numpy", "cvxopt", "scipy")
 SCIENTIFIC_PACKAGES = (*DEFAULT_LIBRARIES, "pandas", "sklearn")  # all that an untrusted author may list
+PLOTTING = "matplotlib"  # real in a Run, and a stub in grading
 # These can be imported, but as stubs: see inside/stubs.py.
 DISPLAY_PACKAGES = ("matplotlib", "mpl_toolkits", "seaborn", "plotly", "IPython", "ipywidgets", "google")
 STUBBED_PACKAGES = (*DISPLAY_PACKAGES, "tqdm", "joblib", "numba")

@@ -9,9 +9,9 @@ import socket
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from grading.sandbox import MAX_OUTPUT_BYTES, scratch, wire
+from grading.sandbox import MAX_OUTPUT_BYTES, MAX_PLOT_PIXELS, MAX_PLOTS, scratch, wire
 from grading.sandbox.fork_server import ForkServer, Interrupted, SandboxFault
 
 MAX_PRINTED_BYTES = 64 * 1024 * 1024
@@ -32,16 +32,33 @@ class ProcessStopped(Exception):
         self.values = values
 
 
+class Pixels(NamedTuple):
+    width: int
+    height: int
+    rgba: bytes
+
+
 class CapturedOutput:
-    """What a submission printed: the beginning, and how much there was."""
+    """What a submission printed (the beginning, and how much there was) and its first plots."""
 
     def __init__(self) -> None:
         self.kept = bytearray()
         self.size = 0
+        self.plots: list[Pixels] = []  # one more than is shown, if there were more
 
     def add(self, data: bytes) -> None:
         self.kept += data[: MAX_OUTPUT_BYTES - len(self.kept)]
         self.size += len(data)
+
+    def add_plot(self, plot: dict[str, Any]) -> None:
+        match plot:
+            case {"width": int(width), "height": int(height), "pixels": bytes(rgba)} if (
+                0 < min(width, height) <= max(width, height) <= MAX_PLOT_PIXELS and len(rgba) == 4 * width * height
+            ):
+                if len(self.plots) <= MAX_PLOTS:
+                    self.plots.append(Pixels(width, height, rgba))
+            case _:
+                raise wire.WireError("malformed")
 
 
 class SandboxProcess:
@@ -109,7 +126,9 @@ class SandboxProcess:
         """Send a frame and return the reply. Once `seconds` passes the deadline, end the process and raise Stopped."""
         self._unsent = memoryview(frame)
         try:
-            return wire.decode(self._await_reply(deadline))
+            while isinstance(reply := wire.decode(self._await_reply(deadline)), dict) and _is_plot(reply):
+                self._output.add_plot(reply)
+            return reply
         except ProcessStopped as stop:
             try:
                 stop.lines = self._request_traceback() if self._cpu_at_end is None else None
@@ -231,6 +250,11 @@ class SandboxProcess:
             return Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b")")[2].startswith(b" S")
         except OSError as error:
             raise SandboxFault(_VANISHED) from error
+
+
+def _is_plot(message: dict[str, Any]) -> bool:
+    kind = message.get("type")
+    return isinstance(kind, str) and kind == "plot"  # a forged array would compare entry by entry
 
 
 def _cpu_clock_id(pid: int) -> int:

@@ -25,8 +25,8 @@ from grading.sandbox.confinement import (
     has_landlock,
     limit_resources,
 )
-from grading.sandbox.inside import child, colab
-from grading.sandbox.libraries import is_allowed_module, is_part_of
+from grading.sandbox.inside import child, colab, plots
+from grading.sandbox.libraries import PLOTTING, is_allowed_module, is_part_of
 
 # Some of these link system libraries, which a confined process cannot open.
 _STANDARD_MODULES = ("bz2", "copy", "dataclasses", "decimal", "hashlib", "heapq", "lzma", "pickle", "tempfile", "zlib")
@@ -91,6 +91,8 @@ def _preload(libraries: list[str], import_path: list[str], *, without_files: boo
     hide_pandas = not is_allowed_module("pandas", libraries)  # scikit-learn would load it if it could
     if hide_pandas:
         sys.modules["pandas"] = None  # type: ignore[assignment]
+    if PLOTTING in libraries:
+        plots.preload_matplotlib()
     for module in (*standard, *libraries, *submodules):
         importlib.import_module(module)
     if hide_pandas:
@@ -104,7 +106,7 @@ def _preload(libraries: list[str], import_path: list[str], *, without_files: boo
             # HiGHS keeps the thread count of its first run, and a child can start no threads.
             optimize.linprog([1.0], bounds=[(0, 1)], options={"threads": 1})
         sys.modules["scipy.linalg"].solve([[2.0, 1.0], [0.5, 3.0]], [1.0, 1.0])
-    colab.add_compatibility()
+    colab.add_compatibility(stubs_plots=PLOTTING not in libraries)
 
 
 def _become_child(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_minimum
+from grading.api import Case, Failure, Picture, Skip, Submission, check, expect_minimum, measured
 from reference_impl import primal_objective
 from reference_impl.arrays import Matrix, Vector
 
@@ -141,3 +141,4 @@ def bias(submission: Submission, case: Case) -> None:
     cost = (objective(case, w, b) - objective(case, w, best_b)) / minimum(case)
     if not cost <= OBJECTIVE_TOLERANCE:
         raise Failure("wrong-bias", picture=Picture("boundary", w=w, b=b), b=b, best=best_b, percent=100 * cost)
+    measured("measured-bias", b=b, best=best_b)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from grading.api import Case, Failure, Picture, Skip, Submission, check
+from grading.api import Case, Failure, Picture, Skip, Submission, check, measured
 
 from . import dual_mistakes
 from .dual import DualAnswer
@@ -43,6 +43,7 @@ class DualChecks:
             if not answer.is_balanced():
                 raise Failure("unbalanced", picture=picture, found=answer.balance, total=answer.total)
             _require_progress(answer.with_convention_fixed or answer)
+            measured("measured-feasible", low=answer.alpha.min(), high=answer.alpha.max(), balance=answer.balance)
 
         return feasible
 
@@ -64,6 +65,7 @@ class DualChecks:
                     best=answer.optimum,
                     percent=100 * abs(answer.share_of_optimum - 1),
                 )
+            measured("measured-objective", found=answer.objective, best=answer.optimum)
 
         return optimal
 
@@ -78,6 +80,7 @@ class DualChecks:
             if not error <= allowed:
                 mistake = "weights-without-labels" if np.linalg.norm(w - answer.alpha @ case.X) <= allowed else None
                 raise Failure("wrong-weights", mistake=mistake, picture=picture, error=error, allowed=allowed)
+            measured("measured-weights", error=error, allowed=allowed)
 
         return weights
 
@@ -95,11 +98,12 @@ class DualChecks:
             _require_progress(answer)
             if not math.isfinite(answer.b):
                 raise Failure("not-finite", name="b", value=answer.b)
+            best = sum(answer.best_biases) / 2
             if answer.accepts_bias(answer.b):
+                measured("measured-bias", b=answer.b, best=best)
                 return
             if answer.dual.is_hard:
                 raise Failure("inside-margin", picture=picture, b=answer.b, least=answer.least_margin(answer.b))
-            best = sum(answer.best_biases) / 2
             cost = answer.bias_cost(answer.b)
             raise Failure("wrong-bias", picture=picture, b=answer.b, best=best, percent=100 * cost)
 

@@ -64,6 +64,7 @@ class LoadReply(BaseModel):
 
     skipped: Annotated[list[SkippedLines], Field(max_length=50)]
     syntax_errors: Annotated[list[ReportedError], Field(max_length=5)]
+    script_errors: Annotated[list[ReportedError], Field(max_length=5)] = []
 
 
 class WatchedValues(BaseModel):

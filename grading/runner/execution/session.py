@@ -78,6 +78,9 @@ class SandboxSession:
         self.output = CapturedOutput()
         self.skipped: list[SkippedRange] = []
         self.syntax_errors: list[ReportError] = []
+        self.is_script = False  # every statement of the file runs, and not only those that the functions need
+        self.sends_plots = False  # its fork server must have matplotlib
+        self.script_errors: list[ReportError] = []
         self.stubbed_libraries: set[str] = set()
         self.notes: list[Message] = []  # what a judge has measured and may be shown, even from the hidden draw
         self.log: list[Call] = []
@@ -278,6 +281,8 @@ class SandboxSession:
             "libraries": exercise.libraries,
             "forbidden": exercise.forbidden,
             "variables": exercise.judged_by == "tests",
+            "script": self.is_script,
+            "plots": self.sends_plots,
         }
         frame = wire.encode(request, exact=True)
         try:
@@ -288,6 +293,10 @@ class SandboxSession:
             raise failure from stop
         self.syntax_errors = [
             ReportError(message=error.as_message(), lines=error.lines) for error in reply.syntax_errors
+        ]
+        self.script_errors = [
+            ReportError(message=_explained(error, function=WHILE_LOADING), lines=error.lines)
+            for error in reply.script_errors
         ]
         self.skipped = [
             SkippedRange(first_line=part.first_line, last_line=part.last_line, reason=part.reason.as_message())
@@ -310,9 +319,7 @@ class SandboxSession:
     def _failure(self, function: str, error: ReportedError, callback_failure: Failure | None) -> CallFailure:
         if error.id == "out-of-memory":
             return self._abandon(function, ProcessStopped(error.id, error.lines, megabytes=self._limits.memory_mb))
-        cause = callback_failure.message if callback_failure else error.as_message()
-        if cause.id == "import-refused" and not _is_library(str(cause.values.get("module", ""))):
-            cause = message("module-missing", **cause.values)
+        cause = callback_failure.message if callback_failure else _explained(error)
         return CallFailure(cause.id, error.lines, function=function, **cause.values)
 
     def _abandon(self, function: str, stop: ProcessStopped | ValidationError) -> CallFailure:
@@ -329,6 +336,13 @@ class SandboxSession:
             for other in self._exercise.functions:
                 self._abandoned.setdefault(other, CallFailure("no-time-left", function=other, **limits))
         return self._abandoned[function]
+
+
+def _explained(error: ReportedError, **more: str) -> Message:
+    """Return the error's message. An import that is no library's is of a file that the student did not send."""
+    values = error.as_message().values | more
+    is_missing = error.id == "import-refused" and not _is_library(str(values.get("module", "")))
+    return message("module-missing" if is_missing else error.id, **values)
 
 
 def _is_library(module: str) -> bool:

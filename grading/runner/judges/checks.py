@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from grading.runner.execution.failures import Failure, Picture
+from grading.runner.judges.measuring import measured
 from grading.runner.judges.results import as_float_array
 from grading.runner.judges.submission import Submission
 
@@ -121,6 +122,8 @@ def expect_close(
         return np.shape(other) == got.shape and bool((_excess(got, other, tolerance) <= 0).all())
 
     if equals(want):
+        difference = np.abs(got - want).max(initial=0)
+        measured("measured-close", name=name, difference=difference, allowed=_allowed(want, tolerance))
         return
     variants = {mistake: value if isinstance(value, list) else [value] for mistake, value in (mistakes or {}).items()}
     mistake = next((mistake for mistake in variants if any(map(equals, variants[mistake]))), None)
@@ -148,6 +151,7 @@ def expect_minimum(
     gap = (found - best) / abs(best)
     if not gap <= tolerance:
         raise gap_failure(message_id, found, best, gap, tolerance, picture=picture)
+    measured("measured-cost", found=found, best=best, allowed=100.0 * tolerance)
 
 
 def gap_failure(message_id: str, found: float, best: float, gap: float, tolerance: float, **more: Any) -> Failure:
@@ -157,7 +161,11 @@ def gap_failure(message_id: str, found: float, best: float, gap: float, toleranc
 
 
 def _excess(found: NDArray[np.float64], expected: ArrayLike, tolerance: float) -> NDArray[np.float64]:
-    """Return each entry's error beyond the tolerance. That is relative to the largest entry, to allow for rounding."""
+    """Return each entry's error beyond the tolerance."""
     want = np.asarray(expected, dtype=float)
-    allowed = tolerance * np.abs(want).max(initial=1e-6)
-    return np.asarray(np.nan_to_num(np.abs(found - want) - allowed, nan=np.inf))
+    return np.asarray(np.nan_to_num(np.abs(found - want) - _allowed(want, tolerance), nan=np.inf))
+
+
+def _allowed(expected: NDArray[np.float64], tolerance: float) -> float:
+    """Return the error that any entry may have. It is relative to the largest, to allow for rounding."""
+    return float(tolerance * np.abs(expected).max(initial=1e-6))

@@ -17,7 +17,7 @@ from grading.runner.judges.by_solution import SolutionJudge
 from grading.runner.judges.by_tests import TestsJudge
 from grading.runner.judges.checks import CasesByCheck
 from grading.runner.judges.scoring import Verdict, draw_all, find_checks, judge_all, run_precheck
-from grading.runner.judges.seeds import CODE_SEED, PUBLIC_SEED, shown_seed
+from grading.runner.judges.seeds import CODE_SEED, shown_seed
 from grading.runner.judges.wrong_solutions import matching_mistakes
 from grading.sandbox.fork_server import ForkServer
 from grading.sandbox.libraries import SCIENTIFIC_PACKAGES, libraries_to_preload
@@ -96,7 +96,7 @@ def open_harness(
                 checks = stack.enter_context(closing(SolutionJudge(author, is_precheck=precheck))).checks()
             else:
                 checks = stack.enter_context(closing(TestsJudge(author, only_visible=precheck))).checks()
-        cases = draw_all(checks, PUBLIC_SEED if precheck else seed)
+        cases = draw_all(checks, seed)
         values = (value for drawn in cases.values() for case in drawn for value in vars(case).values())
         needs_pandas = "pandas" in author_libraries or any(map(is_table, values))
         yield Harness(lesson_folder, exercise, seed, cases, needs_pandas, files, interrupt, get_server)

@@ -18,7 +18,7 @@ def leading_symptom(
     failed = [(check, outcome, outcome.failure) for check in outcomes for outcome in outcomes[check] if outcome.failure]
     check, outcome, failure = max(failed, key=lambda entry: entry[1].informativeness)
     lines = list(failure.lines[-1:])
-    if origin := _origin_of_non_finite(outcome):
+    if origin := origin_of_non_finite(outcome):
         name, line = origin
         return Symptom(check=check.id, message=message(name, line=line), detail=failure.message, lines=[line])
     if isinstance(failure, CallFailure):
@@ -32,7 +32,7 @@ def leading_symptom(
     return Symptom(check=check.id, message=failure.message, lines=lines)
 
 
-def _origin_of_non_finite(outcome: CaseOutcome) -> tuple[str, int] | None:
+def origin_of_non_finite(outcome: CaseOutcome) -> tuple[str, int] | None:
     """Return a message's id and the line that first made a NaN or an infinity, if the result has one."""
     for call in outcome.calls if outcome.failure_id == "not-finite" else ():
         if call.facts.nan_line:

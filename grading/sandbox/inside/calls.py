@@ -29,6 +29,7 @@ from grading.sandbox.inside.recorders import ShapeRecorder, ValueRecorder
 from grading.sandbox.inside.remote_objects import ObjectServer
 from grading.sandbox.inside.run_recorder import RunRecorder
 from grading.sandbox.inside.solver_settings import solver_settings
+from grading.sandbox.inside.typed_call import run_typed_call
 
 MAX_YIELDED = 100_000  # an iterator with more items is taken to be endless
 
@@ -138,6 +139,8 @@ class CallHandler:
             self._postmortem = Postmortem(self._origins, request["function"], statements)
         elif "edits" in request:
             self._editor.apply(request["edits"], self._shapes if watch == "survey" else None)
+        if "typed" in request:
+            return {"type": "result", "value": run_typed_call(self._program, request)}
         if "reach" in request:
             return self._object_server.execute(request)
         if "object" in request:

@@ -25,11 +25,12 @@ from grading.sandbox.inside.clocks import use_own_time
 from grading.sandbox.inside.colab import ignore_scratch_deletions
 from grading.sandbox.inside.faults import fault, stack_lines
 from grading.sandbox.inside.judge_script import ScriptRunner
+from grading.sandbox.inside.plots import PlotSender
 from grading.sandbox.inside.program import StudentProgram
 from grading.sandbox.inside.randomness import replace_entropy, set_seed
 
 MAX_SKIPPED = 50
-MAX_SYNTAX_ERRORS = 5
+MAX_ERRORS = 5
 
 
 def install_handlers() -> None:
@@ -62,13 +63,27 @@ def serve_calls() -> NoReturn:
     if request.get("role") == "draw":
         _send(generate_cases(request), exact=True)
         os._exit(0)
-    program = StudentProgram(request["source"], request["functions"], request["libraries"], request["variables"])
+    _serve_submission(request)
+
+
+def _serve_submission(request: dict[str, Any]) -> NoReturn:
+    program = StudentProgram(
+        request["source"], request["functions"], request["libraries"], request["variables"], request["script"]
+    )
+    plots = PlotSender(partial(_send, exact=True)) if request["plots"] else None
     handler = CallHandler(program, request["forbidden"])
     sys.meta_path.insert(0, program.imports)
     program.load()
-    _send({"skipped": program.skipped[:MAX_SKIPPED], "syntax_errors": program.syntax_errors[:MAX_SYNTAX_ERRORS]})
+    reply = {
+        "skipped": program.skipped[:MAX_SKIPPED],
+        "syntax_errors": program.syntax_errors[:MAX_ERRORS],
+        "script_errors": program.script_errors[:MAX_ERRORS],
+    }
     while True:
-        _send(handler.answer(_receive()), exact=request["exact"])
+        if plots:
+            plots.flush()
+        _send(reply, exact=request["exact"])
+        reply = handler.answer(_receive())
 
 
 def _send_traceback_and_exit(_signal: int, frame: FrameType | None) -> NoReturn:

@@ -122,7 +122,7 @@ def ignore_scratch_deletions() -> None:
         setattr(os, name, _except_in_scratch(getattr(os, name)))
 
 
-def add_compatibility() -> None:
+def add_compatibility(*, stubs_plots: bool) -> None:
     """Add what Colab's Python 3.13 has and 3.11 lacks, make pools run in turn, and stub libraries' plots."""
     run_pools_in_turn()
     vars(itertools).setdefault("batched", _batched)
@@ -131,9 +131,11 @@ def add_compatibility() -> None:
     vars(typing).setdefault("override", lambda method: method)
     if pandas := sys.modules.get("pandas"):
         for table in (pandas.DataFrame, pandas.Series):
-            table.plot = table.hist = table.boxplot = table.style = Inert()
+            table.style = Inert()
+            if stubs_plots:
+                table.plot = table.hist = table.boxplot = Inert()
     if parallel := sys.modules.get("sklearn.utils.parallel"):
         # Nearest neighbours and k-means ask for it. It is made once, from /proc, which a confined process cannot read.
         parallel._get_threadpool_controller()
-    if metrics := sys.modules.get("sklearn.metrics"):
+    if stubs_plots and (metrics := sys.modules.get("sklearn.metrics")):
         vars(metrics).update({name: Inert() for name in metrics.__all__ if name.endswith("Display")})

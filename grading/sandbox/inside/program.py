@@ -23,16 +23,23 @@ _STAR_IMPORT = re.compile(r"from\s+numpy\s+import\s+\*")
 
 
 class StudentProgram:
-    """A parsed submission. `functions` are the required names; with `variables`, some may be plain values."""
+    """A parsed submission. `functions` are the required names; with `variables`, some may be plain values.
 
-    def __init__(self, source: str, functions: list[str], libraries: Sequence[str], variables: bool = False) -> None:
+    As a `script`, every statement runs, in a module called `__main__`.
+    """
+
+    def __init__(
+        self, source: str, functions: list[str], libraries: Sequence[str], variables: bool = False, script: bool = False
+    ) -> None:
         self.source = source
         self.skipped: list[dict[str, Any]] = []
         self.syntax_errors: list[Fault] = []
+        self.script_errors: list[Fault] = []
         self.imports = ImportGuard(libraries, self._student_module)
         self._functions = functions
         self._libraries = libraries
         self._has_variables = variables
+        self._is_script = script
         self._has_star_import = bool(_STAR_IMPORT.search(source))
         self._unparsable: dict[str, Fault] = {}  # the names whose definitions have syntax errors
         self._in_main: dict[str, Fault] = {}  # the names that a `__main__` block binds
@@ -106,7 +113,7 @@ class StudentProgram:
         implemented.update(self._unparsable)
         for statement in parsed.statements:
             lines = (statement.lineno, statement.end_lineno or statement.lineno)
-            if is_main_guard(statement):
+            if is_main_guard(statement) and not self._is_script:
                 self._skip(lines, fault("skipped-main"))
                 for name in _bound_names(statement) - {*self._functions}:
                     self._in_main[name] = fault("global-in-main", lines[:1], near=name, line=lines[0])
@@ -136,7 +143,7 @@ class StudentProgram:
             if file.name.rpartition(".")[2] in words:
                 wanted |= {name for step in file.steps for name in step.binds & words}
         wanted_variables = wanted - {defined_name(step.node) for step in file.steps}
-        if self._has_variables and any(step.binds & wanted_variables for step in file.steps):
+        if self._is_script or (self._has_variables and any(step.binds & wanted_variables for step in file.steps)):
             file.chosen = list(file.steps)  # any statement may have a part in a variable's value
         else:
             file.chosen = select(file.steps, wanted)
@@ -184,7 +191,9 @@ class StudentProgram:
     def _module(self, file: SourceFile) -> ModuleType:
         """Return the file's module, running it on first use."""
         if file.name not in self._modules:
-            module = self._modules[file.name] = ModuleType(file.name if len(self.files) == 1 else f"sent_{file.name}")
+            name = file.name if len(self.files) == 1 else f"sent_{file.name}"
+            is_main = self._is_script and file in self._file_by_name.values()
+            module = self._modules[file.name] = ModuleType("__main__" if is_main else name)
             sys.modules[module.__name__] = module  # dataclasses and pickle look their module up
             vars(module)["__builtins__"] = {**vars(builtins), **NOTEBOOK_BUILT_INS, "__import__": self.imports}
             self._run_file(file, module)
@@ -209,6 +218,9 @@ class StudentProgram:
         except BaseException as error:
             reason = self._root_fault(error)
             self._undefined.update(dict.fromkeys(step.binds, reason))
+            has_finished = isinstance(error, SystemExit) and not error.code
+            if self._is_script and not has_finished and reason not in (*self.script_errors, *self.syntax_errors):
+                self.script_errors.append(reason)
             if reason["id"] == "import-refused" and step.imported_module:
                 if step.is_star_import:
                     self._unknown_names = reason

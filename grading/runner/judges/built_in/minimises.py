@@ -12,6 +12,7 @@ from grading.runner.judges.built_in.base import FunctionJudge
 from grading.runner.judges.built_in.local_search import lowest_cost_near
 from grading.runner.judges.built_in.script import Point
 from grading.runner.judges.checks import Case, Check, gap_failure
+from grading.runner.judges.measuring import measured
 from grading.runner.judges.nested import Layout, Results, Vector, is_numeric, leaves, replace_leaves
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.submission import Submission, session_of
@@ -87,6 +88,7 @@ class MinimisesJudge(FunctionJudge):
             raise Failure("cost-not-finite", function=self.function, value=str(cost))
         gap = (cost - case._least) / case._scale
         if self.passes(gap):
+            measured("measured-cost", found=cost, best=case._least, allowed=100.0 * self.settings.tolerance)
             return
         limit = min(MAX_CREDITED_GAP, case._idle_gap / 2)
         credit = MAX_CREDIT * (limit - gap) / (limit - self.settings.tolerance) if gap < limit else 0

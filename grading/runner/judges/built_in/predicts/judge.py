@@ -27,6 +27,7 @@ from grading.runner.judges.built_in.predicts.model import TrainedModel
 from grading.runner.judges.built_in.predicts.probes import find_dependence, prove_optimism
 from grading.runner.judges.built_in.predicts.scores import Predictions, Scorer, differing_rows, is_constant
 from grading.runner.judges.checks import Case, Check
+from grading.runner.judges.measuring import measured
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.seeds import CODE_SEED
 from grading.runner.judges.submission import Submission, session_of
@@ -108,8 +109,10 @@ class PredictsJudge(FunctionJudge):
     def _judge_on_training(self, submission: Submission, case: Case) -> None:
         session = session_of(submission)
         session.notes.append(message("precheck-without-score"))
-        if find_dependence(self.train(session, case)):
+        model = self.train(session, case)
+        if find_dependence(model):
             raise Failure("depends-on-other-rows")
+        measured("measured-training-score", score=model.training_score, goal=self.prediction.goal)
 
     def _judge(self, submission: Submission, case: Case) -> None:
         session = session_of(submission)
