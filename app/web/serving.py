@@ -32,7 +32,8 @@ from app.web.supervisor import Role, exit_on_signals, supervise
 BACKGROUND_NICE = 10
 # Somebody is looking at a page that waits for these, so they run at the graders' priority.
 FOREGROUND_LANES = (Lane.DRAWINGS, Lane.DRAFTS)
-BACKGROUND_LANES = tuple(lane for lane in Lane if lane not in (Lane.VERDICTS, Lane.DIAGNOSES, *FOREGROUND_LANES))
+GRADER_LANES = (Lane.VERDICTS, Lane.RUNS, Lane.DIAGNOSES)
+BACKGROUND_LANES = tuple(lane for lane in Lane if lane not in (*GRADER_LANES, *FOREGROUND_LANES))
 SANDBOXED_LANES = (Lane.SEARCHES, Lane.DRAFTS, Lane.REGRADES)
 
 
@@ -59,11 +60,11 @@ def run_web(app: Flask, host: str, port: int) -> None:
 
 
 def run_grader(app: Flask, *, unconfined: bool, diagnoses: bool) -> None:
-    """Run the verdicts' lane and, with `diagnoses`, theirs in a second thread."""
+    """Run the lanes of verdicts, of Runs and, with `diagnoses`, theirs, each in a thread."""
     with storage_errors(), app.app_context():
         versions = installed_versions()
         installed = lessons().values()
-    lanes = (Lane.VERDICTS, Lane.DIAGNOSES) if diagnoses else (Lane.VERDICTS,)
+    lanes = [lane for lane in GRADER_LANES if diagnoses or lane != Lane.DIAGNOSES]
     with ExitStack() as stack:
         workers = [stack.enter_context(Worker(app, lane, versions, unconfined=unconfined)) for lane in lanes]
         workers[0].warm_up(installed)

@@ -1,5 +1,10 @@
-"""What a Run found. Unlike a report it is kept only briefly, so its fields may change."""
+"""What a Run found, and its rendering. Unlike a report it is kept only briefly, so its fields may change."""
 
+from dataclasses import dataclass, replace
+
+from grading.lessons import Exercise
+from grading.reports.messages import render_message
+from grading.reports.rendering import RenderedCheck, RenderedReport, line_location, render_report
 from grading.reports.report import Message, Report, StoredModel
 
 
@@ -21,3 +26,49 @@ class RunResult(StoredModel):
     value: str | None = None  # of a typed call
     plots: list[Plot] = []
     has_more_plots: bool = False
+
+
+@dataclass(frozen=True)
+class RunError:
+    message: str
+    lines: list[int]  # innermost last
+    place: str  # of the innermost, in the student's notebook or file
+    is_in_demo: bool  # in lines that grading does not run
+
+
+@dataclass(frozen=True)
+class RenderedRun:
+    stored: RunResult
+    checks: list[RenderedCheck]  # one that passed has its numbers as its message
+    errors: list[RunError]
+    report: RenderedReport | None
+    script: RenderedReport | None
+
+    @property
+    def has_wrong_answer(self) -> bool:
+        """Whether a check failed on an answer, and not for want of one."""
+        symptom = self.stored.report and self.stored.report.symptom
+        return bool(symptom and self.stored.returned and all(error.is_in_demo for error in self.errors))
+
+
+def render_run(run: RunResult, exercise: Exercise, source: str, language: str) -> RenderedRun:
+    """Return the Run in `language`, with each error and each instance described once."""
+
+    def render(*stored: Message) -> str:
+        return " ".join(render_message(text, language, exercise.messages) for text in stored)
+
+    report, script = (part and render_report(part, exercise, source, language) for part in (run.report, run.script))
+    errors: dict[int | str, RunError] = {}
+    for part in filter(None, (report, script)):
+        for error in part.errors:
+            place = render(line_location(source, error.lines[-1])) if error.lines else ""
+            is_in_demo = part is script and report is not None
+            key = error.lines[-1] if error.lines else error.message
+            errors.setdefault(key, RunError(error.message, error.lines, place, is_in_demo))
+    checks = []
+    described = None
+    for check in report.checks if report else ():
+        instance = "" if run.cases[check.id] == described else render(run.cases[check.id])
+        described = run.cases[check.id]
+        checks.append(replace(check, instance=instance, message=check.message or render(*run.numbers[check.id])))
+    return RenderedRun(run, checks, list(errors.values()), report, script)

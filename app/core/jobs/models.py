@@ -18,6 +18,7 @@ class Lane(StrEnum):
     """A queue with its own workers, so that work in one never waits behind another's."""
 
     VERDICTS = "verdicts"
+    RUNS = "runs"  # a student tries their code; it gives way to verdicts
     DIAGNOSES = "diagnoses"  # what follows a verdict: its cause, or questions on code that passes
     SEARCHES = "searches"  # for a faulty line, which takes long
     DRAWINGS = "drawings"

@@ -22,9 +22,10 @@ class Preempted(Exception):
 
 
 class PreemptionCheck:
-    """Tells a running job when to stop: it has run for long, and a verdict that may be quick is waiting."""
+    """Tells a running job when to stop: it has run for long, and a job that may be quick is waiting in `lane`."""
 
-    def __init__(self, job: Job, first_run_seconds: float, *conditions: sa.ColumnElement[bool]) -> None:
+    def __init__(self, job: Job, lane: str, first_run_seconds: float, *conditions: sa.ColumnElement[bool]) -> None:
+        self._lane = lane
         self._until = job.created_at + DEFERRAL
         self._conditions = conditions
         self._next_check = time.monotonic() + first_run_seconds
@@ -34,7 +35,7 @@ class PreemptionCheck:
         if time.monotonic() < self._next_check or now > self._until:
             return False
         self._next_check = time.monotonic() + CHECK_INTERVAL.total_seconds()
-        waiting = sa.select(Job.id).filter_by(lane=Lane.VERDICTS, failed=False, lease=None, gave_way=False)
+        waiting = sa.select(Job.id).filter_by(lane=self._lane, failed=False, lease=None, gave_way=False)
         waiting = waiting.where(Job.not_before < now - CHECK_INTERVAL, *self._conditions)
         try:
             with db.engine.connect() as connection:
@@ -44,14 +45,14 @@ class PreemptionCheck:
 
 
 def turn_after_preemption(job: Job) -> datetime:
-    """Return a preempted job's turn. A slow verdict goes behind quick ones; any other job keeps its place."""
-    return job.created_at + DEFERRAL if job.lane == Lane.VERDICTS else job.turn
+    """Return a preempted job's turn. A slow verdict or Run goes behind quick ones; any other keeps its place."""
+    return job.created_at + DEFERRAL if job.lane in (Lane.VERDICTS, Lane.RUNS) else job.turn
 
 
-def verdict_preemption_check(job: Job, versions: Collection[str]) -> PreemptionCheck:
-    """Return the check for a job in the verdicts' own lane. It stops only for jobs that this worker can run."""
+def slow_job_check(job: Job, versions: Collection[str]) -> PreemptionCheck:
+    """Return the check by which a slow job gives way in its own lane, to jobs that this worker can run."""
     goes_first = Job.turn < turn_after_preemption(job)
-    return PreemptionCheck(job, 0 if job.gave_way else FIRST_RUN_SECONDS, goes_first, is_servable(versions))
+    return PreemptionCheck(job, job.lane, 0 if job.gave_way else FIRST_RUN_SECONDS, goes_first, is_servable(versions))
 
 
 def wait_for_graders(job: Job) -> PreemptionCheck:
@@ -60,7 +61,8 @@ def wait_for_graders(job: Job) -> PreemptionCheck:
     Even at low priority, work on other cores slows the graders.
     """
     other = aliased(Job)
-    watch = PreemptionCheck(job, 0, sa.exists().where(other.lane == Lane.VERDICTS, other.lease.is_not(None)))
+    is_grading = sa.exists().where(other.lane == Lane.VERDICTS, other.lease.is_not(None))
+    watch = PreemptionCheck(job, Lane.VERDICTS, 0, is_grading)
     while watch.should_preempt():
         time.sleep(CHECK_INTERVAL.total_seconds())
     return watch

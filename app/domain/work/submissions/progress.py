@@ -75,16 +75,31 @@ def progress_for_reader(submission: CodeSubmission) -> GradingProgress:
     return GradingProgress(tasks.explain.name)
 
 
-def progress_token(submission_id: int) -> str:
-    """Return the secret part of the address at which the submission's progress can be watched."""
-    signature = hmac.digest(current_app.config["DRAW_KEY"], f"progress {submission_id}".encode(), "sha256")
-    return f"{submission_id}-{signature[:16].hex()}"
+def progress_of_jobs(job_ids: Collection[int]) -> dict[int, GradingProgress]:
+    """Return how far each of these jobs has got, in whatever lane."""
+    jobs = db.session.execute(sa.select(Job.id, Job.task, Job.lane).where(Job.id.in_(job_ids), ~Job.failed)).all()
+    places = {lane: places_in_queue(Lane(lane)) for lane in {job.lane for job in jobs}}
+    found = {job.id: GradingProgress(job.task, places[job.lane].get(job.id, 0)) for job in jobs}
+    return dict.fromkeys(job_ids, GradingProgress()) | found
+
+
+def progress_token(number: int, prefix: str = "") -> str:
+    """Return the secret part of the address at which a submission's progress can be watched."""
+    signature = hmac.digest(current_app.config["DRAW_KEY"], f"progress {prefix}{number}".encode(), "sha256")
+    return f"{prefix}{number}-{signature[:16].hex()}"
+
+
+def job_token(job_id: int) -> str:
+    return progress_token(job_id, "job")
 
 
 def states(tokens: Collection[str]) -> dict[str, str]:
-    """Return the state of each token's submission. A token whose signature is wrong is left out."""
-    numbers = {token: token.partition("-")[0] for token in tokens if token.isascii()}
-    ids = {token: int(number) for token, number in numbers.items() if number.isdigit() and len(number) <= 10}
-    ids = {token: number for token, number in ids.items() if hmac.compare_digest(token, progress_token(number))}
-    progress = progress_by_id(ids.values())
-    return {token: progress[number].state for token, number in ids.items()}
+    """Return the state of each token's submission or job. A token whose signature is wrong is left out."""
+    found = {}
+    for prefix, read in (("", progress_by_id), ("job", progress_of_jobs)):
+        numbers = {token: token.partition("-")[0].removeprefix(prefix) for token in tokens if token.isascii()}
+        ids = {token: int(number) for token, number in numbers.items() if number.isdigit() and len(number) <= 10}
+        ids = {token: id_ for token, id_ in ids.items() if hmac.compare_digest(token, progress_token(id_, prefix))}
+        progress = read(ids.values()) if ids else {}
+        found |= {token: progress[number].state for token, number in ids.items()}
+    return found

@@ -14,7 +14,7 @@ from flask import g
 from app.core.database import db, rows_changed
 from app.core.drawings import save_drawing
 from app.core.jobs.models import Job, Lane
-from app.core.jobs.preemption import Preempted, verdict_preemption_check, wait_for_graders
+from app.core.jobs.preemption import Preempted, slow_job_check, wait_for_graders
 from app.core.jobs.queue import Save, TaskFailed, task
 from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
@@ -156,7 +156,7 @@ def _set_aside(job: Job) -> None:
 @task("grade", Lane.VERDICTS, max_tries=4, give_up=_set_aside)
 def grade(job: Job) -> Save | None:
     submission = db.session.get(CodeSubmission, int(job.subject))
-    preemption = verdict_preemption_check(job, g.worker.versions)
+    preemption = slow_job_check(job, g.worker.versions)
     return _run_grading(job, submission, None, preemption.should_preempt) if submission else None
 
 
