@@ -14,7 +14,7 @@ from app.core.pages.languages import language
 from app.core.pages.responses import is_fetch_request
 from app.core.refusal import Refusal
 from app.domain.content.snapshots import exercise_of
-from app.domain.courses.items.access import is_installed, item_or_404
+from app.domain.courses.items.access import is_installed, is_shown_to_reader, item_or_404
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.admission import rules_for
@@ -37,7 +37,8 @@ bp.record_once(lambda state: state.app.jinja_env.globals.update(MAX_RUNS=MAX_RUN
 
 def _own_run(run_id: int) -> CodeRun | None:
     run = db.session.get(CodeRun, run_id)
-    return run if run and run.user_id == member().user_id and run.item.course_id == course().id else None
+    is_own = run and run.user_id == member().user_id and run.item.course_id == course().id
+    return run if run and is_own and is_shown_to_reader(run.item) else None
 
 
 def run_or_404(run_id: int) -> CodeRun:
