@@ -1,6 +1,6 @@
 """Run a student's code for their own eyes: the checks on one instance each, the whole file, or a call that they typed.
 
-The checks load the code as grading does. The whole file runs in another process, so a demo cannot change their verdicts.
+The checks load the code as grading does. The whole file runs in another process, so a demo cannot change them.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Send the figures that a student draws with matplotlib to the grader, as pixels. Only a Run has the real matplotlib."""
+"""Send the figures that a student draws to the grader, as pixels. Only a Run has the real matplotlib."""
 
 import os
 import sys
