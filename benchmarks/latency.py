@@ -1,4 +1,4 @@
-"""From request to stored result on a warm, idle server: a verdict against a cold import, and a Run against a verdict."""
+"""From request to stored result on a warm, idle server: a verdict to a cold import, and a Run to a verdict."""
 
 import click
 
@@ -101,7 +101,8 @@ def main(postgres: Postgres | None, rounds: int) -> None:
                 "no Run has an error or a failed check": site.count(is_clean) == len(site.students),
                 "the verdict is sooner": ours < theirs,
                 **{
-                    f"a Run of {kind} takes at most twice a verdict's time": ran.seconds <= MAX_RUN_RATIO * graded.seconds
+                    f"a Run of {kind} takes at most twice a verdict's time": ran.seconds
+                    <= MAX_RUN_RATIO * graded.seconds
                     for kind, (graded, ran) in costs.items()
                     if kinds[kind][1] != PLOT  # a verdict draws nothing
                 },

@@ -1,4 +1,4 @@
-"""From a class that needs an adapter, through the pre-check, to the faulty line."""
+"""From a class that needs an adapter, through a Run, to the faulty line."""
 
 import pytest
 from playwright.sync_api import expect
@@ -27,10 +27,10 @@ def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, devi
     adapter = page.locator("#cell-adapter").input_value()
     look(page, "adapter")
 
-    send(page, f"{slipped}\n\n{adapter}", "Fazer o pré-teste")
-    expect(page.locator(".verdict form")).to_be_visible()
-    look(page, "precheck")
-    page.locator(".verdict form button").click()
+    send(page, f"{slipped}\n\n{adapter}", "Executar")
+    expect(page.locator("#run-title")).to_contain_text("Verificações")
+    look(page, "run-of-a-file")
+    press(page, "Enviar para correção")
     expect(page.locator("#suspects, #search button").first).to_be_visible()
     if not page.locator("#suspects").count():
         press(page, "Procurar a linha")

@@ -23,11 +23,13 @@ from app.domain.courses.items.models import Item, LiveSession
 from app.domain.courses.members.enrolment import enrol
 from app.domain.courses.members.models import Course, Membership, Role
 from app.domain.courses.members.sections import add_section
+from app.domain.courses.rules.admission import rules_for
 from app.domain.courses.rules.changing import assign_settings
 from app.domain.courses.setup.lessons import add_lesson
 from app.domain.grades.gradebook.book import gradebook
 from app.domain.identity.models import User
 from app.domain.identity.passwords import hash_password
+from app.domain.work.submissions.submitting import submit_code
 
 PASSWORD = "correct horse battery"
 FIRST_FORM = "main form[method=post]:has(input:not([type=hidden]), select)"
@@ -216,6 +218,12 @@ class Classroom:
 
     def upload(self, student, slug, source, **fields):
         return student.post(f"{self.url}/exercises/{self.item('code', slug).id}", {"code": source, **fields})
+
+    def precheck(self, student, slug, source):
+        """Queue a pre-check, as the API does, and return the address of its report."""
+        member = db.session.get_one(Membership, (self.course.id, student.id))
+        submission, _is_new = submit_code(member, rules_for(member, self.item("code", slug)), "", source, precheck=True)
+        return f"{self.url}/submissions/{submission.id}"
 
     def rules_url(self, item):
         return f"{self.url}/rules/items/{item.id}"

@@ -123,16 +123,15 @@ def _refusal_page(item: Item, contents: UploadedCode) -> ResponseReturnValue | N
 @allow(Access.MEMBER)
 def upload(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id, ExerciseKind)
-    is_precheck = "precheck" in request.form
     is_practice = "practice" in request.form
     try:
         filename, source = _code_to_send(item)
-        if not is_precheck and (page := _refusal_page(item, UploadedCode(source))):
+        if page := _refusal_page(item, UploadedCode(source)):
             return page
         file = kept_file(request.files.get("file"))
         rules = lock_exercise(item)
         submission, is_new = submit_code(
-            member(), rules, filename, source, precheck=is_precheck, practice=is_practice, upload=file
+            member(), rules, filename, source, precheck=False, practice=is_practice, upload=file
         )
     except Refusal as refusal:
         return _refused(item, str(refusal))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 import sqlalchemy as sa
-from flask_babel import _, ngettext
+from flask_babel import _, format_timedelta
 
 from app.core.database import db, locked, utcnow
 from app.core.jobs.models import Job
@@ -96,17 +96,14 @@ def _count_run(user_id: int) -> None:
     if record_try(counter) <= MAX_RUNS:
         return
     since = db.session.scalar(sa.select(SignInTries.since).filter_by(account=counter)) or utcnow()
-    seconds = max(math.ceil((since + TRIES_WINDOW - utcnow()).total_seconds()), 1)
-    minutes = math.ceil(seconds / 60)
-    wait = ngettext("%(num)s second", "%(num)s seconds", seconds)
-    if seconds > 60:
-        wait = ngettext("%(num)s minute", "%(num)s minutes", minutes)
+    left = since + TRIES_WINDOW - utcnow()
+    unit = timedelta(seconds=60 if left > timedelta(minutes=1) else 1)
     raise Throttled(
         _(
             "That was %(count)s runs in five minutes, which is the limit. Run again in %(wait)s. "
             "Meanwhile you can edit your code and send it.",
             count=MAX_RUNS,
-            wait=wait,
+            wait=format_timedelta(math.ceil(left / unit) * unit, threshold=1),
         )
     )
 

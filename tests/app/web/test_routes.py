@@ -41,7 +41,7 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("pauses.pause", "pauses.answer", "pauses.save_draft", "progress.lessons"),
     *("practice.start", "practice.item"),
     *("lessons.summary", "lessons.figure", "lessons.explorer", "lessons.explorer_figure", "submissions.solution"),
-    *("code.autosave", "code.switch", "code.compare"),
+    *("code.autosave", "code.switch", "code.compare", "runs.start", "runs.result"),
     "reminders.choose",
     *("teams.team", "teams.invite", "teams.accept", "teams.decline", "teams.withdraw", "teams.leave"),
 }
@@ -105,6 +105,7 @@ def requests_to(app, room, student):
         "file_id": 1,
         "comment_id": 1,
         "note_id": 1,
+        "run_id": 1,
     }
     items = [room.item("open"), room.item("block"), room.item("code", "soft-margin")]
 

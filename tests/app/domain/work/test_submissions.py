@@ -110,7 +110,7 @@ def test_a_refused_file_costs_no_attempt(room, student, name, content):
 
 def test_the_same_code_twice_and_the_precheck_are_free(room, student, work_off):
     room.item("code", "soft-margin", attempts=1)
-    precheck = room.upload(student, "soft-margin", WRONG_BIAS, precheck="").request.path
+    precheck = room.precheck(student, "soft-margin", WRONG_BIAS)
     room.upload(student, "soft-margin", WRONG_BIAS)
     assert "no attempt was used" in text_of(room.upload(student, "soft-margin", WRONG_BIAS))
     work_off()
@@ -213,7 +213,7 @@ def test_a_precheck_says_whether_it_is_right_and_hands_in_the_same_code(room, st
         (SOLVER.replace("alpha, w, b", "alpha, -w, b"), "answer is wrong"),
         (SOLVER, "Right on the public"),
     ):
-        path = room.upload(student, "soft-margin", source, precheck="").request.path
+        path = room.precheck(student, "soft-margin", source)
         work_off()
         page = student.get(path)
         assert said in text_of(page)

@@ -82,5 +82,5 @@ def test_practice_is_bounded_and_queues_behind_work_that_counts(room, student, i
     monkeypatch.setattr(practice, "MAX_PRACTICE", 2)
     assert "all 2 practice gradings" in text_of(practise(room, student, CODE.format(3)))
     classmate = room.add()
-    room.upload(classmate, "hinge", "def hinge_loss(): pass\ndef fit_hinge(X, y, C): pass", precheck="")
+    room.precheck(classmate, "hinge", "def hinge_loss(): pass\ndef fit_hinge(X, y, C): pass")
     assert db.session.scalar(sa.select(Job.user_id).order_by(Job.turn).limit(1)) == classmate.id

@@ -51,7 +51,9 @@ def choices(room, student):
 def test_a_run_waits_shows_its_numbers_and_is_no_submission(room, student, start, work_off):
     waiting = start(student, WRONG_BIAS)
     status = soup(waiting).select_one("#run-status")
-    assert soup(waiting).select("meta[http-equiv=refresh]") and student.get(status["data-progress"]).text == "run-queued:1"
+    assert (
+        soup(waiting).select("meta[http-equiv=refresh]") and student.get(status["data-progress"]).text == "run-queued:1"
+    )
     assert student.get(status["data-progress"].replace("job", "")).status_code == 404
     assert work_off(Lane.RUNS) == 1 and student.get(status["data-progress"]).text == ""
 
@@ -67,7 +69,9 @@ def test_a_run_waits_shows_its_numbers_and_is_no_submission(room, student, start
 def test_what_comes_out_of_the_sandbox_stays_text(student, run):
     page = soup(run(student, SOLVER, input="typed", call="print('<img src=x>')\nraise ValueError('<script>')"))
     assert page.select_one("#run-result pre").text == "<img src=x>\n"
-    assert "ValueError: <script>" in page.select_one(".run-error").text and not page.select("#run-result :is(img, script)")
+    assert "ValueError: <script>" in page.select_one(".run-error").text and not page.select(
+        "#run-result :is(img, script)"
+    )
 
 
 def test_an_error_in_a_notebook_is_placed_in_its_cell(student, run):
@@ -123,7 +127,7 @@ def test_bad_input_is_refused_before_it_is_queued(room, student, fields):
 def test_students_run_from_the_opening_on_and_staff_at_any_time(room, student, start):
     room.item("code", "soft-margin", opens_at=utcnow() + HOUR)
     assert (start(student).status_code, start(room.instructor).status_code) == (422, 200)
-    room.item("code", "soft-margin", opens_at=None, due_at=utcnow() - HOUR)
+    room.item("code", "soft-margin", opens_at=None, closes_at=utcnow() - HOUR)
     assert start(student).status_code == 200
 
 
