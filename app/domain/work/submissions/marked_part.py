@@ -139,8 +139,10 @@ def keep_version(
             file.filename, file.content, file.is_graded = upload.filename[-120:], upload.content, is_graded
             db.session.add(file)
             db.session.flush()
-    if is_marked and rules.accepting and (file or not any(chosen.file for chosen in hand_ins_of(rules.item, user_id)[:1])):
-        choose_version(rules, user_id, submission, file)
+    if is_marked and rules.accepting:
+        chosen = next(iter(hand_ins_of(rules.item, user_id)), None)
+        if file or not (chosen and chosen.file):
+            choose_version(rules, user_id, submission, file)
 
 
 def pool_versions(rules_by_student: Mapping[int, RulesInEffect]) -> None:
