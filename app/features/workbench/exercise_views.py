@@ -137,7 +137,7 @@ def upload(item_id: int) -> ResponseReturnValue:
         return _refused(item, str(refusal))
     _keep_draft(rules)  # only now, since a team is locked in one order
     db.session.commit()
-    if file and not is_new and rules.accepting and is_marked(item) and not (is_precheck or member().is_staff):
+    if file and not is_new and rules.accepting and is_marked(item) and not member().is_staff:
         flash(_("Staff will mark this version. It used no attempt."), "success")
     elif not is_new:
         flash(_("You had sent exactly this code before, so no attempt was used."), "info")
