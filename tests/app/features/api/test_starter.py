@@ -9,12 +9,13 @@ import subprocess
 import sys
 import threading
 from contextlib import closing, contextmanager
+from datetime import timedelta
 
 import nbformat
 import pytest
 import sqlalchemy as sa
 
-from app.core.database import db
+from app.core.database import db, utcnow
 from app.domain.work.submissions.models import CodeSubmission
 from app.features.api.models import AccessToken
 from grading.lessons import SiteUrls, starter_notebook
@@ -134,6 +135,12 @@ def test_from_the_starter_to_full_marks(app, settings, room, student, server, tm
         picture, failing = re.findall(r"\S+margem-\w+/\S+", output)
         assert status == 1 and "Uma instância pequena" in output and picture.endswith(".svg")
         assert runpy.run_path(failing)["X"].ndim == 2
+        room.item("code", item.slug, closes_at=utcnow() - timedelta(minutes=2))
+        late = ("submit", f"{network.url}{room.url}/exercises/{item.id}", "mine.py")
+        (tmp_path / "mine.py").write_text(attempts()[-1] + "\nLATE = True")
+        status, output = command(*late)
+        assert status == 2 and "--practice" in output
+        assert "Isto é treino" in command(*late, "--practice")[1]
         saved = tmp_path / ".config/margem/tokens.json"
         assert saved.stat().st_mode & 0o077 == 0 and len(json.loads(saved.read_text())) == 1
         assert command("logout")[0] == 0 and not saved.exists()
