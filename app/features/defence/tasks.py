@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from app.core.database import db, locked, utcnow
+from app.core.database import db, utcnow
 from app.core.jobs.models import Job, Lane
 from app.core.jobs.preemption import wait_for_graders
 from app.core.jobs.queue import Save, task
@@ -12,7 +12,7 @@ from app.core.jobs.worker import worker_grader
 from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import grading_job, is_installed
 from app.domain.courses.items.models import Item
-from app.domain.courses.members.enrolment import student_user_ids
+from app.domain.courses.members.enrolment import lock_member, student_user_ids
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import locked_rules
 from app.domain.courses.rules.in_effect import RulesInEffect, is_past
@@ -32,7 +32,7 @@ MIN_NOTICE = timedelta(minutes=15)  # questions that are ready closer than this 
 def lock_student_rules(member: Membership, defence: Item, now: datetime) -> RulesInEffect | None:
     """Return the student's rules. Until the commit, their other requests wait and the key cannot come out."""
     rules = locked_rules(member, defence.id, now)
-    db.session.execute(locked(sa.select(Membership.role).filter_by(course_id=member.course_id, user_id=member.user_id)))
+    lock_member(member.course_id, member.user_id)
     return rules
 
 

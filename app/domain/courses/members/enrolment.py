@@ -7,12 +7,25 @@ from itertools import filterfalse
 import sqlalchemy as sa
 from flask_babel import _
 
-from app.core.database import db, insert
+from app.core.database import begin_writing, db, insert
 from app.core.refusal import Refusal
 from app.domain.courses.members.models import Course, Membership, Role
 from app.domain.identity.models import User
 
 MAX_MEMBERS = 10_000
+
+# Built once: a full hall runs it a thousand times in a few seconds.
+_MEMBER_LOCK = (
+    sa.select(Membership.role)
+    .filter_by(course_id=sa.bindparam("course_id"), user_id=sa.bindparam("user_id"))
+    .with_for_update(key_share=True)
+)
+
+
+def lock_member(course_id: int, user_id: int) -> None:
+    """Make the member's other requests in the course wait until the commit."""
+    begin_writing()
+    db.session.connection().execute(_MEMBER_LOCK, {"course_id": course_id, "user_id": user_id})
 
 
 def folded(text: str) -> str:

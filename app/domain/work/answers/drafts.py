@@ -15,9 +15,9 @@ from typing import ClassVar, Self
 
 import sqlalchemy as sa
 
-from app.core.database import db, locked
+from app.core.database import db
 from app.domain.courses.items.models import Item
-from app.domain.courses.members.models import Membership
+from app.domain.courses.members.enrolment import lock_member
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.answers.models import Answer, Draft, DraftState
 from grading.text import tidy_text
@@ -26,6 +26,14 @@ from grading.text import tidy_text
 MAX_DRAFT_CHARACTERS = 50_000
 MAX_VERSIONS = 20  # for one student and item
 STAMP = re.compile(r"([0-9a-z]{1,16})\.([0-9]{1,9})")
+
+# Built once: a full hall runs it a thousand times in a few seconds.
+_DRAFTS = (
+    sa.select(Draft)
+    .filter_by(item_id=sa.bindparam("item_id"), user_id=sa.bindparam("user_id"))
+    .order_by(Draft.saved_at, Draft.id)
+    .execution_options(populate_existing=True)
+)
 
 
 def _includes(stamps: str, stamp: str) -> bool:
@@ -67,14 +75,12 @@ class Drafts:
 
     @classmethod
     def load(cls, rules: RulesInEffect, user_id: int) -> Self:
-        query = sa.select(Draft).filter_by(item_id=rules.item.id, user_id=user_id).order_by(Draft.saved_at, Draft.id)
-        return cls(rules, user_id, list(db.session.scalars(query.execution_options(populate_existing=True))))
+        return cls(rules, user_id, list(db.session.scalars(_DRAFTS, {"item_id": rules.item.id, "user_id": user_id})))
 
     @classmethod
     def lock(cls, rules: RulesInEffect, user_id: int) -> Self:
         """Load the drafts for an update. The student's other requests wait until the commit."""
-        student = sa.select(Membership.role).filter_by(course_id=rules.item.course_id, user_id=user_id)
-        db.session.execute(locked(student))
+        lock_member(rules.item.course_id, user_id)
         return cls.load(rules, user_id)
 
     @property

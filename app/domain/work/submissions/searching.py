@@ -3,11 +3,11 @@
 import sqlalchemy as sa
 from flask_babel import _
 
-from app.core.database import db, locked
+from app.core.database import db
 from app.core.jobs.models import Job
 from app.core.refusal import Refusal
 from app.domain.courses.items.access import grading_job
-from app.domain.courses.members.models import Membership
+from app.domain.courses.members.enrolment import lock_member
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.progress import progress_of
@@ -26,9 +26,7 @@ def can_be_searched(submission: CodeSubmission) -> bool:
 def ask_for_search(submission: CodeSubmission) -> None:
     """Queue the search, unless it is queued or done. A person has one at a time."""
     item = submission.item
-    db.session.execute(
-        locked(sa.select(Membership.role).filter_by(course_id=item.course_id, user_id=submission.user_id))
-    )
+    lock_member(item.course_id, submission.user_id)
     progress = progress_of(submission)
     result = submission.result
     if result is None or progress.step:
