@@ -90,6 +90,12 @@ addEventListener("error", async ({ target: image }) => {
   if (image.isConnected) [image.src, source.srcset] = [src, srcset];
 }, true);
 
+// On a phone the masthead's tabs scroll sideways.
+addEventListener("DOMContentLoaded", () => {
+  const tab = document.querySelector(".masthead .tabs [aria-current]");
+  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
+});
+
 // The next person at this computer must not find these drafts.
 addEventListener("submit", ({ target: form }) => {
   if (form.matches("[data-sign-out]")) margem.stored((storage) => storage.clear());

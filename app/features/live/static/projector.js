@@ -1,5 +1,5 @@
-// Fits the pause to the projector. What is too long is set a little smaller if that keeps it, or each question, on one
-// screen. Further screens are turned by the pager, the arrow keys or a presenter's remote.
+// Fits the pause to the projector. What is too long is cut into screens, which the pager, the arrow keys and a
+// presenter's remote turn. The text is set a little smaller if that keeps each question on one screen.
 {
   const SCALES = [1, 0.95, 0.9, 0.85]; // any smaller cannot be read from the back
   const byId = (id) => document.getElementById(id);
@@ -19,24 +19,18 @@
     next.disabled = current === count - 1;
   }
 
-  const keepsQuestionsWhole = () => [...fitted.children].every((panel) => panel.getClientRects().length < 2);
-
-  // Leaves the text at the largest scale at which the condition holds, and returns whether there is one.
-  function shrinkUntil(condition) {
-    return SCALES.some((scale) => {
-      fitted.style.fontSize = `${scale}em`;
-      return condition();
-    });
+  function keepsQuestionsWhole(scale) {
+    fitted.style.fontSize = `${scale}em`;
+    return [...fitted.children].every((panel) => panel.getClientRects().length < 2);
   }
 
   function fit() {
     if (fitted !== byId("screens")) current = 0;
     fitted = byId("screens");
     fitted.parentElement.classList.add("paged");
-    const pager = byId("screen-pager");
-    pager.hidden = true; // it takes room from the title
-    pager.hidden = shrinkUntil(() => countScreens() === 1);
-    if (!pager.hidden && !shrinkUntil(keepsQuestionsWhole)) fitted.style.fontSize = "";
+    byId("screen-pager").hidden = false; // it takes room from the title
+    if (!SCALES.some(keepsQuestionsWhole)) fitted.style.fontSize = "";
+    byId("screen-pager").hidden = countScreens() === 1;
     show(current);
   }
 
