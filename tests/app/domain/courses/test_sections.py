@@ -70,7 +70,7 @@ def seen(room, student):
 
 def rules_row(room, item):
     page = soup(room.instructor.get(f"{room.url}/rules"))
-    return " ".join(page.select_one(f"#item-{item.id}").parent.get_text(" ").split())
+    return " ".join(page.select_one(f"#item-{item.id}").find_parent("li").get_text(" ").split())
 
 
 def hold_pause(room, section):
