@@ -17,11 +17,11 @@ class Plot(StoredModel):
 
 
 class RunResult(StoredModel):
-    report: Report | None = None  # of the checks; its score is no grade
+    report: Report  # of the checks, or the error of a typed call; its score is no grade
     numbers: dict[str, list[Message]] = {}  # what each check that passed measured, by its id
     cases: dict[str, Message] = {}  # the instance of each check, by its id
     returned: list[tuple[str, str]] = []  # the name and a short text of each result
-    script: Report | None = None  # the output and errors of the whole file, and of a typed call
+    script: Report | None = None  # the whole file's errors, and its output with a typed call's
     arguments: list[tuple[str, str]] = []  # the name and a short text of each value that a typed call was given
     value: str | None = None  # of a typed call
     plots: list[Plot] = []
@@ -33,7 +33,7 @@ class RunError:
     message: str
     lines: list[int]  # innermost last
     place: str  # of the innermost, in the student's notebook or file
-    is_in_demo: bool  # in lines that grading does not run
+    is_in_demo: bool  # it came from running the whole file
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,17 @@ class RenderedRun:
     stored: RunResult
     checks: list[RenderedCheck]  # one that passed has its numbers as its message
     errors: list[RunError]
-    report: RenderedReport | None
+    report: RenderedReport
     script: RenderedReport | None
 
     @property
     def has_wrong_answer(self) -> bool:
         """Whether a check failed on an answer, and not for want of one."""
-        symptom = self.stored.report and self.stored.report.symptom
-        return bool(symptom and self.stored.returned and all(error.is_in_demo for error in self.errors))
+        return bool(self.report.symptom and self.stored.returned and not self.report.errors)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(self.report.notes + (self.script.notes if self.script else [])))
 
 
 def render_run(run: RunResult, exercise: Exercise, source: str, language: str) -> RenderedRun:
@@ -57,17 +60,17 @@ def render_run(run: RunResult, exercise: Exercise, source: str, language: str) -
     def render(*stored: Message) -> str:
         return " ".join(render_message(text, language, exercise.messages) for text in stored)
 
-    report, script = (part and render_report(part, exercise, source, language) for part in (run.report, run.script))
+    report = render_report(run.report, exercise, source, language)
+    script = render_report(run.script, exercise, source, language) if run.script else None
     errors: dict[int | str, RunError] = {}
     for part in filter(None, (report, script)):
         for error in part.errors:
             place = render(line_location(source, error.lines[-1])) if error.lines else ""
-            is_in_demo = part is script and report is not None
             key = error.lines[-1] if error.lines else error.message
-            errors.setdefault(key, RunError(error.message, error.lines, place, is_in_demo))
+            errors.setdefault(key, RunError(error.message, error.lines, place, is_in_demo=part is script))
     checks = []
     described = None
-    for check in report.checks if report else ():
+    for check in report.checks:
         instance = "" if run.cases[check.id] == described else render(run.cases[check.id])
         described = run.cases[check.id]
         checks.append(replace(check, instance=instance, message=check.message or render(*run.numbers[check.id])))

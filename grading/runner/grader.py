@@ -139,7 +139,7 @@ class Grader:
         with self._harness(lesson_folder, exercise, seed, interrupt, precheck=True) as harness:
             runner = CodeRunner(harness, source, typed, can_plot=not self.lacks_landlock)
             result = runner.run_typed_call() if typed else runner.run_checks(report)
-            return result.model_copy(update={"report": result.report and _with_advice(result.report, source, exercise)})
+            return result.model_copy(update={"report": _with_advice(result.report, source, exercise)})
 
     def explain(
         self,

@@ -18,12 +18,16 @@ MAX_CALLS = 100
 class _DryRun(SandboxSession):
     """A session that runs no code. A call on an object succeeds, so that the check goes on to its next; others fail."""
 
+    def __init__(self, harness: Harness, server: ForkServer) -> None:
+        super().__init__(server, harness.exercise, "", CODE_SEED)
+        self.calls: list[Call] = []  # a handle is an index
+
     def run(self, call: Call, **request_fields: Any) -> Call:
-        self.log.append(call)
-        if len(self.log) > MAX_CALLS:
+        self.calls.append(call)
+        if len(self.calls) > MAX_CALLS:
             call.failure = CallFailure("not-implemented", function=call.function)
         elif call.test_operation in ("get", "getattr", "call"):
-            call.value = {"value": Handle(len(self.log) - 1), "after": [], "random": request_fields["random"]}
+            call.value = {"value": Handle(len(self.calls) - 1), "after": [], "random": request_fields["random"]}
         elif call.stays_in_sandbox or (call.owner and call.arguments is not None):
             call.facts.is_itself = bool(call.owner)
         else:
@@ -36,8 +40,8 @@ class _DryRun(SandboxSession):
         """Return the call of a function or a method that an author's test made through a handle."""
         if call.test_operation != "call":
             return Call(call.function, None) if call.test_operation else call
-        handle, *arguments = call.all_arguments[: len(call.arguments or ())]
-        target = self.log[handle.number]
+        handle, *arguments = call.arguments or ()
+        target = self.calls[handle.number]
         member = target.all_arguments[1] if target.test_operation == "getattr" else ""
         # A test's own function can be called only while that test runs.
         data = tuple(Handle(0) if callable(argument) else argument for argument in arguments)
@@ -50,13 +54,13 @@ def public_arguments(harness: Harness, server: ForkServer, functions: list[str])
 
     Where two functions have a parameter of the same name, the earlier one decides.
     """
-    session = _DryRun(server, harness.exercise, "", CODE_SEED)
+    session = _DryRun(harness, server)
     runner = CheckRunner(session)
     calls = []
     for check, cases in harness.cases.items():
-        start = len(session.log)
+        start = len(session.calls)
         runner.judge(check, cases[0])
-        calls += [(session.as_plain_call(call), cases[0]) for call in session.log[start:]]
+        calls += [(session.as_plain_call(call), cases[0]) for call in session.calls[start:]]
     parameters = starter_parameters(harness.exercise)
     values: dict[str, Any] = {}
     for function in functions:

@@ -28,7 +28,6 @@ from grading.sandbox.libraries import PLOTTING, SCIENTIFIC_PACKAGES, libraries_t
 
 SCRIPT_SECONDS = 5  # for a demo that runs beside the checks
 MAX_LISTED = 12  # results or arguments, and the numbers of one check
-_PLOTS = re.compile(r"\b(matplotlib|plt)\b|\.(plot|hist|boxplot)\b")
 # A demo may use what the exercise does not allow, as the starters do for their data.
 _DEMO_LIBRARIES = (*SCIENTIFIC_PACKAGES, "sklearn.datasets")
 _NOT_RUN = ("skipped-unneeded", "skipped-main", "skipped-failed")
@@ -41,12 +40,12 @@ class CodeRunner:
         self._typed = typed
         self._sessions: list[SandboxSession] = []
         text = f"{source}\n{typed}\n{'pandas' if harness.needs_pandas else ''}"
-        self._plotting = (PLOTTING,) if can_plot and _PLOTS.search(text) else ()
         others = [name for name in harness.exercise.libraries if package_of(name) not in SCIENTIFIC_PACKAGES]
         self._demo_libraries = (*_DEMO_LIBRARIES, *others)
-        # All or only NumPy, so that a class's Runs share three fork servers.
+        # Only NumPy or everything, so that a class's Runs share two fork servers.
         needed = libraries_to_preload(self._demo_libraries, text)
-        is_light = len(needed) == 1 and not self._plotting
+        is_light = len(needed) == 1 and PLOTTING not in text
+        self._plotting = (PLOTTING,) if can_plot and not is_light else ()
         self._server = harness.get_server(needed if is_light else (*self._demo_libraries, *self._plotting))
         functions = harness.exercise.functions
         self._called = [word for word in re.findall(r"\w+", typed) if word in functions] or [functions[0]]
@@ -68,21 +67,29 @@ class CodeRunner:
             report=self._report(outcomes, session),
             numbers=numbers,
             cases={check.id: describe_case(outcome.case) for check, outcome in outcomes.items()},
-            returned=_listed({name: value for call in session.log for name, value in _results(call).items()}),
-            script=self._run_script({})[0] if has_demo else None,
+            returned=_listed(_results(session.log)),
+            script=self._run_demo() if has_demo else None,
         )
 
     @np.errstate(all="ignore")
     def run_typed_call(self) -> RunResult:
         """Run the whole file, and then the typed call with the public instance's arguments."""
         values = public_arguments(self._harness, self._server, self._called)
-        script, value = self._run_script(values)
-        return self._result(script=script, value=value, arguments=_listed(values))
+        with closing(self._open(as_script=True)) as session:
+            value, errors = self._call(session, values)
+        text = None
+        if isinstance(value, str):
+            text = storable(value[:MAX_VALUE_CHARACTERS] + "…" * (len(value) > MAX_VALUE_CHARACTERS))
+        report = Report(score=0, errors=errors)
+        return self._result(report=report, script=self._script_report(session), value=text, arguments=_listed(values))
 
     def _open(self, *, as_script: bool) -> SandboxSession:
         harness = self._harness
         libraries = self._demo_libraries if as_script else harness.exercise.libraries
-        exercise = harness.exercise.model_copy(update={"libraries": (*libraries, *self._plotting)})
+        forbidden = () if as_script else harness.exercise.forbidden
+        exercise = harness.exercise.model_copy(
+            update={"libraries": (*libraries, *self._plotting), "forbidden": forbidden}
+        )
         session = SandboxSession(self._server, exercise, self._source, CODE_SEED, harness.interrupt, harness.files)
         session.is_script = as_script
         session.sends_plots = bool(self._plotting)
@@ -114,22 +121,22 @@ class CodeRunner:
             return report.model_copy(update={"errors": [*report.errors, error]})
         return report
 
-    def _run_script(self, values: dict[str, Any]) -> tuple[Report, str | None]:
-        """Run every line of the file, then any typed call. Return their output and errors, and the call's value."""
-        value = None
-        errors = []
+    def _run_demo(self) -> Report:
         with closing(self._open(as_script=True)) as session:
-            if not self._typed:
-                session.cut_calls_at(SCRIPT_SECONDS)
-            try:
-                value = session.run(Call(self._called[0], None), typed=self._typed, values=values).value
-            except Failure as failure:
-                errors.append(self._script_error(failure))
+            session.cut_calls_at(SCRIPT_SECONDS)
+            _value, errors = self._call(session, {})
+        return self._script_report(session, *errors)
+
+    def _call(self, session: SandboxSession, values: dict[str, Any]) -> tuple[Any, list[ReportError]]:
+        """Run the file, then the typed call, which may be empty. Return its value, or the error that ended it."""
+        try:
+            return session.run(Call(self._called[0], None), typed=self._typed, values=values).value, []
+        except Failure as failure:
+            return None, [self._script_error(failure)]
+
+    def _script_report(self, session: SandboxSession, *errors: ReportError) -> Report:
         report = ReportBuilder(self._harness.exercise).build(session)
-        report = report.model_copy(update={"errors": [*session.syntax_errors, *session.script_errors, *errors]})
-        if not isinstance(value, str):
-            return report, None
-        return report, storable(value[:MAX_VALUE_CHARACTERS] + "…" * (len(value) > MAX_VALUE_CHARACTERS))
+        return report.model_copy(update={"errors": [*session.syntax_errors, *session.script_errors, *errors]})
 
     def _script_error(self, failure: Failure) -> ReportError:
         """Return the error of the typed call, or of the file if it was stopped. Later lines are the typed call's."""
@@ -148,12 +155,14 @@ class CodeRunner:
         return RunResult(plots=list(map(as_plot, plots[:MAX_PLOTS])), has_more_plots=len(plots) > MAX_PLOTS, **fields)
 
 
-def _results(call: Call) -> dict[str, Any]:
-    """Return a call's results by name, as its check read them or else as they came."""
-    if call.results:
-        return call.results
-    has_result = call.test_operation in ("", "call") and not (call.failure or call.stays_in_sandbox or call.owner)
-    return {f"{call.function}(…)": call.value} if has_result else {}
+def _results(calls: list[Call]) -> dict[str, Any]:
+    """Return the calls' results by name, as their checks read them or else as they came."""
+    classes = {call.function for call in calls if call.stays_in_sandbox or call.test_operation == "getattr"}
+    results = {}
+    for call in calls:
+        has_result = call.test_operation in ("", "call") and not call.failure and call.function not in classes
+        results |= call.results or ({f"{call.function}(…)": call.value} if has_result else {})
+    return results
 
 
 def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:

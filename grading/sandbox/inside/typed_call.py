@@ -11,6 +11,7 @@ from grading.sandbox.inside import FILENAME
 from grading.sandbox.inside.program import StudentProgram
 from grading.sandbox.inside.randomness import set_seed
 from grading.sandbox.inside.remote_objects import map_leaves, unbox_numbers
+from grading.sandbox.inside.stubs import Inert
 
 
 def run_typed_call(program: StudentProgram, request: dict[str, Any]) -> str | None:
@@ -27,5 +28,7 @@ def run_typed_call(program: StudentProgram, request: dict[str, Any]) -> str | No
     if not isinstance(last, ast.Expr):
         return None
     value = eval(compile(ast.Expression(last.value), FILENAME, "eval"), names)
+    if isinstance(value, Inert):
+        return None
     with np.printoptions(precision=5, threshold=200, linewidth=60, suppress=True, legacy="1.25"):
         return pprint.pformat(value, width=60, compact=True, sort_dicts=False)[: MAX_VALUE_CHARACTERS + 1]

@@ -148,6 +148,16 @@ def test_a_typed_call_gets_the_arguments_of_the_function_that_it_names_even_a_ca
     assert result.stored.value == "(69,)"
 
 
+def test_a_typed_call_gets_what_visible_tests_give_a_class(run, tmp_path):
+    solution = "class Scale:\n def __init__(self, k):\n  self.k = k\n def of(self, x):\n  return self.k * x\n"
+    tests = "# %%\nmodel = Scale(3)\n# %% test scales\nassert model.of(5) == 15\n"
+    settings = "functions = ['Scale']\nforbidden = ['sorted']\n[tests.scales]\ntitle = 'Scales'\npoints = 1"
+    exercise = written_exercise(tmp_path, {"solution.py": solution, "tests.py": tests}, settings)
+    result = run(solution + "print(sorted('ba'))\nmissing\n", exercise, tmp_path, typed=example_call(exercise))
+    assert (result.stored.value, result.script.output) == ("15", "['a', 'b']\n")
+    assert [(error.lines, error.is_in_demo) for error in result.errors] == [([7], True)]
+
+
 def test_plots_are_shown_once_from_wherever_they_are_drawn(run):
     source = PYPLOT + inside("plt.figure(figsize=(2, 1)); plt.scatter(*X.T); plt.title(r'$\\alpha$')")
     source += "plt.figure(figsize=(3, 1), facecolor='red'); plt.plot([1]); plt.savefig('a.png'); plt.show()\n"

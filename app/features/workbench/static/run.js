@@ -7,7 +7,8 @@
   let latest = null; // the Run that the page waits for, or shows
 
   function say(name, text) {
-    const notice = document.getElementById("run-notices").content.querySelector(`[data-says=${name}] > *`).cloneNode(true);
+    const { content } = document.getElementById("run-notices");
+    const notice = content.querySelector(`[data-says=${name}] > *`).cloneNode(true);
     if (text) notice.lastElementChild.textContent = text;
     status().replaceWith(Object.assign(document.createElement("div"), { id: "run-status" }));
     status().append(notice);
@@ -18,7 +19,7 @@
     document.dispatchEvent(new CustomEvent("mark-lines", { detail: { group: "run", reveal: true, marks } }));
   }
 
-  // A line is marked only if it is still the one that ran: the code may have been edited since, or have come from a file.
+  // A line is marked only if it is the one that ran: the code may have been edited since, or have come from a file.
   function markErrors() {
     const lines = form.elements.code.value.split("\n");
     const marks = [...document.querySelectorAll(".run-error > [data-line]")].flatMap((error) => {
@@ -27,19 +28,21 @@
       return isSame ? [{ line, kind: "error", text: error.dataset.text }] : [];
     });
     markLines(marks);
+    return marks.length;
   }
 
-  // Scrolls only if the outcome's start is out of sight, and never away from a student who has gone on typing.
+  // Scrolls to an outcome that is out of sight or has marked lines, which on a laptop shows the whole editor too.
+  // It never scrolls away from a student who has gone on typing.
   function finish(run) {
     run.isFinished = true;
     const outcome = status().hidden ? document.getElementById("run-result") : status();
-    if (status().hidden) markErrors();
+    const hasMarks = status().hidden && markErrors();
     const { top } = outcome.getBoundingClientRect();
     const isInSight = top >= 0 && top < innerHeight - 160;
-    if (!isInSight && form.elements.code.value === run.code) outcome.scrollIntoView({ block: "start" });
+    if ((hasMarks || !isInSight) && form.elements.code.value === run.code) outcome.scrollIntoView({ block: "start" });
   }
 
-  // Returns whether the reply was a page of Run's. Any other, such as "You have been signed out", is only quoted.
+  // Shows a reply, or throws if a retry may work.
   async function show(run, response) {
     if (response.status > 500) throw new Error(`status ${response.status}`);
     const html = await response.text();
@@ -78,6 +81,12 @@
     const run = (latest = { content, code: code.value });
     markLines([]);
     say("running");
+    try {
+      await file.files[0]?.slice(0, 1).arrayBuffer(); // a browser will not send a file that was saved again
+    } catch {
+      say("file");
+      return finish(run);
+    }
     for (let wait = 1000; run === latest; wait = Math.min(wait * 1.5, 5000)) {
       try {
         await show(run, await margem.request(button.formAction, { method: "POST", body }));
