@@ -146,7 +146,10 @@ def test_once_the_key_is_out_only_the_text_last_sent_can_become_the_answer(room,
     assert texts(refused, ".held-drafts") == [other, last_sent]
     assert texts(refused, ".held-drafts form:has(button)") == [last_sent]
     assert "you can only send the version" in text_of(student.get(room.url))
+    practice = f"{room.url}/items/{room.item('open').id}/practice"  # it would show the model answer
+    assert student.get(practice).status_code == 409
     choose(student, refused, last_sent)
+    assert student.get(practice).status_code == 200
     (answer,) = stored_answers("open")
     assert answer.text == last_sent and answer.received_at < deadline
 
