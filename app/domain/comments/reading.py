@@ -9,8 +9,10 @@ from sqlalchemy.orm import joinedload
 from app.core.database import db
 from app.core.grouping import group_by
 from app.domain.comments.models import Comment, CommentKind
+from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course, Membership
+from app.domain.courses.rules.admission import rules_for
 from app.domain.courses.rules.embargo import embargo_for
 from app.domain.courses.rules.release import student_has_key
 from app.domain.grades.gradebook.book import visible_transcript
@@ -67,9 +69,16 @@ def readable_by(reader: Membership, comments: list[Comment]) -> list[Comment]:
 
 
 def withheld_items(student: Membership, items: Iterable[Item]) -> set[Item]:
-    """Return the items that get no help now: an exam's, until its release, and those of a lesson that one draws on."""
+    """Return the items that get no help now: all while the student sits an exam, and otherwise those that one hides."""
     embargo = embargo_for(student.user_id)
+    if embargo.lesson_ids and _is_sitting(student):
+        return set(items)
     return {item for item in items if embargo.covers(item) or (item.parent_id and not student_has_key(student, item))}
+
+
+def _is_sitting(student: Membership) -> bool:
+    exams = (item for item in course_items(student.course) if item.type.has_children)
+    return any(exam.type.open_children(rules_for(student, exam), student.user_id) for exam in exams)
 
 
 def reusable_texts(item: Item) -> list[tuple[str, int]]:
