@@ -1,6 +1,6 @@
 """The page on which a student asks for help with their code, and the one on which staff answer."""
 
-from flask import Blueprint, abort, redirect, render_template, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
@@ -8,12 +8,13 @@ from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, page_status, refusals_on
 from app.core.pages.responses import commit_and_redirect
 from app.core.pages.versions import is_saving
+from app.domain.comments.models import WHOLE_CODE
 from app.domain.comments.writing import lock_submission
 from app.domain.courses.items.listing import lock_course
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.sections import keep_section_in_links
 from app.domain.grades.gradebook.confirmation import declare_edited_cells
-from app.domain.work.submissions.presentation import cited_line, rendered_report, submission_or_404
+from app.domain.work.submissions.presentation import cited_line, line_count, rendered_report, submission_or_404
 from app.features.reviews.asking import requests_of
 from app.features.reviews.forms import HelpForm, QuestionForm
 from app.features.reviews.helping import ask_for_help, give_help, refusal_reason, why_closed
@@ -40,7 +41,8 @@ def ask(submission_id: int) -> ResponseReturnValue:
     # Whoever withdrew their last question may only have wanted to reword it.
     last = next((asked.question for asked in requests[:1] if asked.withdrawn_at), None)
     withdrawn = last if last and last.submission_id == submission.id else None
-    form = QuestionForm(submission, obj=withdrawn, line=cited_line(submission) or 0)
+    line = request.args.get("line", type=int) or cited_line(submission) or WHOLE_CODE
+    form = QuestionForm(submission, obj=withdrawn, line=min(max(line, WHOLE_CODE), line_count(submission)))
     if form.validate_on_submit():
         with refusals_on(form):
             asked = ask_for_help(member(), submission, form.line.data, form.text.data)

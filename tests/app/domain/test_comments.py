@@ -148,3 +148,9 @@ def test_comments_follow_a_merge_an_export_and_an_erasure(room, student, submiss
         len(logged("comment-written")) == 1
         and "No request is waiting" in room.instructor.get(f"{room.url}/reviews").text
     )
+
+
+def test_code_that_could_not_be_graded_shows_its_comments(room, student):
+    submission = program(room.item("code", "hinge"), student, source=NOTEBOOK, set_aside=True)
+    remark(room, submission)
+    assert "O sinal de b" in text_of(student.get(report(room, submission)), "#line-6 + .comment")

@@ -58,7 +58,7 @@ WITHOUT_FORM_TOKEN = {"launch.login", "launch.launch"}
 # No cookie counts in the API. tests/app/features/api walks it with tokens.
 WITHOUT_FORM_TOKEN |= {"api.send", "api_sign_in.code", "api_sign_in.token", "api_sign_in.logout"}
 STUDENTS_OWN_WRITES = FOR_ANY_STUDENT | {"api.send", "asking.withdrawal", "practice.ungraded", "reports.search"}
-STUDENTS_OWN_WRITES |= {"help.ask"}
+STUDENTS_OWN_WRITES |= {"help.ask", "run_help.keep"}
 ROWS_OF_A_COURSE = {"item_id", "user_id", "submission_id", "answer_id"}
 
 

@@ -112,3 +112,17 @@ def test_practice_can_be_asked_about(room, student):
     practice = program(item, student, 0, source="pass", use="practice")
     assert "Your question was sent" in text_of(ask(student, f"{room.url}/submissions/{practice.id}", line=0))
     assert "The code as a whole" in text_of(first_in_queue(room, room.instructor), "#request")
+
+
+def test_a_run_can_be_asked_about_and_its_code_is_kept(room, student, work_off):
+    runs = f"{room.url}/exercises/{room.item('code', 'soft-margin').id}/runs"
+    path = student.post(runs, {"code": "def fit_soft_margin(X, y, C):\n    return 1 / 0\n"}).request.path
+    work_off(Lane.RUNS)
+    form = student.submit(student.get(path), "form[action$='/help']")
+    assert soup(form).select_one("#chosen")["value"] == "2"
+    student.submit(form, "#composer", {"line": "2", "text": "Por quê?"})
+    student.post(runs, {"code": WRONG_BIAS})
+    work_off()
+    page = first_in_queue(room, room.instructor)
+    assert "return 1 / 0" in text_of(page, "#request") and "ZeroDivisionError" in text_of(page, "#diagnosis")
+    assert room.grade(student, "code", "soft-margin").used == 0
