@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -73,11 +74,13 @@ class PairAudit:
         return self._followed[case]
 
     def trace(self, case: Case | None = None) -> Trace | None:
-        """Return the trace of the run on a case or else on a small one that fails, with no step said to be wrong."""
-        if case is None:
-            run = next((run for run in self._small if run.steps and run.is_failure), None)
-        else:
+        """Return the trace of the run on a case or else on one that fails, with no step said to be wrong."""
+        if case:
             run = self._followed.get(case) or follow(self._audit.record(case), case._dual)
+        else:
+            fresh = (self._follow(case, SMALL_WRITES) for case in self._audit.small_cases[:SMALLEST_RUNS])
+            runs = filter(None, self._followed.values()) if self._followed else takewhile(bool, fresh)
+            run = next((run for run in runs if run and run.steps and run.is_failure), None)
         return trace_of(run) if run else None
 
     def _on_full_size(self) -> Iterator[Finding]:

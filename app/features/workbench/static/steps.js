@@ -1,0 +1,54 @@
+// Moves each step slider, whose frames are all in the page, and marks the frame's lines in the editor.
+{
+  const editor = () => document.querySelector("#workbench [name=code]");
+  const tidy = (code) => code.replace(/[ \t\r]+$/gm, "").trimEnd();
+  let active = null; // the slider that was moved last, or else the one that came last
+
+  function mark(reveal) {
+    for (const stepper of document.querySelectorAll(".stepper")) {
+      stepper.querySelector(".step-other-code").hidden = !editor() || tidy(editor().value) === tidy(stepper.dataset.code);
+    }
+    const isMarked = active?.isConnected && !active.closest("details:not([open])") && active.querySelector(".step-other-code").hidden;
+    const marks = isMarked ? JSON.parse(active.querySelector(".step-caption.shown").dataset.marks) : [];
+    document.dispatchEvent(new CustomEvent("mark-lines", { detail: { group: "steps", reveal, marks } }));
+  }
+
+  function show(stepper, index) {
+    const slider = stepper.querySelector("[type=range]");
+    slider.value = index; // which keeps it in range
+    for (const part of stepper.querySelectorAll("[data-frames]")) {
+      part.classList.toggle("shown", part.dataset.frames.split(" ").includes(slider.value));
+    }
+    slider.setAttribute("aria-valuetext", stepper.querySelector(".step-caption.shown").textContent.replace(/\s+/g, " "));
+    const back = stepper.querySelector("[data-go]");
+    if (back) back.hidden = back.dataset.go === slider.value;
+    active = stepper;
+    mark(true);
+  }
+
+  function start() {
+    for (const stepper of document.querySelectorAll(".stepper:not(.is-live)")) {
+      stepper.classList.add("is-live");
+      show(stepper, stepper.querySelector("[type=range]").value);
+    }
+    mark(false);
+  }
+
+  document.addEventListener("input", ({ target }) => {
+    if (target === editor()) mark(false);
+    else if (target.matches(".stepper [type=range]")) show(target.closest(".stepper"), target.value);
+  }, true);
+  document.addEventListener("click", ({ target }) => {
+    const button = target.closest(".stepper :is([data-move], [data-go])");
+    if (!button) return;
+    const stepper = button.closest(".stepper");
+    const slider = stepper.querySelector("[type=range]");
+    const { go, move } = button.dataset;
+    if (go) slider.focus(); // the button is about to go
+    show(stepper, go ?? slider.valueAsNumber + Number(move));
+    if (move) document.getElementById("announcer").textContent = slider.getAttribute("aria-valuetext");
+  });
+  document.addEventListener("toggle", () => mark(false), true);
+  document.addEventListener("margem:shown", start);
+  start();
+}
