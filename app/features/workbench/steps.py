@@ -5,7 +5,7 @@ from flask_babel import _
 from app.core.pages.languages import language
 from app.features.workbench.step_charts import Bars, Curve, Picture
 from grading.lessons import Exercise
-from grading.reports import Message, RenderedCause, StoredFrame, StoredTrace, format_value, render_message
+from grading.reports import Message, Report, StoredFrame, StoredTrace, format_value, render_message, render_report
 
 MAX_LISTED = 4  # changes in one step
 
@@ -13,9 +13,9 @@ MAX_LISTED = 4  # changes in one step
 class Stepper:
     """A trace with its charts. It opens at the first wrong step or, if none was proved, at the end."""
 
-    def __init__(self, trace: StoredTrace, cause: RenderedCause | None, exercise: Exercise, source: str) -> None:
+    def __init__(self, trace: StoredTrace, report: Report, exercise: Exercise, source: str) -> None:
         self.trace = trace
-        self.cause = cause
+        self.cause = render_report(report, exercise, source, language()).cause
         self.source = source
         self._messages = exercise.messages
         self._last_line = source.rstrip("\n").count("\n") + 1

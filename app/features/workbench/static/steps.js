@@ -34,6 +34,34 @@
     mark(false);
   }
 
+  // Asks for a Run's steps, and waits for them while that Run's result is in the page.
+  async function find(form) {
+    const { id } = form.closest(".run-steps");
+    const part = () => document.getElementById(id);
+    let request = { method: "POST", body: new FormData(form) };
+    for (let wait = 300; part(); wait = Math.min(wait * 1.4, 4000)) {
+      const response = await margem.request(form.action, request).catch(() => null);
+      const html = response?.ok ? await response.text().catch(() => "") : "";
+      if (html.includes(id)) {
+        if (request.method) margem.expire(id);
+        margem.show(html);
+        if (part()?.dataset.state !== "pending") return part()?.scrollIntoView({ block: "start" });
+        request = {};
+      } else if (form.isConnected) {
+        form.querySelector("[role=status]").textContent = form.dataset.failed;
+        return;
+      } else if (response?.status < 500 && !response.ok) {
+        return part()?.replaceChildren(form); // the Run was replaced from another tab
+      }
+      await margem.sleep(wait);
+    }
+  }
+
+  document.addEventListener("submit", (event) => {
+    if (!event.target.matches("[data-find-step]")) return;
+    event.preventDefault();
+    find(event.target);
+  });
   document.addEventListener("input", ({ target }) => {
     if (target === editor()) mark(false);
     else if (target.matches(".stepper [type=range]")) show(target.closest(".stepper"), target.value);

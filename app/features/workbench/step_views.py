@@ -1,0 +1,80 @@
+"""Give the workbench its step sliders: a submission's, and a failing Run's, which is worked out on request."""
+
+from collections.abc import Sequence
+
+from flask import Blueprint, abort, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from app.core.database import db
+from app.core.pages.access import Access, allow
+from app.core.pages.languages import language
+from app.domain.content.snapshots import exercise_of
+from app.domain.courses.items.access import grading_job, is_installed
+from app.domain.courses.members.access import COURSE, member
+from app.domain.courses.rules.admission import rules_for
+from app.domain.work.submissions.models import CodeSubmission, Use
+from app.domain.work.submissions.practice import require_runnable
+from app.features.workbench.run_models import CodeRun
+from app.features.workbench.run_views import run_or_404
+from app.features.workbench.step_tasks import BEHIND_SUBMISSIONS, explain_run
+from app.features.workbench.steps import Stepper
+from grading.reports import Report, RunResult, render_report, render_run
+
+bp = Blueprint("steps", __name__, url_prefix=f"{COURSE}/runs/<int:run_id>/steps")
+
+
+@bp.app_template_global()
+def submission_stepper(
+    opened: CodeSubmission | None, submissions: Sequence[CodeSubmission]
+) -> tuple[CodeSubmission, Stepper] | None:
+    """Return the submission in the editor, or else the latest, with its slider, if it has one."""
+    submission = opened or next((sent for sent in submissions if sent.use != Use.PRECHECK), None)
+    if not (submission and (result := submission.result) and result.score < 1):
+        return None
+    report = Report.model_validate_json(result.report)
+    return report.trace and (submission, Stepper(report.trace, report, exercise_of(result.snapshot_id), submission.source))
+
+
+@bp.app_template_global()
+def can_find_step(run: CodeRun) -> bool:
+    """Whether the exercise may audit steps, and has no hidden tests or private table on which that would run."""
+    exercise = exercise_of(run.snapshot_id)
+    judges = exercise.judges.values()
+    minimises = any(judging.kind == "minimises" for judging in judges)
+    return exercise.judged_by == "checks" or (minimises and not any(judging.prediction for judging in judges))
+
+
+def _gave_wrong_answer(run: CodeRun) -> bool:
+    stored = run.result and RunResult.model_validate_json(run.result)
+    return bool(stored and render_run(stored, exercise_of(run.snapshot_id), run.source, language()).has_wrong_answer)
+
+
+@bp.post("")
+@allow(Access.MEMBER, when_closed=True, idempotent=True)
+def find(run_id: int) -> ResponseReturnValue:
+    run = run_or_404(run_id)
+    require_runnable(member(), rules_for(member(), run.item))
+    if not (can_find_step(run) and _gave_wrong_answer(run)):
+        abort(404)
+    if run.explained is None and is_installed(run.item) and run.snapshot_id == run.item.snapshot_id:
+        explain_run.enqueue(run.id, user_id=run.user_id, behind=BEHIND_SUBMISSIONS, **grading_job(run.item))
+        db.session.commit()
+    return redirect(url_for(".found", run_id=run.id), 303)
+
+
+@bp.get("")
+@allow(Access.MEMBER)
+def found(run_id: int) -> str:
+    run = run_or_404(run_id)
+    # In this order: the job is deleted as its outcome is saved, so one of the two is seen.
+    is_pending = explain_run.job(run.id) is not None
+    db.session.refresh(run, ["explained"])
+    outcome: dict[str, object] = {"state": "pending" if is_pending else "failed"}
+    if run.explained:
+        report, exercise = Report.model_validate_json(run.explained), exercise_of(run.snapshot_id)
+        outcome = {
+            "state": "found",
+            "stepper": report.trace and Stepper(report.trace, report, exercise, run.source),
+            "cause": render_report(report, exercise, run.source, language()).cause,
+        }
+    return render_template("workbench/run_steps.html", run=run, item=run.item, **outcome)
