@@ -68,7 +68,10 @@ class Bars:
         """Yield the indices that fit under the bars, each with its place in percent."""
         for variable, first in self.spans():
             for index in range(0, variable.size, 1 if self.count <= MAX_LABELS else math.ceil(self.count / 5)):
-                yield round(100 * (first + index + 0.5) / self.count, 1), str(index) if variable.size > 1 else variable.name
+                yield (
+                    round(100 * (first + index + 0.5) / self.count, 1),
+                    str(index) if variable.size > 1 else variable.name,
+                )
 
     def bars(self, frame: StoredFrame, places: Iterable[int]) -> str:
         heights = ((place, self.y.clamped(frame.values[place])) for place in places if frame.values[place])

@@ -32,7 +32,10 @@ def submission_stepper(
     if not (submission and (result := submission.result) and result.score < 1):
         return None
     report = Report.model_validate_json(result.report)
-    return report.trace and (submission, Stepper(report.trace, report, exercise_of(result.snapshot_id), submission.source))
+    return report.trace and (
+        submission,
+        Stepper(report.trace, report, exercise_of(result.snapshot_id), submission.source),
+    )
 
 
 @bp.app_template_global()
@@ -40,7 +43,7 @@ def can_find_step(run: CodeRun) -> bool:
     """Whether the exercise may audit steps, and has no hidden tests or private table on which that would run."""
     exercise = exercise_of(run.snapshot_id)
     judges = exercise.judges.values()
-    minimises = any(judging.kind == "minimises" for judging in judges)
+    minimises = any(judging.type == "minimises" for judging in judges)
     return exercise.judged_by == "checks" or (minimises and not any(judging.prediction for judging in judges))
 
 
