@@ -40,7 +40,7 @@ class Stepper:
     @staticmethod
     def title(frame: StoredFrame) -> str:
         title: str = _("Step %(number)s", number=frame.number) if frame.number else _("The start")
-        return _("What it returned") if frame.number is None else title
+        return _("The result") if frame.number is None else title
 
     def verdict(self, index: int) -> str:
         frame = self.trace.frames[index]
