@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from grading.reports import Layer, Point, StoredFrame, StoredPlot, StoredTrace, Traced
 
-MAX_GROWTH = 5  # of an axis, by the frames after the one at which the slider opens
+MAX_GROWTH = 2  # of an axis at each end, by the frames after the one at which the slider opens
 MAX_LABELS = 12
 MAX_NUMBERED = 20  # points
 # Each is drawn from its point. A circle is a line of no length with round ends.
@@ -35,14 +36,13 @@ class Axis(NamedTuple):
         return [step * number for number in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
-def _extent(frames: Iterable[Iterable[float]], opening: int, fixed: Iterable[float], padding: float) -> Axis:
+def _extent(frames: list[list[float]], opening: int, fixed: Iterable[float], padding: float) -> Axis:
     """Return an axis for the values of all frames, but for later ones that blow up and would flatten the others."""
-    seen = list(fixed)
-    for index, values in enumerate(frames):
-        both = [*seen, *values]
-        if index <= opening or not seen or max(both) - min(both) <= MAX_GROWTH * (max(seen) - min(seen)):
-            seen = both
-    low, high = min(seen, default=0), max(seen, default=0)
+    early = [*fixed, *chain.from_iterable(frames[: opening + 1])] or [0]
+    low, high = min(early), max(early)
+    reach = MAX_GROWTH * (high - low) or math.inf
+    later = [value for value in chain.from_iterable(frames[opening:]) if low - reach <= value <= high + reach]
+    low, high = min(early + later), max(early + later)
     margin = padding * (high - low) if high - low > 1e-9 * abs(high) else max(abs(high) / 10, 1)
     return Axis(low - margin, high + margin)
 
@@ -54,7 +54,7 @@ class Bars:
         self.variables = trace.variables
         self.count = sum(variable.size for variable in self.variables)
         bounds = [bound for variable in self.variables for bound in (variable.low, variable.high) if bound is not None]
-        values = ([*frame.values, *frame.right.values()] for frame in trace.frames)
+        values = [[*frame.values, *frame.right.values()] for frame in trace.frames]
         self.y = _extent(values, opening, [0, *bounds], 0.06)
 
     def spans(self) -> Iterator[tuple[Traced, int]]:
@@ -106,7 +106,7 @@ class Picture:
     def __init__(self, plot: StoredPlot, count: int, opening: int) -> None:
         marked = [layer for layer in plot.layers if layer.mark in GLYPHS] or plot.layers
         frames = [[point for layer in marked for point in _points(layer, index)] for index in range(count)]
-        x, y = (_extent(([point[axis] for point in points] for points in frames), opening, [], 0.14) for axis in (0, 1))
+        x, y = (_extent([[point[axis] for point in points] for points in frames], opening, [], 0.14) for axis in (0, 1))
         if plot.is_to_scale:
             unit = max((x.high - x.low) / self.width, (y.high - y.low) / self.height)
             x, y = _widened(x, unit * self.width), _widened(y, unit * self.height)

@@ -1,5 +1,7 @@
 """What the step slider shows of a report's trace, in the reader's language."""
 
+import re
+
 from flask_babel import _
 
 from app.core.pages.languages import language
@@ -31,7 +33,8 @@ class Stepper:
         ]
 
     def say(self, *texts: Message) -> str:
-        return " ".join(render_message(text, language(), self._messages) for text in texts)
+        said = " ".join(render_message(text, language(), self._messages) for text in texts)
+        return re.sub(r"(?<!\w)-(?=\d)", "−", said).replace(" = ", "\xa0=\xa0")
 
     @staticmethod
     def number(value: float) -> str:

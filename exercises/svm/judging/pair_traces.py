@@ -72,7 +72,12 @@ def _accused(frame: Frame, step: Step) -> Frame:
     first, second = map(step.dual.name_of, step.changed)
     one, other = _tidy(step.pair.moved(step.pair.best_move))
     fault.append(message("trace-right-pair", first=first, one=one, second=second, other=other))
-    return replace(frame, fault=fault, right=dict(zip(step.changed, (one, other), strict=True)))
+    right = dict(zip(step.changed, (one, other), strict=True))
+    # A line that only gave its multiplier the right value has no part in the fault.
+    missed = [k for k in right if abs(step.after[k] - right[k]) > step.tolerance]
+    earlier = [step.before, *(write.value for write in step.writes)]
+    lines = [write.line for write, old in zip(step.writes, earlier, strict=False) if (write.value != old)[missed].any()]
+    return replace(frame, lines=lines or frame.lines, fault=fault, right=right)
 
 
 def _effect(step: Step) -> Message:

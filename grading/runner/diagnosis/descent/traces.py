@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grading.reports import message
 from grading.reports.report import Message, Traced
@@ -25,7 +26,9 @@ def descent_trace(
         frame = _frame(steps, index)
         if index in wrong:
             right = {} if steps.is_gradient else dict(enumerate(steps.before[index] + wrong[index]))
-            frame = replace(frame, right=right, fault=[_fault(steps, steps.moves[index], wrong[index])])
+            errors = np.abs(steps.moves[index] - wrong[index])
+            lines = _lines(steps, index, errors > 1e-3 * errors.max()) or frame.lines
+            frame = replace(frame, lines=lines, right=right, fault=[_fault(steps, steps.moves[index], wrong[index])])
         frames.append(frame)
     if run.results and run.flat_results.shape == steps.before[0].shape:
         frames.append(Frame(None, run.flat_results))
@@ -38,10 +41,15 @@ def descent_trace(
 
 def _frame(steps: Steps, index: int) -> Frame:
     before, after = steps.before[index], steps.after[index]
-    has_moved = [(before[block] != after[block]).any() for block in steps.blocks.values()]
-    lines = [] if steps.lines is None else sorted(steps.lines[index][has_moved].tolist())
     changed = {int(place): before[place] for place in np.flatnonzero(before != after)}
-    return Frame(int(steps.numbers[index]), after, lines, changed)
+    return Frame(int(steps.numbers[index]), after, _lines(steps, index, before != after), changed)
+
+
+def _lines(steps: Steps, index: int, entries: NDArray[np.bool_]) -> list[int]:
+    """Return the lines with which a step changed the results that have any of these entries."""
+    entries = entries & (steps.before[index] != steps.after[index])
+    chosen = [entries[block].any() for block in steps.blocks.values()]
+    return [] if steps.lines is None else sorted(steps.lines[index][chosen].tolist())
 
 
 def _fault(steps: Steps, found: Array, right: Array) -> Message:
