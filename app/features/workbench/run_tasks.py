@@ -16,12 +16,12 @@ from app.features.workbench.run_models import CodeRun
 from grading.reports import Report
 
 
-def _forget(job: Job) -> None:
+def forget(job: Job) -> None:
     """Delete a failed job: its student runs the code again, and staff have nothing to retry."""
     db.session.execute(sa.delete(Job).filter_by(id=job.id))
 
 
-@task("run", Lane.RUNS, max_tries=2, give_up=_forget)
+@task("run", Lane.RUNS, max_tries=2, give_up=forget)
 def carry_out(job: Job) -> Save | None:
     """Run the code once no verdict is waiting. After DEFERRAL it is dropped, so that it never competes with them."""
     graders = wait_for_graders(job)

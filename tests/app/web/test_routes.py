@@ -41,7 +41,7 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("pauses.pause", "pauses.answer", "pauses.save_draft", "progress.lessons"),
     *("practice.start", "practice.item"),
     *("lessons.summary", "lessons.figure", "lessons.explorer", "lessons.explorer_figure", "submissions.solution"),
-    *("code.autosave", "code.switch", "code.compare", "runs.start", "runs.result"),
+    *("code.autosave", "code.switch", "code.compare", "runs.start", "runs.result", "steps.find", "steps.found"),
     "reminders.choose",
     *("teams.team", "teams.invite", "teams.accept", "teams.decline", "teams.withdraw", "teams.leave"),
 }
