@@ -53,7 +53,7 @@ def notes_about(course: Course, audience: Audience) -> list[SentNote]:
     """Return the notes about the mistake, newest first, whichever section they went to."""
     query = sa.select(Note).filter_by(course_id=course.id, topic=audience.topic).order_by(Note.id.desc())
     return [
-        SentNote(note, set(db.session.scalars(sa.select(Comment.user_id).filter_by(note_id=note.id))))  # type: ignore[arg-type]
+        SentNote(note, set(db.session.scalars(sa.select(Comment.user_id).filter_by(note_id=note.id))))
         for note in db.session.scalars(query).all()
     ]
 

@@ -87,8 +87,8 @@
   // The student may have edited the code since, so a comment follows its line's text, and goes when that does.
   function markWorkbench() {
     const code = document.querySelector("#workbench [name=code]").value.split("\n").map((line) => line.trim());
-    const marks = [...document.querySelectorAll("#workbench-comments [data-line]:has(.quoted-line)")].flatMap((group) => {
-      const quoted = group.querySelector(".quoted-line").textContent;
+    const marks = [...document.querySelectorAll("#workbench-comments .quoted-line")].flatMap((quotation) => {
+      const { textContent: quoted, parentElement: group } = quotation;
       const isUnmoved = code[group.dataset.line - 1] === quoted;
       const isUnique = code.includes(quoted) && code.indexOf(quoted) === code.lastIndexOf(quoted);
       if (!isUnmoved && !isUnique) return [];
