@@ -120,7 +120,7 @@
   });
 
   document.addEventListener("mark-lines", ({ detail: { group, marks, reveal } }) => {
-    setMarks(group, form.elements.file?.value && group === "run" ? [] : marks); // a file's lines are not these
+    setMarks(group, marks);
     const row = groups.get(group)[0]?.anchor.row;
     if (reveal && row !== undefined && !(editor.isRowFullyVisible(row) && editor.isRowFullyVisible(row + 2))) {
       renderer.scrollToLine(row, true, false);
