@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Jupyter also typesets "$ x $", and an environment that has no dollar signs around it.
 SPACED = re.compile(rf"(?!{MONEY})\$((?>(?:[^\\$]|\\.)+))(?<!R)\$(?!\d)", re.DOTALL)
 ENVIRONMENT = re.compile(
-    r"(\$*)\s?(\\begin\{((?:equation|align|eqnarray|gather)\*?)\}(?>(?:[^\\$]|\\(?!(?:begin|end)\{\3).)*)\\end\{\3\})\s?\1",
+    r"(\${0,2})\s?(\\begin\{((?:equation|align|eqnarray|gather)\*?)\}(?>(?:[^\\$]|\\(?!(?:begin|end)\{\3).)*)\\end\{\3\})\s?\1",
     re.DOTALL,
 )
 
