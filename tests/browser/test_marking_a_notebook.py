@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.browsing import look, press, start_session
 from tests.support.notebooks import DOT, HOSTILE_CELLS, code, notebook, prose, shown
 
-CELLS = (prose("# Margem\nVale $2/w$."), code("def fit_soft_margin(X, y, C): ...", shown({"image/png": DOT})))
+CELLS = (prose("# Margem\nVale $2/w$."), code("def fit_soft_margin(X, y, C): return 1", shown({"image/png": DOT})))
 
 
 def test_a_notebook_is_marked_by_keyboard_and_nothing_in_it_runs_or_fetches(room, student, device):
@@ -11,7 +11,7 @@ def test_a_notebook_is_marked_by_keyboard_and_nothing_in_it_runs_or_fetches(room
     marker = start_session(device(), room.instructor.user.email)
     marker.goto(f"{room.url}/marking")
     marker.click(f"#exercises a[href*='/{item.id}/']")
-    marker.get_by_label("What earns the points").first.fill("Explains the margin")
+    marker.locator("#rubric textarea").first.fill("Explains the margin")
     press(marker, "Save")
     expect(marker.get_by_text("The exercise has a marked part.")).to_be_visible()
 

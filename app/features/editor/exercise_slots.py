@@ -76,7 +76,7 @@ def solution_slots(*, has_predictions: bool) -> list[FieldSpec]:
 
 def _criterion_slots() -> list[FieldSpec]:
     return [
-        FieldSpec("text", "text", _("What earns the points")),
+        FieldSpec("text", "text", _("Criterion")),
         FieldSpec("points", "number", _("Points"), default=1),
     ]
 

@@ -58,7 +58,7 @@ def _rows(rubric: Sequence[Criterion]) -> dict[str, Criterion]:
 
 def _form_for(item: Item, rows: dict[str, Criterion]) -> Form:
     share = item.type.part_weights(item).marked or DEFAULT_SHARE
-    fields: dict[str, Any] = {"share": NumberField(_("Share of the score, in %%"), 1, 100, default=100 * share)}
+    fields: dict[str, Any] = {"share": NumberField(_("Percentage of the score"), 1, 100, default=100 * share)}
     for key, criterion in rows.items():
         fields |= criterion_fields(key, criterion, is_required=False)
     changes = logged(item.course_id, RUBRIC_CHANGED, item_ids=[item.id])

@@ -67,7 +67,7 @@ def criterion_fields(key: int | str, criterion: Criterion, *, is_required: bool 
     checks = [*([required()] if is_required else []), at_most(1000), _validate_maths]
     fields: dict[str, Any] = {}
     for tag, text in criterion.text.items():
-        label = LANGUAGE_NAMES.get(tag, tag) if len(criterion.text) > 1 else _("What earns the points")
+        label = LANGUAGE_NAMES.get(tag, tag) if len(criterion.text) > 1 else _("Criterion")
         layout = {"rows": 3 if is_required else 2, "lang": tag}
         fields[f"text-{key}-{tag}"] = TextAreaField(label, checks, [_one_line], default=text, render_kw=layout)
     return fields | {f"points-{key}": NumberField(_("Points"), 0, 100, default=criterion.points)}

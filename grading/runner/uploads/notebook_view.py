@@ -1,6 +1,7 @@
 """Turn a notebook into blocks that a page can show safely. Nothing is run: the outputs are those that were saved."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -12,6 +13,7 @@ from grading.runner.uploads.sanitising import IMAGE_TYPES, clean_html, data_url
 from grading.text import render_notebook_markdown
 
 # The page is built in the web process. What is beyond these limits is left to the download.
+MAX_SECONDS = 3  # of processor time; a real notebook takes a few hundredths
 MAX_BLOCKS = 3000
 MAX_CHARACTERS = 500_000
 MAX_IMAGE_CHARACTERS = 30_000_000
@@ -60,14 +62,16 @@ class NotebookView:
 
     def read(self, filename: str, data: bytes) -> "NotebookView":
         """Add a file that `read_upload` has accepted."""
+        deadline = time.thread_time() + MAX_SECONDS
         for name, cells in notebooks_in(filename, data):
             if name:
                 self.blocks.append(self._plain("name", name))
             for block in (block for cell in cells for block in self._cell(cell)):
-                if len(self.blocks) >= MAX_BLOCKS or self._characters > MAX_CHARACTERS:
+                if len(self.blocks) >= MAX_BLOCKS or self._characters > MAX_CHARACTERS or time.thread_time() > deadline:
                     self.is_cut = True
                     return self
-                self.blocks.append(block)
+                if block:
+                    self.blocks.append(block)
         return self
 
     def _counted(self, text: str) -> str:
@@ -104,7 +108,7 @@ class NotebookView:
         )
         return clean_html(render(self._counted(text)), lambda address: self._image(images.get(address, {})))
 
-    def _cell(self, cell: dict[str, Any]) -> Iterator[Block]:
+    def _cell(self, cell: dict[str, Any]) -> Iterator[Block | None]:
         source = _text(cell.get("source")).replace("\r\n", "\n").strip("\n")
         if source and cell["cell_type"] == "markdown":
             yield Block("prose", self._markup(source, render_notebook_markdown, cell.get("attachments")))
@@ -114,7 +118,7 @@ class NotebookView:
         # A kernel sends what is printed in pieces, which may end in the middle of a line.
         for is_printed, run in groupby(outputs, lambda output: output.get("output_type") == "stream"):
             if not is_printed:
-                yield from filter(None, map(self._output, run))
+                yield from map(self._output, run)
             elif printed := _as_on_screen("".join(_text(output.get("text")) for output in run)):
                 yield self._plain("text", printed)
 

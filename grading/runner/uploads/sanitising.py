@@ -34,6 +34,7 @@ _HTML_ATTRIBUTES = {
 }
 # Those that the Markdown renderer writes. With any other of the page's classes, a cell could pose as part of it.
 _CLASS = re.compile(r"scroll-x|highlight|table|text-(nowrap|start|center|end)|menclose-\w+|[a-z][a-z12]?")
+_NO_DESCRIPTION = "[…]"
 _UNREAD = _names("script style button svg noscript iframe object template title textarea select")
 
 _SVG_TAGS = _names(
@@ -63,8 +64,10 @@ def clean_html(html: str, image_address: Callable[[str], str | None]) -> str:
             return image_address(value)
         if name == "class":
             return " ".join(filter(_CLASS.fullmatch, value.split())) or None
-        return "0" if name == "tabindex" else value
+        return {"tabindex": "0", "alt": value or _NO_DESCRIPTION}.get(name, value)
 
+    # So that a picture which is left out leaves a trace. Of two `alt`s, the first counts.
+    html = re.sub(r"<img\b([^<>]*)>", rf'<img\1 alt="{_NO_DESCRIPTION}">', html)
     options = {"attribute_filter": checked, "url_schemes": {"attachment"}, "link_rel": None}
     return nh3.clean(html, _HTML_TAGS, _UNREAD, _HTML_ATTRIBUTES, **options)  # type: ignore[arg-type]
 

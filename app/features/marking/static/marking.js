@@ -15,7 +15,7 @@ const sheet = document.getElementById("sheet");
 sheet?.focus({ preventScroll: true });
 sheet?.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (target.form && target.form.id !== "mark") return; // a comment on a line of code is being written
+  if (target.form && target.form.id !== "mark" && key !== "Escape") return; // a comment on a line of code is being written
   const isTyping = target.matches("textarea");
   const hasModifier = event.ctrlKey || event.metaKey;
   // A key that is held down must not run through the queue, giving zeros.
