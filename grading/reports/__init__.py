@@ -15,4 +15,4 @@ from grading.reports.rendering import (
     table_as_text,
 )
 from grading.reports.report import Layer, Message, Point, Report, StoredFrame, StoredPlot, StoredTrace, Traced, message
-from grading.reports.run import RunResult, render_run
+from grading.reports.run import RenderedRun, RunResult, render_run

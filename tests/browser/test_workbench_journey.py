@@ -3,11 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.support.browsing import LAPTOP, PHONE, accessibility_faults, look, press, snap, start_session, write_code
-from tests.support.solvers import SOLVER
+from tests.support.solvers import SOLVER, WRONG_STEP
 
-RIGHT = "alpha[j] = min(max(alpha[j] - y[j] * t, 0), C)"
-WRONG = "alpha[j] = min(max(alpha[j] - t, 0), C)"
-WRONG_LINE = 24
 MARKED_LINES = """kind => Object.values(ace.edit('editor').session.getMarkers())
     .filter(marker => marker.clazz?.endsWith(`mark-${kind}`)).map(marker => marker.range.start.row + 1)"""
 
@@ -16,15 +13,15 @@ def test_from_the_starter_to_full_marks_by_way_of_a_wrong_step(room, student, de
     page = start_session(device(locale="pt-BR", has_touch=True), student.user.email)
     page.goto(f"{room.url}/exercises/{room.item('code', 'soft-margin').id}")
     expect(page.locator("#editor")).to_contain_text("raise NotImplementedError")
-    write_code(page, SOLVER.replace(RIGHT, WRONG).replace("200_000", "300"))
+    write_code(page, WRONG_STEP)
     press(page, "Executar")
     press(page, "Descobrir onde erra")
 
     shown = page.locator(".step-caption.shown")
     expect(shown).to_contain_text("Primeiro passo errado")
     expect(shown).to_contain_text("quebrou a restrição de igualdade")
-    expect(page.locator(".step-lines.shown")).to_have_text(WRONG)
-    assert page.evaluate(MARKED_LINES, "wrong-step") == [WRONG_LINE]
+    expect(page.locator(".step-lines.shown")).to_have_text("alpha[j] -= t")
+    assert page.evaluate(MARKED_LINES, "wrong-step") == [24]
     expect(page.locator("#editor .line-note.mark-wrong-step")).to_be_in_viewport()
     expect(page.get_by_role("slider")).to_be_in_viewport()
     snap(page, "wrong-step-beside-the-code", full_page=False)

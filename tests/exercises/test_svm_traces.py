@@ -12,7 +12,7 @@ from grading.runner.diagnosis.traces import MAX_FRAMES, thinned
 from grading.text import LANGUAGES
 from tests.support.folders import SAMPLES
 from tests.support.grading import EXERCISES
-from tests.support.solvers import SOLVER, WRONG_BIAS
+from tests.support.solvers import SOLVER, WRONG_BIAS, WRONG_STEP
 
 SHORT = SOLVER.replace("200_000", "400")
 
@@ -66,9 +66,9 @@ def test_the_first_wrong_step_is_the_first_that_misses_its_pairs_optimum(grade):
 
 
 def test_only_the_line_that_wrote_the_wrong_multiplier_is_marked(grade):
-    trace = grade("soft-margin", sample("broken-procedures/wrong_old_alpha.py"), steps=["explain"]).trace
+    trace = grade("soft-margin", WRONG_STEP, steps=["explain"]).trace
     wrong = next(frame for frame in trace.frames if frame.fault)
-    assert (wrong.lines, wrong.fault[0].id) == ([29], "trace-unbalanced")
+    assert (wrong.lines, wrong.fault[0].id) == ([24], "trace-unbalanced")
 
 
 def test_a_wrong_bias_marks_no_step_and_is_drawn_in_the_result(grade):

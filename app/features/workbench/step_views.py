@@ -18,7 +18,7 @@ from app.features.workbench.run_models import CodeRun
 from app.features.workbench.run_views import run_or_404
 from app.features.workbench.step_tasks import BEHIND_SUBMISSIONS, explain_run
 from app.features.workbench.steps import Stepper
-from grading.reports import Report, RunResult, render_report, render_run
+from grading.reports import RenderedRun, Report, RunResult, render_report, render_run
 
 bp = Blueprint("steps", __name__, url_prefix=f"{COURSE}/runs/<int:run_id>/steps")
 
@@ -39,17 +39,14 @@ def submission_stepper(
 
 
 @bp.app_template_global()
-def can_find_step(run: CodeRun) -> bool:
-    """Whether the exercise may audit steps, and has no hidden tests or private table on which that would run."""
+def can_find_step(run: CodeRun, result: RenderedRun) -> bool:
+    """Whether the Run failed as a wrong step may make it, in an exercise with no hidden tests or private table."""
     exercise = exercise_of(run.snapshot_id)
-    judges = exercise.judges.values()
-    minimises = any(judging.type == "minimises" for judging in judges)
-    return exercise.judged_by == "checks" or (minimises and not any(judging.prediction for judging in judges))
-
-
-def _gave_wrong_answer(run: CodeRun) -> bool:
-    stored = run.result and RunResult.model_validate_json(run.result)
-    return bool(stored and render_run(stored, exercise_of(run.snapshot_id), run.source, language()).has_wrong_answer)
+    types = {judging.type for judging in exercise.judges.values()}
+    has_audits = exercise.judged_by == "checks" or ("minimises" in types and "predicts" not in types)
+    symptom = result.stored.report and result.stored.report.symptom
+    has_crashed = symptom is not None and symptom.message.id in ("exception", "not-finite", "out-of-time")
+    return has_audits and (result.has_wrong_answer or has_crashed)
 
 
 @bp.post("")
@@ -57,7 +54,8 @@ def _gave_wrong_answer(run: CodeRun) -> bool:
 def find(run_id: int) -> ResponseReturnValue:
     run = run_or_404(run_id)
     require_runnable(member(), rules_for(member(), run.item))
-    if not (can_find_step(run) and _gave_wrong_answer(run)):
+    stored = RunResult.model_validate_json(run.result or abort(404))
+    if not can_find_step(run, render_run(stored, exercise_of(run.snapshot_id), run.source, language())):
         abort(404)
     if run.explained is None and is_installed(run.item) and run.snapshot_id == run.item.snapshot_id:
         explain_run.enqueue(run.id, user_id=run.user_id, behind=BEHIND_SUBMISSIONS, **grading_job(run.item))

@@ -12,11 +12,8 @@ from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.seeds import hidden_seed
 from app.features.workbench.run_models import CodeRun
 from grading.runner import PUBLIC_SEED, Grader
-from tests.support.folders import SAMPLES
 from tests.support.school import soup, text_of
-from tests.support.solvers import SOLVER, WRONG_BIAS
-
-SLIPPED = (SAMPLES / "broken-procedures/wrong_old_alpha.py").read_text().replace("passes=100", "passes=3")
+from tests.support.solvers import SOLVER, WRONG_BIAS, WRONG_STEP
 
 
 @pytest.fixture
@@ -51,17 +48,17 @@ def caption(page):
 
 
 def test_a_report_leads_to_its_first_wrong_step_beside_the_code(room, student, url, diagnosed):
-    link = soup(diagnosed(SLIPPED + "# </div><script>\n")).select_one("#steps-link")["href"]
+    link = soup(diagnosed(WRONG_STEP + "# </div><script>\n")).select_one("#steps-link")["href"]
     for reader in (student, room.add(Role.INSTRUCTOR)):
         page = reader.get(link)
         text, marks = caption(page)
         assert "First wrong step" in text and "broke the equality constraint" in text
-        assert marks == [{"line": 29, "kind": "wrong-step", "text": "First wrong step"}]
+        assert {mark["line"]: mark["kind"] for mark in marks} == {20: "error", 24: "wrong-step"}
     steps = soup(page).select_one("#steps[open]")
     slider = steps.select_one("[type=range]")
     rows = [row.text for row in steps.select(".step-table tbody tr")]
     assert len(rows) == int(slider["max"]) + 1 and "First wrong step" in rows[int(slider["value"])]
-    assert "a[i] +=" in steps.select_one(".step-lines.shown").text and not steps.select("script")
+    assert "alpha[j] -= t" in steps.select_one(".step-lines.shown").text and not steps.select("script")
     assert room.add().get(link).status_code == 404
 
     student.post(f"{url}/draft", {"text": "# another idea", "stamp": "a1", "stamps": ""})
@@ -86,7 +83,7 @@ def test_a_failing_run_gets_its_slider_for_no_attempt_and_from_no_hidden_draw(
     room, student, run, work_off, monkeypatch
 ):
     seeds, harness = [], Grader._harness
-    result = run(SLIPPED)
+    result = run(WRONG_STEP)
     monkeypatch.setattr(Grader, "_harness", lambda *given, **more: seeds.append(given[3]) or harness(*given, **more))
     for _ in range(2):
         waiting = student.submit(result, "[data-find-step]")
