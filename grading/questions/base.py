@@ -180,6 +180,10 @@ class Question(Content):
     def read(self, variant: Any, form: Mapping[str, str]) -> Response:
         """Turn a student's form into the response to store. Raises Unreadable."""
 
+    def read_unconfirmed(self, variant: Any, form: Mapping[str, str]) -> Response:
+        """Like `read`, for a form that is saved while it is filled in, so that nothing can be asked back."""
+        return self.read(variant, form)
+
     @abstractmethod
     def export_response(self, response: Response, plain: Callable[[Text], str]) -> dict[str, Any]:
         """Return the response for a student's data export: with what was asked, and without the key."""

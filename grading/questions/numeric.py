@@ -183,6 +183,13 @@ class Numeric(SinglePartQuestion):
             message = _("Check below how “%(typed)s” was read, and send it again. No attempt was used.", typed=typed)
         raise InvalidAnswer(as_text(message), is_ambiguous=True)
 
+    def read_unconfirmed(self, variant: Values, form: Mapping[str, str]) -> Response:
+        typed = tidy_text(form.get("typed", ""))
+        reading = read_typed_number(typed, self.unit)
+        if reading and len(reading.values) == 1:
+            form = {"typed": typed, "read_of": typed, "read_as": reading.values[0]}
+        return self.read(variant, form)
+
     def simulate_form(self, variant: Values, is_right: Callable[[Part], bool]) -> dict[str, str]:
         key = evaluate(self.key, variant) or 0.0
         number = format_number(key if is_right(self.part) else -key - 1000)

@@ -51,7 +51,7 @@ def upgrade() -> None:
         "exam_attempts",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("drawn", sa.JSON(), nullable=False),
-        sa.Column("is_handed_in", sa.Boolean(), nullable=False),
+        sa.Column("handed_in_at", sa.DateTime(), nullable=True),
         sa.Column("code_collected_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(["id"], ["attempts.id"], name=op.f("fk_exam_attempts_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_exam_attempts")),

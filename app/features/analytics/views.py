@@ -32,7 +32,7 @@ ROWS_ON_DASHBOARD = 12
 def _findings() -> tuple[Findings, dict[str, Any]]:
     """Return the findings on the requested lesson (by default this week's), and the context of every page."""
     outline = requested_outline()
-    findings = Findings(course(), outline.items, chosen_section_id())
+    findings = Findings(course(), outline.asked, chosen_section_id())
     lesson = outline.chosen if len(outline.titles) > 1 else None
     return findings, {"findings": findings, "outline": outline, "lesson": lesson}
 

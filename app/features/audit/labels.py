@@ -32,6 +32,12 @@ ACTIONS = {
     "defence-turned-off": _l("Turned off an exercise's defence"),
     "team-changed": _l("Changed a student's team"),
     "teams-drawn": _l("Drew teams at random"),
+    "exam-created": _l("Created an exam"),
+    "exam-changed": _l("Changed an exam"),
+    "exam-questions-changed": _l("Changed an exam's questions"),
+    "exam-deleted": _l("Deleted an exam"),
+    "exam-time-added": _l("Added time to an exam"),
+    "exam-reopened": _l("Reopened a student's exam"),
     "code-compared": _l("Asked for a comparison of code"),
     "token-made": _l("Made a token that reads grades and submissions"),
     "accounts-merged": _l("Merged two accounts"),
@@ -132,6 +138,15 @@ FIELDS = {
     "counted_round": _l("Round that counts"),
     "extra_days": _l("Extension, in days"),
     "extra_attempts": _l("Extra attempts"),
+    "extra_minutes": _l("Extra minutes"),
+    "minutes_added": _l("Minutes to add"),
+    "students": _l("Students"),
+    "instructions": _l("Instructions"),
+    "room_code": _l("Room code"),
+    "published": _l("Published"),
+    "pools": _l("Drawn / questions × points"),
+    "updated": _l("Questions updated from their lessons"),
+    "handed_in_at": _l("Handed in"),
     "excused": _l("Excused"),
     "override": _l("Override"),
     "statement": _l("Statement"),
@@ -221,7 +236,7 @@ def worded_value(value: Any, field: str) -> str:
         return "–"
     if isinstance(value, bool):
         return _("yes") if value else _("no")
-    if field in (*ITEM_DATES, "late_until", "shown_at", "closed_at", "saved_at"):
+    if field in (*ITEM_DATES, "late_until", "shown_at", "closed_at", "saved_at", "handed_in_at"):
         return when(datetime.fromisoformat(value))
     if field == "cell" and value == "excused":
         return _("Excused")

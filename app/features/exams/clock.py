@@ -12,7 +12,7 @@ class Timed(Protocol):
     def ends_at(self) -> datetime | None: ...
 
     @property
-    def is_handed_in(self) -> bool: ...
+    def handed_in_at(self) -> datetime | None: ...
 
 
 def window_end(rules: RulesInEffect) -> datetime:
@@ -24,16 +24,13 @@ def window_end(rules: RulesInEffect) -> datetime:
 
 
 def end_of(attempt: Timed, rules: RulesInEffect) -> datetime:
-    """Return when the attempt stops taking saves. The student's clock reaches zero `GRACE` before that."""
-    ends_at = attempt.ends_at or rules.now
-    if attempt.is_handed_in:
-        return ends_at
-    return min(ends_at + timedelta(minutes=rules.extra_minutes), window_end(rules))
-
-
-def is_running(attempt: Timed, rules: RulesInEffect) -> bool:
-    return not attempt.is_handed_in and rules.accepting and rules.now < end_of(attempt, rules)
+    """Return when the attempt's time is up. The student's clock reaches zero `GRACE` before that."""
+    return min((attempt.ends_at or rules.now) + timedelta(minutes=rules.extra_minutes), window_end(rules))
 
 
 def shown_end(attempt: Timed, rules: RulesInEffect) -> datetime:
-    return end_of(attempt, rules) - (timedelta() if attempt.is_handed_in else GRACE)
+    return end_of(attempt, rules) - GRACE
+
+
+def is_running(attempt: Timed, rules: RulesInEffect) -> bool:
+    return rules.accepting and rules.now < min(end_of(attempt, rules), attempt.handed_in_at or NEVER)

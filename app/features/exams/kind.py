@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from flask_babel import _, ngettext
 
 from app.core.database import db
 from app.core.grouping import group_by
+from app.core.pages.responses import received_at
 from app.domain.courses.items.kinds import (
     ItemGroup,
     ItemKind,
@@ -58,7 +59,7 @@ class QuestionWork(NamedTuple):
 @dataclass(slots=True)
 class AttemptRow(WorkRow):
     ends_at: datetime
-    is_handed_in: bool
+    handed_in_at: datetime | None
     has_uncollected_code: bool
     questions: tuple[QuestionWork, ...]
 
@@ -96,13 +97,14 @@ class ExamKind(ItemKind):
     row_type = AttemptRow
     group = ItemGroup.EXAMS
     optional_rules = frozenset({"minutes"})
+    extras = ("extra_days", "extra_minutes")
     is_in_lesson = False
     has_children = True
     icon = "stopwatch"
     work_template = "exams/work.html"
 
     def work_query(self) -> WorkQuery:
-        clock = (ExamAttempt.began_at, ExamAttempt.ends_at, ExamAttempt.is_handed_in)
+        clock = (ExamAttempt.began_at, ExamAttempt.ends_at, ExamAttempt.handed_in_at)
         fields = (*clock, has_uncollected_code(), sa.cast(ExamAttempt.drawn, sa.Text))
         query = sa.select(ExamAttempt.item_id, AttemptMember.user_id, *fields).select_from(ExamAttempt)
         return query.join(ExamAttempt.members).order_by(ExamAttempt.item_id, AttemptMember.user_id, ExamAttempt.id)
@@ -156,7 +158,8 @@ class ExamKind(ItemKind):
         attempt = attempt_of(exam.id, student.user_id)
         if not (attempt and child.id in attempt.drawn and items_of_kind([child], ExerciseKind)):
             return False
-        return is_running(attempt, rules_for(student, exam)) or student_has_key(student, child)
+        rules = replace(rules_for(student, exam), now=received_at())  # code that arrived in time may have waited
+        return is_running(attempt, rules) or student_has_key(student, child)
 
     def url(self, item: Item) -> str:
         return url_for("exams.exam", course_id=item.course_id, item_id=item.id)
@@ -166,6 +169,9 @@ class ExamKind(ItemKind):
 
     def count_label(self, count: int) -> str:
         return ngettext("%(num)s exam", "%(num)s exams", count)
+
+    def work_context(self, rules: RulesInEffect, user_id: int) -> dict[str, Any]:
+        return {"student_id": user_id}
 
     def attempts_rule(self, rules: RulesInEffect) -> str:
         return _("what is saved when time ends counts")

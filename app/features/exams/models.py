@@ -26,14 +26,14 @@ class Exam(Base):
 
 
 class ExamAttempt(Attempt):
-    """A student's sitting of an exam. Until it is handed in, `ends_at` leaves out their extra time."""
+    """A student's sitting of an exam. `clock.end_of` says when it ends: `ends_at` is only its own clock."""
 
     __tablename__ = "exam_attempts"
 
     id: Mapped[int] = mapped_column(belongs_to("attempts.id"), primary_key=True)
     drawn: Mapped[list[int]] = mapped_column(sa.JSON)  # the ids of its questions, in the student's order
-    is_handed_in: Mapped[bool] = mapped_column(default=False)
-    code_collected_at: Mapped[datetime | None]  # code that was saved until then has been sent for grading
+    handed_in_at: Mapped[datetime | None]
+    code_collected_at: Mapped[datetime | None]  # the code that was saved until then has been sent for grading
 
 
 class ExamSave(Base):

@@ -49,7 +49,7 @@ def _marked_or_404(item_id: int) -> Item:
 def questions() -> str:
     outline = requested_outline()
     section_id = chosen_section_id()
-    items = items_of_kind(outline.items, MarkableKind)
+    items = items_of_kind(outline.asked, MarkableKind)
     return render_template(
         "marking/questions.html",
         outline=outline,

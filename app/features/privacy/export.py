@@ -14,6 +14,7 @@ from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.models import Membership
 from app.domain.grades.gradebook.book import gradebook
 from app.domain.work.answers.models import Answer
+from app.domain.work.attempts.privacy import attempts_of_student
 from app.domain.work.submissions.models import CodeSubmission, HandIn, SentFile
 from app.domain.work.submissions.sharing import belongs_to_student
 
@@ -48,7 +49,8 @@ def export_student(student: Membership) -> bytes:
     items = course_items(student.course)
     transcript = gradebook(course, user_id=student.user_id)[student.user_id]
     records = {}
-    for table, condition in personal_data(course.id, student.user_id, _shared_by_partners(student.user_id)):
+    own = dict(personal_data(course.id, student.user_id, _shared_by_partners(student.user_id)))
+    for table, condition in (own | attempts_of_student(course.id, student.user_id)).items():
         if table.name not in NOT_EXPORTED:
             rows = db.session.execute(sa.select(table).where(condition).order_by(*table.primary_key)).mappings()
             records[table.name] = [_export_row(table, row) for row in rows]

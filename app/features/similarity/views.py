@@ -58,7 +58,7 @@ def _authors(leads: list[Lead]) -> dict[int, str]:
 @allow(Access.STAFF)
 def exercises() -> str:
     outline = requested_outline()
-    items = items_of_kind(outline.items, ExerciseKind)
+    items = items_of_kind(outline.asked, ExerciseKind)
     query = sa.select(CodeComparison.item_id, CodeComparison.made_at, sa.func.count(Lead.id).label("leads")).outerjoin(
         Lead
     )

@@ -1,6 +1,7 @@
 """Walks the whole route table. A new route is closed to everyone but instructors until it is listed here."""
 
 import gzip
+from datetime import timedelta
 from functools import partial, wraps
 
 import pytest
@@ -17,6 +18,7 @@ from app.features.editor.models import DraftFile
 from tests.support.coursework import stored_answers
 from tests.support.mailbox import UNSENT_MAIL
 from tests.support.school import Classroom, Person, soup, text_of
+from tests.support.timed_exams import TimedExam
 
 FOR_STRANGERS = {
     *("asset", "web.healthz", "web.choose_language", "courses.home", "courses.join", "live_page.pulse"),
@@ -37,6 +39,7 @@ FOR_ANY_STUDENT = FOR_ANY_ACCOUNT | {
     *("asking.mine", "asking.about_item", "asking.about_column", "comments.mine"),
     *("progress.own_grade", "sections.choose_own"),
     *("progress.overview", "live_page.follow", "submissions.exercise", "submissions.upload", "submissions.starter"),
+    *("exams.exam", "exams.begin", "exams.save", "exams.hand_in", "exams.clock", "exams.versions"),
     *("defence.questions", "defence.begin", "defence.answer"),
     *("pauses.pause", "pauses.answer", "pauses.save_draft", "progress.lessons"),
     *("practice.start", "practice.item"),
@@ -103,16 +106,19 @@ def requests_to(app, room, student):
         "column_id": 1,
         "request_id": 1,
         "file_id": 1,
+        "question_id": 1,
+        "action": "publish",
         "comment_id": 1,
         "note_id": 1,
         "run_id": 1,
     }
     items = [room.item("open"), room.item("block"), room.item("code", "soft-margin")]
+    exam = TimedExam(room, "block/2/", opens=timedelta(days=1))
 
     def requests(course_id, wanted=lambda rule: True):
         found = set()
         for rule in filter(wanted, app.url_map.iter_rules()):
-            for item in items:
+            for item in [exam.item] if "/exams/" in rule.rule else items:
                 known = values | {"course_id": course_id, "item_id": item.id}
                 path = rule.build({name: known[name] for name in rule.arguments})[1]
                 found |= {(rule.endpoint, method, path) for method in rule.methods - {"HEAD", "OPTIONS"}}

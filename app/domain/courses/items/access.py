@@ -56,7 +56,12 @@ def item_name(item: Item) -> str:
 
 def full_item_name(item: Item) -> str:
     """Return the item's name after its lesson's title, for a list that spans lessons."""
-    return f"{plain(item.lesson_title)} · {item_name(item)}"
+    return lesson_prefix(item, " · ") + item_name(item)
+
+
+def lesson_prefix(item: Item, separator: str) -> str:
+    """Return the title of the item's lesson and the separator, or nothing for a parent, which is its own lesson."""
+    return "" if item.type.has_children else plain(item.lesson_title) + separator
 
 
 def type_title(item: Item) -> str:

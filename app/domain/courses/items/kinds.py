@@ -144,6 +144,7 @@ class ItemKind(ABC):
     group: ClassVar[ItemGroup]
     optional_rules: ClassVar[frozenset[str]] = frozenset()  # those of `OPTIONAL_RULES` that it has
     default_attempts: ClassVar = 1
+    extras: ClassVar = ("extra_days", "extra_attempts")  # what staff can give one student
     is_in_lesson: ClassVar = True  # False where staff add it to another item, which `parent_among` finds
 
     def applicable(self, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -228,8 +228,13 @@ class PointsField(NumberField):
 
 
 class AdjustmentForm(EditForm):
+    EXTRAS = ("extra_days", "extra_attempts", "extra_minutes")
+
     extra_days = NumberField(_l("Extension, in days"), 0, 365, whole=True, default=0)
     extra_attempts = NumberField(_l("Extra attempts"), 0, 100, whole=True, default=0)
+    extra_minutes = NumberField(
+        _l("Extra minutes"), 0, 24 * 60, whole=True, default=0, description=_l("On their clock, and on their deadline.")
+    )
     override_points = PointsField("", 0, 0, optional=True, description=_l("Blank: as graded. It survives regrades."))
     excused = BooleanField(_l("Excused: leave this item out of the student's total"))
     reason = LineField(
@@ -239,7 +244,7 @@ class AdjustmentForm(EditForm):
     def __init__(self, item: Item, adjustment: Adjustment) -> None:
         scale = course().scale
         self.stored = adjustment.override
-        shown = {name: getattr(adjustment, name) for name in ("extra_days", "extra_attempts", "excused", "reason")}
+        shown = {name: getattr(adjustment, name) for name in (*self.EXTRAS, "excused", "reason")}
         super().__init__(
             logged(course().id, "student-adjusted", item_ids=[item.id], student_id=adjustment.user_id),
             also=[scale, rules_in_effect(item).released_to_class],
@@ -247,8 +252,10 @@ class AdjustmentForm(EditForm):
         )
         self.override_points.high = scale
         self.override_points.label.text = _("Override the score, from 0 to %(scale)s", scale=exact(scale))
-        if course().closed_at:  # nothing can be handed in, so more time would only remove a zero
-            del self.extra_days, self.extra_attempts
+        # In a closed term nothing can be handed in, so more time would only remove a zero.
+        offered = () if course().closed_at or item.parent_id else item.type.extras
+        for name in set(self.EXTRAS).difference(offered):
+            del self[name]
 
     def _override_fraction(self) -> float | None:
         typed: float | None = self.override_points.data
@@ -257,5 +264,5 @@ class AdjustmentForm(EditForm):
         return None if typed is None else typed / course().scale
 
     def values(self) -> dict[str, Any]:
-        names = [name for name in ("extra_days", "extra_attempts", "excused") if name in self]
+        names = [name for name in (*self.EXTRAS, "excused") if name in self]
         return {name: self[name].data for name in names} | {"override": self._override_fraction()}

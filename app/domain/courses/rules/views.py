@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, flash, render_template, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
@@ -20,12 +20,15 @@ from app.domain.courses.items.models import Item
 from app.domain.courses.items.outline import requested_outline
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.changing import set_rules
+from app.domain.courses.rules.embargo import embargo_in, embargo_notice
 from app.domain.courses.rules.forms import LessonRulesForm, RulesForm
 from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.rules.release import class_has_key
 from app.domain.courses.rules.status import item_status, why_key_is_held
 
 bp = Blueprint("rules", __name__, url_prefix=f"{COURSE}/rules")
+bp.add_app_template_global(embargo_in)
+bp.add_app_template_global(embargo_notice)
 
 PARTS = {"all": [*ItemGroup], "pauses": [ItemGroup.PAUSES], "exercises": [ItemGroup.CODE]}  # of a lesson
 
@@ -64,6 +67,9 @@ def _edit(form_class: type[RulesForm], items: list[Item], **context: Any) -> Res
 @allow(Access.INSTRUCTOR)
 def edit_item(item_id: int) -> ResponseReturnValue:
     item = item_or_404(item_id)
+    owner = item.parent or item
+    if address := owner.type.settings_url(owner):
+        return redirect(address, 303)
     return _edit(RulesForm, [item], title=item_name(item), item=item, rules=rules_in_effect(item))
 
 
@@ -89,7 +95,8 @@ def release(item_id: int) -> ResponseReturnValue:
     lock_items(item)
     if not rules_in_effect(item).released_by_staff:
         set_rules(member(), {item: {"released_at": utcnow()}})
-    return commit_and_redirect(_("Released. It takes no more answers."), url_for(".items", lesson=item.lesson_id))
+    back = item.type.settings_url(item) or url_for(".items", lesson=item.lesson_id)
+    return commit_and_redirect(_("Released. It takes no more answers."), back)
 
 
 @bp.get("/lessons/<lesson_id>/wordings")

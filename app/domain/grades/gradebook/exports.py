@@ -8,8 +8,8 @@ from functools import cache, cached_property, lru_cache
 from flask_babel import _
 
 from app.core.database import db
-from app.core.pages.languages import plain, round_half_up
-from app.domain.courses.items.access import item_name
+from app.core.pages.languages import round_half_up
+from app.domain.courses.items.access import item_name, lesson_prefix
 from app.domain.courses.items.listing import by_lesson, course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids, students_of
@@ -87,7 +87,7 @@ def grade_table(course: Course, section_id: int | None = None) -> GradeTable:
         db.session.execute(student_user_ids(course.id).add_columns(Section.name).join(Membership.section)).all()
     )
     several_lessons = len(by_lesson(items)) > 1
-    columns = [f"{plain(item.lesson_title)} – " * several_lessons + _heading(item) for item in items]
+    columns = [lesson_prefix(item, " – ") * several_lessons + _heading(item) for item in items]
     rows = [GradeRow(student, sections.get(student.id), book[student.id]) for student in students if student.id in book]
     weights = [item.rules.weight for item in items]
     sheet = GradeTable(columns, rows, course.scale, weights, [item.rules.practice for item in items])

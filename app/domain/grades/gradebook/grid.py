@@ -8,7 +8,7 @@ from typing import Any
 from flask_babel import _
 
 from app.core.pages.languages import plain, round_half_up
-from app.domain.courses.items.access import item_name
+from app.domain.courses.items.access import item_name, lesson_prefix
 from app.domain.courses.items.listing import by_lesson, course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course
@@ -48,7 +48,7 @@ def category_name(category: Category) -> str:
 
 
 def _item_heading(item: Item, *, with_lesson: bool = False) -> Heading:
-    label = f"{plain(item.lesson_title)} – " * with_lesson + item_name(item)
+    label = lesson_prefix(item, " – ") * with_lesson + item_name(item)
     return Heading(str(item.id), label, lambda transcript: transcript.points(item.id), item=item)
 
 

@@ -16,6 +16,7 @@ from app.domain.identity.models import OneTimeLink
 from app.domain.work.answers.models import Draft
 from app.features.audit import labels
 from app.features.defence.tasks import make_questions
+from app.features.exams.queries import exams_of
 from app.features.lti.identities import attach
 from app.features.lti.models import Lookalike
 from app.features.lti.registration import connection_of
@@ -104,6 +105,7 @@ def writes(room, monkeypatch):
     )
     yield f"{url}/class-list/withdrawal", {"place": "kept"}
 
+    yield from writes_of_an_exam(room, student)
     yield from writes_of_a_term(room, student)
     yield f"{url}/lms", REGISTRATION
     for subject, who, verdict in (("1", student, "same"), ("2", twin, "other")):
@@ -148,6 +150,28 @@ def previewed(room, path, sheet, button):
     """Upload a sheet, and return the request that its preview's button sends."""
     preview = room.instructor.post(path, {"file": (io.BytesIO(sheet), "notas.csv")})
     return path, form_values(soup(preview).select_one("main form:has([name=version])")) | {button: ""}
+
+
+def writes_of_an_exam(room, student):
+    settings = {"name": "P1", "minutes": "60", "weight": "0", "needs_code": "y"}
+    settings |= {"opens_at": "2020-01-01T10:00", "closes_at": "2100-01-01T10:00"}
+    for _spare in range(2):
+        yield f"{room.url}/exams/new", settings
+    exam, spare = exams_of(room.course.id)
+    yield f"{room.url}/exams/{spare.item_id}/delete", {}
+    url = f"{room.url}/exams/{exam.item_id}"
+    yield f"{url}/settings", settings | {"name": "P2", "instructions": "Sem consulta"}
+    yield f"{url}/questions/add?lesson=svm", {"chosen": "block/3/", "place": "fixed", "count": "1", "points": "1"}
+    yield f"{url}/questions", {"points-1": "2"}
+    exam.item.children[0].snapshot_id = room.item("block", "4").snapshot_id
+    yield f"{url}/update", {}
+    yield f"{url}/publish", {}
+    yield f"{url}/room/code", {"shown": exam.room_code}
+    student.post(f"{url}/begin", {"room_code": exam.room_code})
+    yield f"{url}/room", {"minutes": "5"}
+    student.post(f"{url}/hand-in")
+    yield f"{url}/room/students/{student.id}/reopen", {}
+    exam.item.release.released_at = utcnow()
 
 
 def writes_of_a_term(room, student):

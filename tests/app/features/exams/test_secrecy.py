@@ -1,0 +1,101 @@
+"""No key of an exam's questions is reachable while someone can still sit it."""
+
+from datetime import timedelta
+
+from app.core.database import db, utcnow
+from app.core.pages.access import Access, policy_of
+from app.core.pages.languages import plain
+from app.domain.content.snapshots import question_of
+from app.domain.courses.items.listing import course_items
+from app.domain.courses.members.enrolment import enrol
+from tests.support.school import Classroom, text_of
+from tests.support.timed_exams import TimedExam
+
+HOUR = timedelta(hours=1)
+QUESTIONS = ("block/1/", "open/1/", "code/geometry/")
+
+
+def pages_with_a_key(app, room, student):
+    """Try every page that a student may open, with every item that asks one of `QUESTIONS`, and name those that leak."""
+    block, written = (question_of(room.item(kind).snapshot_id) for kind in ("block", "open"))
+    with app.test_request_context(headers={"Accept-Language": "en"}):
+        texts = [*(part.explanation for part in block.parts), written.model_answer, written.rubric[0].text]
+        secrets = [max(plain(text).split("$"), key=len)[:25] for text in texts]
+    items = [item for item in course_items(room.course, with_unlisted=True) if item.slug in ("1", "geometry", "exam")]
+    leaks = set()
+    for rule in app.url_map.iter_rules():
+        if (
+            "GET" not in rule.methods
+            or not rule.rule.startswith("/courses/")
+            or policy_of(rule.endpoint).access is not Access.MEMBER
+        ):
+            continue
+        known = {"course_id": room.course.id, "slug": "1", "suffix": "py"}
+        values = [known | {"item_id": item.id, "question_id": item.id, "lesson_id": item.lesson_id} for item in items]
+        addresses = {
+            rule.build({name: each[name] for name in rule.arguments})[1]
+            for each in values
+            if rule.arguments <= each.keys()
+        }
+        for address in addresses:
+            page = student.get(address)
+            is_open = rule.endpoint in ("submissions.solution", "practice.item") and page.status_code == 200
+            if is_open or any(secret in page.text for secret in secrets):
+                leaks.add(rule.endpoint)
+    return leaks
+
+
+def test_no_route_shows_a_key_until_the_last_student_has_finished(app, room, student, clock):
+    room.answer_block(student)
+    for item in course_items(room.course):
+        item.release.released_at = utcnow()
+    exam = TimedExam(room, *QUESTIONS, opens=HOUR, closes=2 * HOUR)
+    exam.adjust(room.add(), extra_days="1")
+    total = room.transcript(student).total
+    in_lesson = {"pauses.pause", "practice.item", "submissions.solution"}
+    assert pages_with_a_key(app, room, student) >= in_lesson  # students study for it
+
+    clock.shift(1.5 * HOUR)
+    exam.begin(student)
+    assert "An exam is under way" in text_of(student.get(room.pause_url()))
+    assert "You said" not in text_of(student.get(room.pause_url())) and room.transcript(student).total == total
+    assert "Key:" not in text_of(room.instructor.get(f"{room.url}/live/svm/1"), "body")
+    clock.shift(3 * HOUR)
+    assert pages_with_a_key(app, room, student) == set()
+
+    clock.shift(24 * HOUR)
+    assert student.get(f"{room.url}/items/{room.item('block').id}/practice").status_code == 200
+    assert "Key:" not in student.get(exam.url).text
+    exam.release()
+    assert "Key:" in student.get(exam.url).text
+
+
+def test_a_question_is_answered_only_through_its_exam(room, student):
+    exam = TimedExam(room, *QUESTIONS)
+    exam.begin(student)
+    for name in QUESTIONS[:2]:
+        for action in ("answer", "draft", "practice"):
+            assert student.post(f"{room.url}/items/{exam.question(name).id}/{action}").status_code == 404
+    assert student.get(f"{room.url}/exercises/{exam.question(QUESTIONS[2]).id}/solution").status_code == 409
+
+
+def test_self_study_does_not_say_what_is_right_meanwhile_in_any_of_the_students_courses(app, room, student):
+    last_term = Classroom(app)
+    enrol(last_term.course, student.user)
+    db.session.commit()
+    forms = {each: student.get(each.pause_url()) for each in (room, last_term)}
+    TimedExam(room, "block/1/")
+    for each, form in forms.items():
+        assert "An exam is under way" in text_of(student.submit(form, "#block form", each.choices()))
+        assert not each.grade(student, "block").used
+    assert "All four are right" in text_of(last_term.answer_block(last_term.add()))
+
+
+def test_a_released_exam_is_hidden_while_a_second_one_asks_the_same(room, student):
+    first = TimedExam(room, "block/1/")
+    first.begin(student)
+    first.release()
+    assert "Key:" in student.get(first.url).text
+    second = TimedExam(room, "block/1/")
+    assert "Key:" not in student.get(first.url).text
+    assert "1 student has the key" in text_of(room.instructor.get(f"{second.url}/questions"))
