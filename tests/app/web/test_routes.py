@@ -1,7 +1,6 @@
 """Walks the whole route table. A new route is closed to everyone but instructors until it is listed here."""
 
 import gzip
-from datetime import timedelta
 from functools import partial, wraps
 
 import pytest
@@ -15,10 +14,10 @@ from app.domain.courses.items.models import Adjustment
 from app.domain.courses.members.models import Role
 from app.domain.work.submissions.models import CodeSubmission
 from app.features.editor.models import DraftFile
+from app.features.exams.setup import create_exam
 from tests.support.coursework import stored_answers
 from tests.support.mailbox import UNSENT_MAIL
 from tests.support.school import Classroom, Person, soup, text_of
-from tests.support.timed_exams import TimedExam
 
 FOR_STRANGERS = {
     *("asset", "web.healthz", "web.choose_language", "courses.home", "courses.join", "live_page.pulse"),
@@ -113,7 +112,8 @@ def requests_to(app, room, student):
         "run_id": 1,
     }
     items = [room.item("open"), room.item("block"), room.item("code", "soft-margin")]
-    exam = TimedExam(room, "block/2/", opens=timedelta(days=1))
+    exam = create_exam(room.owner, "Prova")
+    exam.item.is_draft, exam.item.rules.minutes = False, 60
 
     def requests(course_id, wanted=lambda rule: True):
         found = set()

@@ -7,6 +7,7 @@ from app.core.database import db
 from app.domain.content.snapshots import question_of
 from app.domain.work.answers.answering import answers_to
 from app.domain.work.attempts.models import Attempt
+from app.features.analytics.tallies import tally_questions
 from app.features.exams.models import ExamSave
 from app.features.reviews.models import ReviewRequest
 from tests.support.school import soup, text_of
@@ -76,8 +77,7 @@ def test_item_analysis_counts_each_students_last_answer(room, exam, student):
     assert text_of(room.instructor.get(f"{room.url}/dashboard/statements?{lesson}"), "section h2").startswith(
         "Question 2"
     )
-    missed = soup(room.instructor.get(f"{room.url}/dashboard/misconceptions?{lesson}")).select(".finding a")
-    assert missed and not any(f"of={exam.question(BLOCK).id}:" in link["href"] for link in missed)
+    assert [tally.share for tally in tally_questions(room.course, exam.item.children)] == [1, 0]
     for page in ("dashboard", "dashboard/scores", "grades", "rules", "rules/dates", "live/pauses", "final-grade/items"):
         assert room.instructor.get(f"{room.url}/{page}?{lesson}").status_code == 200, page
 

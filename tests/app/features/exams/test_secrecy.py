@@ -16,7 +16,7 @@ QUESTIONS = ("block/1/", "open/1/", "code/geometry/")
 
 
 def pages_with_a_key(app, room, student):
-    """Try every page that a student may open, with every item that asks one of `QUESTIONS`, and name those that leak."""
+    """Open every student's page with every item that asks one of `QUESTIONS`, and name the routes that leak."""
     block, written = (question_of(room.item(kind).snapshot_id) for kind in ("block", "open"))
     with app.test_request_context(headers={"Accept-Language": "en"}):
         texts = [*(part.explanation for part in block.parts), written.model_answer, written.rubric[0].text]
