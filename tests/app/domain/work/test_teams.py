@@ -18,10 +18,16 @@ from app.domain.courses.setup.copying import copy_course
 from app.domain.work.attempts.models import Attempt
 from app.domain.work.submissions.marked_part import Upload, files_of, hand_ins_of, keep_version
 from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.sharing import share
 from app.domain.work.teams.inviting import MAX_OPEN_INVITATIONS
 from app.features.analytics.attempts import ClassSubmissions
+from app.features.lti.models import LmsConnection
+from app.features.lti.tasks import _last_work
 from app.features.mail.deadlines import due_reminders
 from app.features.mail.models import ReminderRequest
+from app.features.reviews.asking import cases_of
+from app.features.reviews.windows import set_window
+from tests.support.coursework import program
 from tests.support.school import at_once, logged, soup, text_of
 from tests.support.teams import TeamExercise, new_code
 
@@ -298,7 +304,8 @@ def test_an_erasure_leaves_the_partner_the_work_without_the_name(room, exercise,
 def test_a_notebook_and_its_mark_go_to_who_joins_and_outlast_an_erasure(room, exercise, ana, bia):
     exercise.item.marked_part = {"share": 0.5, "rubric": [{"id": "a", "points": 1, "text": {"en": "Explains"}}]}
     submission = exercise.send(ana, 0.6)
-    notebook = Upload("ana.ipynb", json.dumps({"cells": ["By\nAna Conceição"]}).encode())
+    cell = {"cell_type": "markdown", "source": "By\nAna Conceição"}
+    notebook = Upload("ana.ipynb", json.dumps({"cells": [cell]}).encode())
     keep_version(rules_for(membership(room, ana), exercise.item), ana.id, submission, notebook)
     answer_id = hand_ins_of(exercise.item, ana.id)[0].answer_id
     room.instructor.send(f"{room.url}/marking/answers/{answer_id}", {"criteria": "a"})
@@ -306,7 +313,7 @@ def test_a_notebook_and_its_mark_go_to_who_joins_and_outlast_an_erasure(room, ex
     assert len(json.loads(exported(room, bia))["records"]["marks"]) == 1
     room.instructor.post(f"{room.url}/people/{ana.id}/erasure", {"confirmation": "Ana Conceição"})
     (file,) = files_of(exercise.item, bia.id)
-    assert (file.filename, json.loads(file.content)) == ("soft-margin.ipynb", {"cells": ["By\n..."]})
+    assert (file.filename, json.loads(file.content)["cells"][0]["source"]) == ("soft-margin.ipynb", "By\n...")
     assert exercise.state(bia) == [(1, 0.8)]
 
 
@@ -317,6 +324,18 @@ def test_a_partners_upload_ends_the_reminder(room, exercise, ana, bia):
     assert list(due_reminders(room.course)) == [bia.id]
     exercise.send(ana)
     assert due_reminders(room.course) == {}
+
+
+def test_a_verdict_reaches_the_partners_review_window_and_lms(room, exercise, ana, bia, clock):
+    set_window(room.owner, 1)
+    exercise.pair(ana, bia)
+    clock.shift(timedelta(days=3))
+    submission = program(exercise.item, ana, 0.5)
+    share(submission, bia.id)
+    db.session.commit()
+    (case,) = cases_of(membership(room, bia), [room.grade(bia, "code", "soft-margin")])
+    assert case.deadline > utcnow()
+    assert _last_work(LmsConnection(course_id=room.course.id))[bia.id] == submission.received_at
 
 
 def test_races_give_no_team_too_many_members_or_attempts(room, exercise, ana, bia, caio):
