@@ -158,7 +158,7 @@ class CodeRunner:
 def _results(calls: list[Call]) -> dict[str, Any]:
     """Return the calls' results by name, as their checks read them or else as they came."""
     classes = {call.function for call in calls if call.stays_in_sandbox or call.test_operation == "getattr"}
-    results = {}
+    results: dict[str, Any] = {}
     for call in calls:
         has_result = call.test_operation in ("", "call") and not call.failure and call.function not in classes
         results |= call.results or ({f"{call.function}(…)": call.value} if has_result else {})

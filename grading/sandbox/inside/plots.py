@@ -74,5 +74,5 @@ def _pixels(figure: Any) -> tuple[int, int, bytes]:
 
     figure.set_dpi(min(DOTS_PER_INCH, MAX_PLOT_PIXELS / max(figure.get_size_inches())))
     canvas = figure.canvas if isinstance(figure.canvas, FigureCanvasAgg) else FigureCanvasAgg(figure)
-    pixels, (width, height) = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
+    pixels, (width, height) = canvas.print_to_buffer()
     return width, height, pixels

@@ -13,6 +13,9 @@ from grading.sandbox.inside.randomness import set_seed
 from grading.sandbox.inside.remote_objects import map_leaves, unbox_numbers
 from grading.sandbox.inside.stubs import Inert
 
+# With `legacy`, a number is written as 0.5 and not as np.float64(0.5).
+_PRINT_OPTIONS: dict[str, Any] = {"precision": 5, "threshold": 200, "linewidth": 60, "legacy": "1.25"}
+
 
 def run_typed_call(program: StudentProgram, request: dict[str, Any]) -> str | None:
     """Return the text of the last expression's value, if it has one.
@@ -30,5 +33,5 @@ def run_typed_call(program: StudentProgram, request: dict[str, Any]) -> str | No
     value = eval(compile(ast.Expression(last.value), FILENAME, "eval"), names)
     if isinstance(value, Inert):
         return None
-    with np.printoptions(precision=5, threshold=200, linewidth=60, suppress=True, legacy="1.25"):
+    with np.printoptions(**_PRINT_OPTIONS):
         return pprint.pformat(value, width=60, compact=True, sort_dicts=False)[: MAX_VALUE_CHARACTERS + 1]
