@@ -35,6 +35,8 @@ def test_code_is_typed_marked_and_never_lost(room, student, device):
     phone.context.set_offline(True)
     write_code(phone, "y")
     phone.get_by_role("button", name="=", exact=True).tap()
+    phone.get_by_role("button", name="Indentar", exact=True).tap()
+    expect(phone.locator("textarea[name=code]")).to_have_value("    y=")
     expect(phone.locator("#workbench .form-status")).to_have_text("Rascunho guardado neste aparelho.")
     phone.context.set_offline(False)
     phone.reload()

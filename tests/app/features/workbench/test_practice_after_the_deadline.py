@@ -14,6 +14,7 @@ from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.seeds import hidden_seed, seed_of
 from tests.support.school import run_jobs, soup, text_of
 from tests.support.solvers import SOLVER
+from tests.support.timed_exams import TimedExam
 
 CODE = "def fit_soft_margin(X, y, C): return {}"
 
@@ -72,6 +73,14 @@ def test_there_is_no_practice_after_leaving_or_in_a_closed_term(room, student, i
     room.course.closed_at = utcnow()
     assert practise(room, classmate).status_code == 409
     assert not soup(classmate.get(f"{room.url}/exercises/{item.id}")).select("#workbench button[name]")
+    assert not db.session.scalars(sa.select(CodeSubmission)).all()
+
+
+def test_practice_pauses_during_an_exam_on_the_lesson(room, student, item):
+    TimedExam(room, "code/soft-margin/")
+    refused = practise(room, student)
+    assert "An exam is under way" in text_of(refused, "[role=alert]")
+    assert not soup(refused).select("#run-button, #send-button")
     assert not db.session.scalars(sa.select(CodeSubmission)).all()
 
 
