@@ -1,3 +1,4 @@
+import io
 import json
 import random
 import shutil
@@ -14,6 +15,7 @@ from app.domain.identity.models import User
 from app.features.backups.checksum import TRAILER_BYTES
 from app.web.factory import create_app
 from tests.support.authoring import teach_example
+from tests.support.notebooks import code, notebook
 from tests.support.releases import RELEASES
 from tests.support.server import margem
 from tests.support.solvers import SOLVER
@@ -31,7 +33,7 @@ def every_row():
 def backup(settings, room, student, work_off, tmp_path):
     room.answer_block(student)
     room.answer_question(student, "Ação ≥ reação")
-    room.upload(student, "soft-margin", SOLVER)
+    room.upload(student, "soft-margin", "", file=(io.BytesIO(notebook(code(SOLVER))), "svm.ipynb"))
     work_off()
     teach_example(room)
     db.session.execute(sa.delete(User).filter_by(id=room.add().id))

@@ -142,3 +142,12 @@ def test_every_template_is_copied_in_the_draft_s_languages_and_survives_a_save(r
         )
         assert copy.starter == {tag: original.starter[tag] for tag in languages.split()}
         assert copy.title["pt-BR"] == "Outro título"
+
+
+def test_an_exercise_is_given_a_marked_part(author):
+    page = write(author, write(author, PAGE, TASK), {"do": "add criterion", "marked_share": "0.25"})
+    write(author, page, {"criterion.0.text.en": "Explains the median"})
+    lesson, found = read_draft(draft_files("week"))
+    assert not found
+    part = lesson.exercises[0].marked_part
+    assert (part.share, [criterion.text["en"] for criterion in part.rubric]) == (0.25, ["Explains the median"])

@@ -2,24 +2,33 @@ import base64
 import io
 import json
 import re
+import sys
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
 
 from app.core.database import db, utcnow
 from app.core.jobs.models import Job
+from app.domain.content.snapshots import store
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership, Role
 from app.domain.courses.setup.copying import copy_course
+from app.domain.courses.setup.lessons import add_lesson
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.attempts.models import Attempt, AttemptMember
 from app.domain.work.submissions import marked_part
 from app.domain.work.submissions.models import CodeSubmission, HandIn, Result, SentFile
 from app.features.api import tokens
+from app.features.api.client.exercise import multipart, notebook_for_marking
 from app.features.api.models import Scope
 from app.features.marking.queue import Queue
 from app.features.study.agenda import news
+from grading.lessons import load_lesson
+from grading.text import LessonError
+from tests.support.coursework import program
+from tests.support.exercise_folders import write_lesson
 from tests.support.notebooks import DOT, code, notebook, prose, shown
 from tests.support.school import Person, logged, soup, text_of
 
@@ -245,7 +254,7 @@ def test_export_merging_copying_and_erasure_cover_it(room, student, exercise):
     assert [count(model) for model in (SentFile, HandIn, Answer, Mark)] == [0, 0, 0, 0]
 
 
-def test_the_api_keeps_a_notebook_sent_as_the_file_or_beside_the_code(room, student, exercise):
+def test_the_api_keeps_a_notebook_sent_as_the_file_or_beside_the_code(room, student, exercise, monkeypatch, capsys):
     script = Person(room.app)
     secret = tokens.issue(db.session.get(Membership, (room.course.id, student.id)), Scope.SUBMIT, "Teste")
     script.client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
@@ -256,7 +265,15 @@ def test_the_api_keeps_a_notebook_sent_as_the_file_or_beside_the_code(room, stud
 
     assert send(file=report("Arquivo")) == 201 and "Arquivo" in text_of(exercise.sheet())
     assert send(file=SOLVER.format(2).encode(), notebook=b'{"cells": [') == 422
-    assert send(file=SOLVER.format(2).encode(), notebook=report("Ao lado", 2)) == 201
+    assert script.get(f"/api/v1{exercise.url}").json["marked_share"] == 0.4
+    assert notebook_for_marking() == b"" and "only code goes from here" in capsys.readouterr().out
+    colab = SimpleNamespace(blocking_request=lambda *_, **__: {"ipynb": json.loads(report("Ao lado", 2))})
+    monkeypatch.setitem(sys.modules, "google.colab._message", colab)  # a stand-in for its front end
+    body, content_type = multipart("notebook.py", SOLVER.format(2).encode(), notebook_for_marking())
+    assert (
+        script.client.post(f"/api/v1{exercise.url}/submissions", data=body, content_type=content_type).status_code
+        == 201
+    )
     assert "Ao lado" in text_of(exercise.sheet())
 
 
@@ -278,3 +295,23 @@ def test_bad_files_and_too_many_are_refused_and_scores_read_none(student, exerci
     for page in ("grades", "marking", f"marking/questions/{exercise.item.id}"):
         assert exercise.room.instructor.get(f"{exercise.room.url}/{page}").status_code == 200
     assert statements and not any("sent_files.content" in sql or "sent_files_1.content" in sql for sql in statements)
+
+
+def test_a_course_follows_its_lessons_marked_part_until_somebody_has_sent_work(room, student, tmp_path):
+    def lesson(share):
+        settings = f"examples = ['f(1)']\nmarked_share = {share}\n[[criterion]]\nid = 'a'\ntext = 'Explains'"
+        return load_lesson(write_lesson(tmp_path, {"solution.py": "def f(x):\n    return x"}, settings))
+
+    def share_after_edit(share):
+        earlier, item.snapshot_id = item.snapshot_id, store(lesson(share).exercises[0])
+        item.type.on_new_version(item, earlier)
+        return item.marked_part["share"]
+
+    with pytest.raises(LessonError, match="needs a marked_share"):
+        lesson(0)
+    add_lesson(room.course, lesson(0.2))
+    item = db.session.scalars(sa.select(Item).filter_by(lesson_id="week")).one()
+    assert item.marked_part == {"share": 0.2, "rubric": [{"id": "a", "text": {"en": "Explains"}, "points": 1}]}
+    assert share_after_edit(0.5) == 0.5
+    program(item, student, 1)
+    assert share_after_edit(0.9) == 0.5
