@@ -29,9 +29,16 @@ def test_a_notebook_is_marked_by_keyboard_and_nothing_in_it_runs_or_fetches(room
     expect(marker.get_by_alt_text("Plot").last).to_have_js_property("naturalWidth", 9)  # the SVG
     assert marker.evaluate("window.ran") is None
     assert all(url.startswith("data:") or "/marking/" in url or "/assets/" in url for url in requested)
-    marker.keyboard.type("1cClaro.")
+    marker.keyboard.type("1")
+    marker.click("#line-2")
+    marker.keyboard.type("Só 1?")
+    marker.keyboard.press("Control+Enter")
+    expect(marker.locator(".comment")).to_contain_text("Só 1?")
+    marker.keyboard.press("Escape")
+    marker.keyboard.type("cClaro.")
     marker.keyboard.press("Control+Enter")
     expect(marker.get_by_text("Marked (1)")).to_be_visible()
     page.goto(f"{room.url}/exercises/{item.id}")
     expect(page.locator("#marked-part")).to_contain_text("Claro.")
+    expect(page.locator("#marked-part")).not_to_contain_text("Not met")
     look(page, "marked-part")

@@ -30,7 +30,7 @@ class Grade(NamedTuple):
     rules: RulesInEffect
     status: Status
     score: float | None  # from 0 to 1; only for GRADED and MISSING
-    score_is_visible: bool  # to the student, like the key; a marker's comment goes with it
+    score_is_visible: bool  # to the student, like the key
     key_is_visible: bool
     used: int  # attempts
     finished: bool  # no attempt is left, or none is needed
@@ -52,6 +52,11 @@ class Grade(NamedTuple):
     def is_hidden(self) -> bool:
         """Whether there is a score that the student may not see yet."""
         return not self.score_is_visible and self.status in (Status.GRADED, Status.MISSING, Status.WITHHELD)
+
+    @property
+    def mark_is_visible(self) -> bool:
+        """Whether the student sees a marker's ticks and comment. In an exam they wait, though a verdict does not."""
+        return self.key_is_visible if self.rules.item.parent_id else self.score_is_visible
 
     def as_student_sees_it(self) -> Self:
         if not self.is_hidden:

@@ -15,9 +15,13 @@ const sheet = document.getElementById("sheet");
 sheet?.focus({ preventScroll: true });
 sheet?.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (target.form && target.form.id !== "mark" && key !== "Escape") return; // a comment on a line of code is being written
   const isTyping = target.matches("textarea");
   const hasModifier = event.ctrlKey || event.metaKey;
+  // A comment on a line of code has a form of its own.
+  if (target.form && target.form.id !== "mark" && key !== "Escape") {
+    if (key === "Enter" && hasModifier && isTyping) target.form.querySelector(".btn-primary").click();
+    return;
+  }
   // A key that is held down must not run through the queue, giving zeros.
   if (event.repeat && !isTyping && key === "Enter") return event.preventDefault();
   if (event.repeat || event.isComposing || event.altKey) return;

@@ -31,6 +31,7 @@ from tests.support.coursework import program
 from tests.support.exercise_folders import write_lesson
 from tests.support.notebooks import DOT, code, notebook, prose, shown
 from tests.support.school import Person, logged, soup, text_of
+from tests.support.timed_exams import TimedExam
 
 SOLVER = "def fit_soft_margin(X, y, C):\n    return {}\n"
 CRITERIA = {"share": "40", "text-+0-en": "Explains $C$", "text-+1-en": "Plots the margin", "points-+1": "3"}
@@ -47,9 +48,9 @@ def count(model):
 class Exercise:
     """The soft-margin exercise, with verdicts given by hand."""
 
-    def __init__(self, room):
+    def __init__(self, room, item=None):
         self.room = room
-        self.item = room.item("code", "soft-margin")
+        self.item = item or room.item("code", "soft-margin")
         self.url = f"{room.url}/exercises/{self.item.id}"
         self.rubric_url = f"{room.url}/marking/exercises/{self.item.id}/rubric"
 
@@ -315,3 +316,18 @@ def test_a_course_follows_its_lessons_marked_part_until_somebody_has_sent_work(r
     assert share_after_edit(0.5) == 0.5
     program(item, student, 1)
     assert share_after_edit(0.9) == 0.5
+
+
+def test_in_an_exam_the_mark_waits_for_the_release(room, student):
+    exam = TimedExam(room, "code/soft-margin/")
+    exercise = Exercise(room, exam.question("code/soft-margin/"))
+    exercise.change(CRITERIA)
+    exam.begin(student)
+    exercise.send(student, report("Na prova"))
+    exercise.mark(2, comment="Sigilo.")
+    assert "Sigilo" not in exercise.panel(student) and "75%" not in exercise.panel(student)
+    exam.hand_in(student)
+    assert student.get(f"{room.url}/files/{db.session.scalar(sa.select(SentFile.id))}").status_code == 404
+    assert exam.grade(student).score == pytest.approx(0.9)
+    exam.release()
+    assert "Sigilo." in exercise.panel(student)
