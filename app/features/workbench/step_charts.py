@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from grading.reports import Layer, Point, StoredFrame, StoredPlot, StoredTrace, Traced
 
-MAX_GROWTH = 2  # of an axis at each end, by the frames after the one at which the slider opens
+FOLLOWING = 3  # frames after the one at which the slider opens, which an axis always has room for
+MAX_GROWTH = 2  # of an axis at each end, by later frames
 MAX_LABELS = 12
 MAX_NUMBERED = 20  # points
 # Each is drawn from its point. A circle is a line of no length with round ends.
@@ -38,7 +39,7 @@ class Axis(NamedTuple):
 
 def _extent(frames: list[list[float]], opening: int, fixed: Iterable[float], padding: float) -> Axis:
     """Return an axis for the values of all frames, but for later ones that blow up and would flatten the others."""
-    early = [*fixed, *chain.from_iterable(frames[: opening + 1])] or [0]
+    early = [*fixed, *chain.from_iterable(frames[: opening + 1 + FOLLOWING])] or [0]
     low, high = min(early), max(early)
     reach = MAX_GROWTH * (high - low) or math.inf
     later = [value for value in chain.from_iterable(frames[opening:]) if low - reach <= value <= high + reach]
@@ -92,10 +93,10 @@ class Curve:
         values = [[] if frame.objective is None else [frame.objective] for frame in trace.frames]
         self.x = Axis(0, len(values) - 1, 3, 97)
         self.y = _extent(values, opening, [] if trace.best is None else [trace.best], 0.1)
-        self.points = {index: (self.x(index), self.y.clamped(value[0])) for index, value in enumerate(values) if value}
+        self.points = {index: (self.x(index), self.y(value[0])) for index, value in enumerate(values) if value}
 
     def until(self, last: int) -> str:
-        return _polyline(point for index, point in self.points.items() if index <= last)
+        return _polyline((x, min(max(y, -1e4), 1e4)) for index, (x, y) in self.points.items() if index <= last)
 
 
 class Picture:

@@ -132,15 +132,26 @@ def _partner(wrong: Evidence) -> Fault | None:
         return None
     is_opposite = all(abs(step.moves.sum()) <= step.tolerance for _, step in paired)
     text = message("step-partner-sign" if is_opposite else "step-partner-wrong")
-    return Fault(text, paired, _partner_lines(*paired[0]))
+    return Fault(text, paired, _partner_lines(paired))
 
 
-def _partner_lines(run: PairRun, step: Step) -> list[int]:
+def _partner_lines(paired: Evidence) -> list[int]:
     """Return the lines that computed and wrote the one multiplier that missed its right value."""
-    right = step.pair.moved(step.pair.best_move) if step.pair else 0
-    k = step.changed[int(np.abs(step.after[step.changed] - right).argmax())]
-    write = next(write for write in step.writes if write.value[k] == step.after[k])
-    return [write.line, *value_lines(run, step, [k])[-1:]]
+
+    def missed_first(step: Step) -> list[int]:
+        right = step.pair.moved(step.pair.best_move) if step.pair else 0
+        return [step.changed[index] for index in np.argsort(-np.abs(step.after[step.changed] - right))]
+
+    values = [[value_lines(run, step, [k]) for k in missed_first(step)] for run, step in paired]
+    # A number that also gives the other multiplier its right value, or that matches by chance, is innocent.
+    own = [
+        line
+        for line in values[0][0]
+        if _mostly(line in missed for missed, _ in values) and not _mostly(line in other for _, other in values)
+    ]
+    step = paired[0][1]
+    k = missed_first(step)[0]
+    return [next(write.line for write in step.writes if write.value[k] == step.after[k]), *own[-1:]]
 
 
 # The moves that each slip can give a pair.

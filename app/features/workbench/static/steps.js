@@ -76,7 +76,11 @@
     show(stepper, go ?? slider.valueAsNumber + Number(move));
     if (move) document.getElementById("announcer").textContent = slider.getAttribute("aria-valuetext");
   });
-  document.addEventListener("toggle", () => mark(false), true);
+  document.addEventListener("toggle", ({ target }) => {
+    if (target.id !== "steps") return;
+    if (target.open) active = target.querySelector(".stepper");
+    mark(target.open);
+  }, true);
   document.addEventListener("margem:shown", start);
   start();
 }

@@ -29,6 +29,8 @@ def descent_trace(
             errors = np.abs(steps.moves[index] - wrong[index])
             lines = _lines(steps, index, errors > 1e-3 * errors.max()) or frame.lines
             frame = replace(frame, lines=lines, right=right, fault=[_fault(steps, steps.moves[index], wrong[index])])
+        if index == min(wrong, default=None) and frame.number != index + 1:
+            frame = replace(frame, note=message("trace-unjudged"))
         frames.append(frame)
     if run.results and run.flat_results.shape == steps.before[0].shape:
         frames.append(Frame(None, run.flat_results))

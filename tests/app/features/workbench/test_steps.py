@@ -53,7 +53,7 @@ def test_a_report_leads_to_its_first_wrong_step_beside_the_code(room, student, u
         page = reader.get(link)
         text, marks = caption(page)
         assert "First wrong step" in text and "broke the equality constraint" in text
-        assert {mark["line"]: mark["kind"] for mark in marks} == {20: "error", 24: "wrong-step"}
+        assert {mark["line"]: mark["kind"] for mark in marks} == {24: "wrong-step"}
     steps = soup(page).select_one("#steps[open]")
     slider = steps.select_one("[type=range]")
     rows = [row.text for row in steps.select(".step-table tbody tr")]
