@@ -32,10 +32,9 @@ def submission_stepper(
     if not (submission and (result := submission.result) and result.score < 1):
         return None
     report = Report.model_validate_json(result.report)
-    return report.trace and (
-        submission,
-        Stepper(report.trace, report, exercise_of(result.snapshot_id), submission.source),
-    )
+    if report.trace is None:
+        return None
+    return submission, Stepper(report.trace, report, exercise_of(result.snapshot_id), submission.source)
 
 
 @bp.app_template_global()
@@ -44,7 +43,7 @@ def can_find_step(run: CodeRun, result: RenderedRun) -> bool:
     exercise = exercise_of(run.snapshot_id)
     types = {judging.type for judging in exercise.judges.values()}
     has_audits = exercise.judged_by == "checks" or ("minimises" in types and "predicts" not in types)
-    symptom = result.stored.report and result.stored.report.symptom
+    symptom = result.stored.report.symptom
     has_crashed = symptom is not None and symptom.message.id in ("exception", "not-finite", "out-of-time")
     return has_audits and (result.has_wrong_answer or has_crashed)
 
