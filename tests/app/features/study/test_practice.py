@@ -11,6 +11,7 @@ from app.domain.work.answers.answering import variant_for
 from app.domain.work.answers.models import Mark
 from tests.support.coursework import stored_answers, vote, write
 from tests.support.school import soup, text_of
+from tests.support.timed_exams import TimedExam
 
 
 def release(room, kind, slug="1", **rules):
@@ -63,6 +64,18 @@ def test_a_key_that_is_out_for_others_stays_hidden(room):
         address = f"{room.url}/items/{hidden.id}/practice"
         assert late.get(address).status_code == late.post(address, room.choices() | {"text": "?"}).status_code == 409
     assert len(walk(room, room.add(Role.ASSISTANT))) == 13
+
+
+def test_an_exam_takes_its_lesson_out_of_practice_until_it_is_over(room, student):
+    release(room, "block", "2")
+    ungraded = soup(student.get(room.pause_url("2"))).select_one("#practice a")["href"]
+    exam = TimedExam(room, "block/1/")
+    page = text_of(student.get(f"{room.url}/practice"))
+    assert "An exam is under way" in page and "Nothing to practise" in page
+    assert student.get(ungraded).status_code == 409
+    assert soup(student.get(f"{room.url}/lessons")).select_one("#exams a")["href"] == exam.url
+    exam.release()
+    assert [anchor for anchor, *_ in walk(room, student)] == ["block", "numeric-width"]
 
 
 def test_each_try_is_drawn_afresh_and_judged_by_the_corrected_key(room, student):
