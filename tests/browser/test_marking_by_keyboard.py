@@ -2,7 +2,7 @@ import sqlalchemy as sa
 from playwright.sync_api import expect
 
 from app.core.database import db
-from app.domain.work.answers.models import Mark
+from app.domain.work.answers.models import Answer, Mark
 from tests.support.browsing import accessibility_faults, press, start_session
 from tests.support.coursework import vote, write
 
@@ -37,6 +37,7 @@ def test_from_the_dashboard_through_the_queue_by_keyboard_and_without_scripts(ro
     plain.check("[name=criteria][value=a]")
     press(plain, "Save and next")
     expect(plain.get_by_text("Every answer to this question is marked")).to_be_visible()
-    marks = db.session.scalars(sa.select(Mark).order_by(Mark.marked_at))
+    of_question = sa.select(Mark).join(Answer).filter_by(item_id=room.item("open").id)
+    marks = db.session.scalars(of_question.order_by(Mark.marked_at))
     expected = [(["a", "c"], "See pause 1"), (["b"], "See pause 1"), (["a"], "")]
     assert [(mark.criteria, mark.comment) for mark in marks] == expected
