@@ -2,16 +2,15 @@
 
 from typing import Any
 
+import sqlalchemy as sa
 from flask import request
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
 from wtforms import IntegerField, TextAreaField, ValidationError
 
-from app.core.audit import logged
 from app.core.pages.fields import Form, at_most, required
 from app.core.pages.versions import EditForm
 from app.domain.comments.models import WHOLE_CODE, Comment
-from app.domain.comments.writing import DELETED, WRITTEN
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.presentation import line_count
 from grading.text import tidy_text
@@ -61,8 +60,6 @@ class RewordingForm(EditForm):
     text = MessageField(_l("Comment"))
 
     def __init__(self, comment: Comment, **options: Any) -> None:
-        assert comment.submission is not None
-        student_id = comment.user_id or comment.submission.user_id
-        changes = logged(comment.item.course_id, WRITTEN, DELETED, item_ids=[comment.item_id], student_id=student_id)
-        super().__init__(changes, also=bool(comment.deleted_at), obj=comment, **options)
+        # The comment itself shows a colleague's change. The audit log would name the student to a marker.
+        super().__init__(sa.false(), also=bool(comment.deleted_at), obj=comment, **options)
         self.text.id = self.text.label.field_id = f"comment-text-{comment.id}"

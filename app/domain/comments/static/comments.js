@@ -78,10 +78,16 @@
     field.readOnly = true;
     const response = await margem.request(form.action, { method: "POST", body }).catch(() => null);
     const page = new DOMParser().parseFromString(await response?.text().catch(() => "") ?? "", "text/html");
-    field.readOnly = false;
-    if (page.getElementById("composer")) show(page, form, response.ok);
-    else if (response?.status < 500) form.submit(); // signed out, or archived: the browser shows the page that says so
+    if (page.getElementById("composer")) return show(page, form, response.ok);
+    // Signed out, or an archived course: let the browser show the page that explains it.
+    if (response?.status < 500) form.submit();
     else form.querySelector("[data-failure]").hidden = false;
+    field.readOnly = false;
+  });
+
+  addEventListener("beforeunload", (event) => {
+    const fields = [...document.querySelectorAll("[data-comment-form] textarea")];
+    if (fields.some((field) => field.value.trim() !== field.defaultValue.trim())) event.preventDefault();
   });
 
   // The student may have edited the code since, so a comment follows its line's text, and goes when that does.

@@ -11,6 +11,7 @@ from app.features.reviews.models import ReviewRequest
 from tests.support.coursework import program, stored_comments
 from tests.support.school import at_once, logged, soup, text_of
 from tests.support.solvers import WRONG_BIAS
+from tests.support.timed_exams import TimedExam
 
 
 @pytest.fixture
@@ -126,3 +127,28 @@ def test_a_run_can_be_asked_about_and_its_code_is_kept(room, student, work_off):
     page = first_in_queue(room, room.instructor)
     assert "return 1 / 0" in text_of(page, "#request") and "ZeroDivisionError" in text_of(page, "#diagnosis")
     assert room.grade(student, "code", "soft-margin").used == 0
+
+
+def test_an_exam_withholds_comments_and_help(room, student, report):
+    other_lesson = program(room.item("code", "hinge"), student, 0, source="pass")
+    other_lesson.item.lesson_id = "another"
+    elsewhere = f"{room.url}/submissions/{other_lesson.id}"
+    exam = TimedExam(room, "code/geometry/")
+    in_exam = f"{room.url}/submissions/{program(exam.question('code/geometry/'), student, 0, source='pass').id}"
+    reports = {"lesson": report, "elsewhere": elsewhere, "exam": in_exam}
+    for name, path in reports.items():
+        room.instructor.post(f"{path}/comments", {"line": 1, "text": f"Dica-{name}"})
+
+    def readable():
+        pages = student.get(f"{room.url}/my-comments").text + student.get(room.url).text
+        pages += "".join(student.get(path).text for path in reports.values())
+        return {name for name in reports if f"Dica-{name}" in pages}
+
+    assert readable() == {"elsewhere"} and "Because of an exam" in text_of(ask(student, report))
+    exam.begin(student)
+    assert readable() == set()
+    assert all("Because of an exam" in text_of(ask(student, path, line=1)) for path in reports.values())
+    exam.hand_in(student)
+    assert readable() == {"elsewhere"} and not stored_comments(kind="question")
+    exam.release()
+    assert readable() == set(reports) and "Your question was sent" in text_of(ask(student, in_exam, line=1))
