@@ -31,8 +31,9 @@ keep_section_in_links(bp)
 @allow(Access.MEMBER, when_closed=True)  # a refusal keeps what was typed
 def ask(submission_id: int) -> ResponseReturnValue:
     submission = submission_or_404(submission_id)
+    report = url_for("reports.report", submission_id=submission.id)
     if member().is_staff:
-        return redirect(url_for("reports.report", submission_id=submission.id))
+        return abort(403) if is_saving() else redirect(report)
     if is_saving():
         lock_course(course())
         if not lock_submission(submission.id):
@@ -46,7 +47,6 @@ def ask(submission_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         with refusals_on(form):
             asked = ask_for_help(member(), submission, form.line.data, form.text.data)
-            report = url_for("reports.report", submission_id=submission.id)
             assert asked.question
             return commit_and_redirect(_("Your question was sent."), f"{report}#comment-{asked.question.id}")
     waiting = [asked for asked in requests if asked.is_open]
