@@ -97,6 +97,18 @@ class ScoredWork(NamedTuple):
     children: Mapping[int, Any] = {}  # the `Grade` of each child that the student was given, by its id
 
 
+def read_rows(query: WorkQuery, items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
+    """Yield the rows of a work query, a batch at a time: a term has tens of thousands."""
+    item_id, user_id, received_at, *fields = query.selected_columns
+    naive_time = sa.type_coerce(received_at, sa.DateTime)  # adding the zone to every row is slow
+    query = query.with_only_columns(item_id, user_id, naive_time, *fields, maintain_column_froms=True)
+    query = query.where(item_id.in_([item.id for item in items]))
+    if user_ids is not None:
+        query = query.where(user_id.in_(user_ids))
+    for batch in db.session.connection().execute(query).partitions(BATCH_ROWS):
+        yield from batch
+
+
 class ItemKind(ABC):
     """The grading, rules, live behaviour and pages of one kind of item."""
 
@@ -119,16 +131,8 @@ class ItemKind(ABC):
         return PartWeights(automatic=1)
 
     def read_work(self, items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
-        """Yield the rows of `work_query`, a batch at a time: a term has tens of thousands."""
-        query = self.work_query()
-        item_id, user_id, received_at, *fields = query.selected_columns
-        naive_time = sa.type_coerce(received_at, sa.DateTime)  # adding the zone to every row is slow
-        query = query.with_only_columns(item_id, user_id, naive_time, *fields, maintain_column_froms=True)
-        query = query.where(item_id.in_([item.id for item in items]))
-        if user_ids is not None:
-            query = query.where(user_id.in_(user_ids))
-        for batch in db.session.connection().execute(query).partitions(BATCH_ROWS):
-            yield from batch
+        """Yield the rows of `work_query` for these items and students."""
+        return read_rows(self.work_query(), items, user_ids)
 
     def started_query(self) -> WorkQuery:
         """Select `item_id` and `user_id` wherever a student has begun to work."""

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -14,6 +14,7 @@ from flask import url_for
 from flask_babel import ngettext
 
 from app.core.database import db
+from app.core.grouping import group_by
 from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.kinds import (
     ItemGroup,
@@ -21,14 +22,16 @@ from app.domain.courses.items.kinds import (
     RecordExporter,
     Score,
     ScoredWork,
+    StoredRow,
     WorkQuery,
     WorkRow,
+    read_rows,
     register_kind,
 )
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.in_effect import RulesInEffect
-from app.domain.work.answers.markable import MarkableKind
+from app.domain.work.answers.markable import MarkableKind, is_marked
 from app.domain.work.answers.models import Answer, Mark
 from app.domain.work.answers.rubric import rubric_score
 from app.domain.work.attempts.teams import partners_of
@@ -63,6 +66,15 @@ def _with_marks(submissions: WorkQuery) -> WorkQuery:
     return query.outerjoin(Mark, Mark.answer_id == HandIn.answer_id).with_only_columns(*fields, *marking)
 
 
+@cache  # building it takes as long as reading one student's work
+def _attempts_query(*, with_marks: bool) -> WorkQuery:
+    fields = (CodeSubmission.received_at, CodeSubmission.set_aside, CodeSubmission.is_free, Result.score)
+    query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, *fields).outerjoin(CodeSubmission.result)
+    query = query.where(CodeSubmission.use == Use.ATTEMPT)
+    query = _with_marks(for_each_owner(query.add_columns(CodeSubmission.id))) if with_marks else for_each_owner(query)
+    return query.order_by(*query.selected_columns[:3])
+
+
 def _lessons_marked_part(snapshot_id: str) -> dict[str, Any]:
     part = exercise_of(snapshot_id).marked_part
     return part.model_dump(mode="json") if part else {}
@@ -83,15 +95,13 @@ class ExerciseKind(MarkableKind):
     marking_template = "submissions/marking.html"
     rubric_endpoint = "marked_parts.edit"
 
-    @staticmethod
-    @cache  # building it takes as long as reading one student's work
-    def work_query() -> WorkQuery:
-        fields = (CodeSubmission.received_at, CodeSubmission.set_aside, CodeSubmission.is_free, Result.score)
-        query = sa.select(CodeSubmission.item_id, CodeSubmission.user_id, *fields).outerjoin(CodeSubmission.result)
-        query = _with_marks(
-            for_each_owner(query.add_columns(CodeSubmission.id).where(CodeSubmission.use == Use.ATTEMPT))
-        )
-        return query.order_by(*query.selected_columns[:3])
+    def work_query(self) -> WorkQuery:
+        return _attempts_query(with_marks=True)
+
+    def read_work(self, items: Sequence[Item], user_ids: Collection[int] | None) -> Iterator[StoredRow]:
+        """Look for marks only where there is a marked part, since that takes half as long again."""
+        for with_marks, alike in group_by(items, is_marked).items():
+            yield from read_rows(_attempts_query(with_marks=with_marks), alike, user_ids)
 
     def score(self, rules: RulesInEffect, rows: Sequence[SubmissionRow]) -> ScoredWork:
         submissions = {row.submission_id or -index: row for index, row in enumerate(rows)}.values()
