@@ -9,6 +9,7 @@ import click
 import sqlalchemy as sa
 
 from app.cli import unconfined_option
+from app.cli.demo_exam import add_next_exam
 from app.core.database import db
 from app.core.settings import Settings
 from app.domain.content.snapshots import lessons
@@ -72,6 +73,8 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
             except SandboxUnavailable as error:
                 raise click.ClickException(f"The sandbox is unavailable: {error}. See `margem doctor`.") from None
             course = (TermSimulation if term else Simulation)(lessons()["svm"], grader).run(students, password)
+            if term:
+                add_next_exam(course)
             _queue_background_jobs(course)
         greeting = (
             f"\nThe demo is at http://{HOST}:{port}/login\n\n"

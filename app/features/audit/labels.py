@@ -141,7 +141,7 @@ FIELDS = {
     "extra_minutes": _l("Extra minutes"),
     "minutes_added": _l("Minutes to add"),
     "students": _l("Students"),
-    "instructions": _l("Instructions"),
+    "instructions": _l("Exam instructions"),
     "room_code": _l("Room code"),
     "published": _l("Published"),
     "pools": _l("Drawn / questions × points"),

@@ -18,7 +18,8 @@ def copy_rows(source: sa.Connection, target: sa.Connection) -> None:
         batch = (
             5 if any(isinstance(column.type, sa.LargeBinary) for column in table.c) else BATCH_ROWS
         )  # files are large
-        for rows in source.execute(table.select().execution_options(yield_per=batch)).mappings().partitions():
+        in_order = table.select().order_by(*table.primary_key)  # a row may refer to an earlier one of its table
+        for rows in source.execute(in_order.execution_options(yield_per=batch)).mappings().partitions():
             target.execute(table.insert(), [dict(row) for row in rows])
         if table.dialect_kwargs.get("sqlite_autoincrement"):
             _set_last_id(target, table.name, _last_id(source, table.name))

@@ -22,6 +22,7 @@ from grading.lessons import Lesson
 
 WEEK_OF = {"regression": 2, "trees": 5, "svm": 9, "validation": 11, "networks": 13}  # by lesson
 THIS_WEEK = 9
+UNIT_WITH_TIMED_EXAM = 2  # the others' are on paper
 SECTIONS = {"Turma 01": 0, "Turma 02": 2}  # each with how many days after the first it meets
 SYLLABUS = Formula(
     units=tuple(Unit(id=number, name=f"Unidade {number}") for number in (1, 2, 3)),
@@ -76,7 +77,8 @@ class TermSimulation(Simulation):
 
     def _give_the_first_exam(self, abilities: Mapping[Membership, float]) -> None:
         self.course.formula = SYLLABUS.model_dump_json()
-        exams = [(f"Prova {unit.id}", unit.id, 1) for unit in SYLLABUS.units] + [("Recuperação", None, None)]
+        exams = [(f"Prova {unit.id}", unit.id, 1) for unit in SYLLABUS.units if unit.id != UNIT_WITH_TIMED_EXAM]
+        exams += [("Recuperação", None, None)]
         columns = [
             OutsideColumn(course_id=self.course.id, name=name, maximum=10, unit_id=unit, category_id=category)
             for name, unit, category in exams

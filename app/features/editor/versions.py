@@ -38,7 +38,7 @@ def taught_courses() -> Sequence[Course]:
 def lessons_in(course: Course) -> dict[str, str]:
     """Return the course's id for each lesson that it has. A copy that replaced an installed lesson goes by that id."""
     query = sa.select(Item.lesson_id, Bundle.lesson_id).select_from(Item).outerjoin(Bundle)
-    pairs = db.session.execute(query.where(Item.course_id == course.id).distinct())
+    pairs = db.session.execute(query.where(Item.course_id == course.id, Item.parent_id.is_(None)).distinct())
     return {name: in_course for in_course, authored in pairs for name in (in_course, authored) if name}
 
 

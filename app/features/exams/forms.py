@@ -37,7 +37,7 @@ class SettingsForm(EditForm):
     opens_at = CourseDateTimeField(_l("Opens"))
     closes_at = CourseDateTimeField(_l("Closes"))
     needs_code = BooleanField(_l("Students need a room code to begin"), description=_l("You read it out in the room."))
-    instructions = TextAreaField(_l("Instructions"), [at_most(5000)], render_kw={"rows": 3})
+    instructions = TextAreaField(_l("Exam instructions"), [at_most(5000)], render_kw={"rows": 3})
     released_at = CourseDateTimeField(
         _l("Release at"), description=_l("Blank: when you release the key and the scores.")
     )

@@ -15,6 +15,7 @@ from app.core.grouping import group_by
 from app.core.pages.languages import exact
 from app.core.refusal import Refusal
 from app.domain.content.bundles import AvailableLesson, required_lesson
+from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.courses.setup.lessons import ItemKey, add_item, item_fields, item_key
@@ -88,8 +89,13 @@ def keys_in(exam: Exam, lesson_id: str) -> set[ItemKey]:
 
 
 def new_questions(exam: Exam, source: AvailableLesson, keys: Sequence[ItemKey]) -> list[Item]:
-    """Copy these questions and exercises from a lesson. They are part of the exam once they are `arrange`d."""
+    """Copy these questions and exercises from a lesson, with what the course has changed in their keys and rubrics.
+
+    They are part of the exam once they are `arrange`d.
+    """
     fields_by_key = item_fields(required_lesson(source.id, source.bundle), source.bundle)
     exam_item = exam.item
+    for item in course_items(exam_item.course, source.id):
+        fields_by_key.get(item_key(item), {}).update(corrections=item.corrections, marked_part=item.marked_part)
     of_exam = {"course_id": exam_item.course_id, "lesson_id": exam_item.lesson_id, "lesson_title": exam_item.title}
     return [add_item(CHILD_RULES, source_lesson_id=source.id, **fields_by_key[key] | of_exam) for key in keys]

@@ -40,6 +40,8 @@ _LATEST = (
     .limit(1)
 )
 _OLDEST = sa.select(ExamSave.id).where(_IS_SAVE).order_by(ExamSave.typed_at).limit(1)
+_INSERT_SAVE = sa.insert(ExamSave)
+_INSERT_ANSWER = sa.insert(Answer)
 _DELETE_SAVE = sa.delete(ExamSave).where(ExamSave.id == sa.bindparam("save"))
 _DELETE_ANSWER = sa.delete(Answer).where(Answer.item_id == sa.bindparam("item"), Answer.user_id == sa.bindparam("user"))
 
@@ -107,7 +109,7 @@ def save(rules: RulesInEffect, attempt: ExamAttempt, user_id: int, change: Chang
         raise TimeIsUp(_("The exam had ended, so this change was not counted. What was saved before stands."))
 
     row = {"item_id": item_id, "user_id": user_id, "received_at": rules.now}
-    connection.execute(sa.insert(ExamSave), row | {"fields": fields, "typed_at": typed_at})
+    connection.execute(_INSERT_SAVE, row | {"fields": fields, "typed_at": typed_at})
     is_newest = latest is None or typed_at >= latest.typed_at
     if latest and is_newest and _only_adds_to(latest.fields, fields):
         connection.execute(_DELETE_SAVE, {"save": latest.id})
@@ -117,7 +119,7 @@ def save(rules: RulesInEffect, attempt: ExamAttempt, user_id: int, change: Chang
         if latest:
             connection.execute(_DELETE_ANSWER, cell)
         if response:
-            connection.execute(sa.insert(Answer), row | _answer_columns(snapshot_id, response))
+            connection.execute(_INSERT_ANSWER, row | _answer_columns(snapshot_id, response))
     return state
 
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from app.core.audit import AuditEntry, logged, record
 from app.core.database import db
+from app.domain.courses.items.listing import with_children_for_parents
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course, Membership
 from app.domain.courses.rules.grades import Grade
@@ -86,7 +87,9 @@ def _when_shown(grade: Grade | OutsideGrade) -> Iterator[datetime]:
 
 def _when_given(student: Membership, subjects: Sequence[Subject]) -> dict[int | str, list[datetime]]:
     """Return when work was received, marked, graded or changed, by item id or (as it is logged) by column name."""
-    item_ids = [subject.id for subject in subjects if isinstance(subject, Item)]
+    items = [subject for subject in subjects if isinstance(subject, Item)]
+    asked = with_children_for_parents(items)
+    item_ids = [item.id for item in asked]
     moments: dict[int | str, list[datetime]] = defaultdict(list)
     answers = sa.select(Answer.item_id, Answer.received_at, Mark.marked_at).outerjoin(Mark)
     verdicts = sa.select(CodeSubmission.item_id, Result.graded_at).join(Result).where(Result.regrade_id.is_(None))
@@ -110,4 +113,7 @@ def _when_given(student: Membership, subjects: Sequence[Subject]) -> dict[int | 
                 moments[int(name.removeprefix(ITEM_PREFIX))].append(entry.at)
             elif name.startswith(COLUMN_PREFIX):
                 moments[name.removeprefix(COLUMN_PREFIX)].append(entry.at)
+    for item in asked:
+        if item.parent_id:
+            moments[item.parent_id] += moments[item.id]
     return moments

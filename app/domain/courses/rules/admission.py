@@ -53,8 +53,8 @@ def locked_rules(member: Membership, item_id: int, now: datetime) -> RulesInEffe
         return parent and _child_rules(parent, item, member.user_id, row.Adjustment)
     load_section_rules([item])
     rules = rules_in_effect(item, now, row.Adjustment, section_id=row.section_id, dropped=bool(row.dropped_at))
-    # Self-study says at once whether an answer is right.
-    return replace(rules, embargoed=True) if rules.self_study and embargo_for(member.user_id).covers(item) else rules
+    is_embargoed = rules.is_like_practice and embargo_for(member.user_id).covers(item)
+    return replace(rules, embargoed=True) if is_embargoed else rules
 
 
 def require_accepting(rules: RulesInEffect) -> None:

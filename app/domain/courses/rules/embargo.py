@@ -69,7 +69,7 @@ def under_embargo(grades: Mapping[int, Grade], user_id: int) -> dict[int, Grade]
     revealing = {
         item_id: grade
         for item_id, grade in grades.items()
-        if grade.key_is_visible or grade.rules.self_study or grade.rules.saw_score
+        if grade.key_is_visible or grade.rules.is_like_practice or grade.rules.saw_score
     }
     embargo = embargo_for(user_id) if revealing else None
     return dict(grades) | {

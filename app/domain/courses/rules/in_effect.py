@@ -121,6 +121,12 @@ class RulesInEffect:
             return False
         return self.practice or (self.key_at_once and not self.closes_at)
 
+    @property
+    def is_like_practice(self) -> bool:
+        """Whether it tells a student at once what is right, and can wait: self-study, or code with no deadline."""
+        item = self.item
+        return self.self_study or not (item.type.score_reveals_key or self.closes_at or item.parent_id)
+
     def for_child(self, child: Item, adjustment: Adjustment | None = None, *, is_open: bool = False) -> "RulesInEffect":
         """Return the rules of one of the item's children. It takes work only where the item's kind says `is_open`."""
         rules = child.rules

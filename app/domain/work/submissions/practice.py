@@ -24,7 +24,8 @@ def _has_closed_for_everyone(item: Item) -> bool:
 
 def is_embargoed(member: Membership, rules: RulesInEffect) -> bool:
     """Whether practice is suspended for an exam on the exercise's lesson."""
-    return rules.closed and not member.is_staff and embargo_for(member.user_id).covers(rules.item)
+    is_practice = rules.closed or rules.is_like_practice
+    return is_practice and not member.is_staff and embargo_for(member.user_id).covers(rules.item)
 
 
 def is_practising(member: Membership, rules: RulesInEffect) -> bool:

@@ -1,5 +1,7 @@
 """An exam in the formula, marking, regrades, reviews and analysis, and in a student's data."""
 
+from datetime import timedelta
+
 import pytest
 import sqlalchemy as sa
 
@@ -51,10 +53,11 @@ def test_it_is_pending_until_marked_and_then_counts_in_its_category(room, exam, 
     assert room.instructor.get(f"{room.url}/exports/grades.csv").text.count("Prova 1") == 1
 
 
-def test_a_corrected_key_and_a_review_change_the_exams_score(room, exam, student):
-    mark_in_full(room, exam, student)
+def test_a_corrected_key_and_a_review_change_the_exams_score(room, exam, student, clock):
     exam.release()
-    room.instructor.send(f"{room.url}/reviews", {"days": "7"})
+    room.instructor.send(f"{room.url}/reviews", {"days": "1"})
+    clock.shift(timedelta(days=3))  # the window runs from the last mark
+    mark_in_full(room, exam, student)
     assert "Ask for a review" in text_of(student.get(exam.url))
     student.post(f"{room.url}/my-reviews/items/{exam.item.id}", {"grounds": "A segunda é ambígua."})
     request = room.instructor.get(f"{room.url}/reviews/{db.session.scalar(sa.select(ReviewRequest.id))}")

@@ -9,6 +9,7 @@ from app.domain.content.snapshots import question_of
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.enrolment import enrol
 from tests.support.school import Classroom, text_of
+from tests.support.solvers import GEOMETRY
 from tests.support.timed_exams import TimedExam
 
 HOUR = timedelta(hours=1)
@@ -88,6 +89,9 @@ def test_self_study_does_not_say_what_is_right_meanwhile_in_any_of_the_students_
     for each, form in forms.items():
         assert "An exam is under way" in text_of(student.submit(form, "#block form", each.choices()))
         assert not each.grade(student, "block").used
+    assert "An exam is under way" in text_of(room.upload(student, "geometry", GEOMETRY))
+    room.item("code", "geometry", closes_at=utcnow() + HOUR)  # homework that is due goes on
+    assert room.upload(student, "geometry", GEOMETRY).request.path.startswith(f"{room.url}/submissions/")
     assert "All four are right" in text_of(last_term.answer_block(last_term.add()))
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from app.core.database import db, utcnow
-from app.domain.content.snapshots import lessons
+from app.domain.content.snapshots import lessons, question_of
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course, Role
@@ -96,7 +96,7 @@ def test_the_instructor_is_shown_what_students_have_seen(room, student):
     exam = TimedExam(room)
     exam.add("block/1/", "block/2/", "block/3/")
     exam.add("block/1/", lesson="trees")
-    seen = [" ".join(row.select_one(".actions").text.split()) for row in soup(exam.add()).select(".exam-question")]
+    seen = [" ".join(chip.text for chip in row.select(".chip")) for row in soup(exam.add()).select(".exam-question")]
     assert seen[1] == "In the exam" and seen[7] == "Shown to 2 students Still open in its lesson"
     page = soup(room.instructor.get(f"{exam.url}/questions"))
     seen = [row.select_one(".chip").text for row in page.select(".exam-question")]
@@ -104,8 +104,11 @@ def test_the_instructor_is_shown_what_students_have_seen(room, student):
 
 
 def test_a_question_stays_as_it_was_added_and_an_exercise_follows_its_checks(room, monkeypatch):
+    corrections = {question_of(room.item("block").snapshot_id).parts[0].fingerprint: None}
+    room.item("block", corrections=corrections)
     exam = TimedExam(room, "block/1/", "code/geometry/")
     block, code = exam.item.children
+    assert block.corrections == corrections
     before = (block.snapshot_id, code.snapshot_id)
     lesson = lessons()["svm"]
     first, second, *rest = lesson.pauses
