@@ -145,9 +145,9 @@ class AddQuestionsForm(QuestionsForm):
     def with_added(self, items: list[Item]) -> list[Pool]:
         """Return the exam's pools with the new questions in their place."""
         if self.place.data == "fixed":
-            return self.pools + [Pool([item], 1, self.points.data) for item in items]
+            return self.pools + [Pool([item], 1, self.data["points"]) for item in items]
         if self.place.data == "pool":
-            return [*self.pools, Pool(items, self.count.data, self.points.data)]
+            return [*self.pools, Pool(items, self.data["count"], self.data["points"])]
         return [
             replace(pool, items=pool.items + items) if str(number) == self.place.data else pool
             for number, pool in enumerate(self.pools, 1)
@@ -156,7 +156,7 @@ class AddQuestionsForm(QuestionsForm):
     def conflicts(self) -> Iterator[tuple[Field, str]]:
         if not self.chosen.data:
             yield self.chosen, _("Tick at least one question.")
-        elif self.place.data == "pool" and self.count.data > len(self.chosen.data):
+        elif self.place.data == "pool" and self.data["count"] > len(self.chosen.data):
             yield self.count, _("You ticked fewer questions than that.")
 
 

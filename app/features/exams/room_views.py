@@ -68,7 +68,7 @@ def add_time(item_id: int) -> ResponseReturnValue:
     if form.validate():
         with refusals_on(form):
             section_id = int(form.section.data or 0)
-            students = room.add_time(member(), exam.item, form.minutes.data, form.since.data, section_id)
+            students = room.add_time(member(), exam.item, form.data["minutes"], form.since.data, section_id)
             back = url_for(".watch", item_id=item_id)
             if not students:
                 flash(_("Nobody is sitting, so no time was added. Say when the outage began."), "warning")

@@ -3,7 +3,7 @@
 import random
 import secrets
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
 
@@ -20,6 +20,7 @@ from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.changing import set_rules, set_section_dates
 from app.domain.courses.rules.embargo import is_under_way
 from app.domain.courses.rules.in_effect import rules_in_effect
+from app.domain.courses.rules.release import class_has_key
 from app.domain.courses.rules.status import item_status
 from app.domain.courses.setup.lessons import lesson_contents
 from app.domain.grades.formula.syllabus import formula_of
@@ -92,7 +93,11 @@ def settings(item_id: int) -> ResponseReturnValue:
     form = settings_form(exam)
     if not form.validate_on_submit():
         return form_page("exams/settings.html", form, exam=exam, is_begun=is_begun(item_id))
-    return saved(_save_settings(exam, form), _("Saved."), _address(exam))
+    had_key = class_has_key(exam.item)
+    changed = _save_settings(exam, form)
+    if had_key and not class_has_key(exam.item):
+        flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
+    return saved(changed, _("Saved."), _address(exam))
 
 
 def _exam_page(exam: Exam, form: PoolsForm) -> ResponseReturnValue:

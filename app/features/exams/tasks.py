@@ -62,10 +62,10 @@ def _collect(attempt: ExamAttempt, student: Membership, exam: RulesInEffect) -> 
         moments.append(last.saved_at)
         if last.tidied and not item.withdrawn_at:
             attempts = len(submissions_of(item, student.user_id)) + 1
-            unlimited = {"opens_at": None, "closes_at": None, "released_at": None, "dropped": False}
+            unlimited = replace(rules, opens_at=None, closes_at=None, released_at=None, dropped=False)
             submit_code(
                 student,
-                replace(rules, now=last.saved_at, attempts=attempts, **unlimited),
+                replace(unlimited, now=last.saved_at, attempts=attempts),
                 "",
                 last.text,
                 precheck=False,

@@ -1,14 +1,18 @@
 import sqlalchemy as sa
 
+from app.cli.demo_exam import add_next_exam
 from app.core.database import db
 from app.domain.content.snapshots import lessons
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import students_of
+from app.domain.courses.rules.embargo import is_under_way
+from app.domain.grades.gradebook.book import gradebook
 from app.domain.work.answers.models import Answer
 from app.domain.work.submissions.models import CodeSubmission
 from app.features.demo.simulation import Simulation
 from app.features.demo.term import TermSimulation
+from app.features.exams.pools import points_and_count
 from grading.reports import Report
 from tests.support.school import PASSWORD, Person, soup, text_of
 
@@ -32,3 +36,6 @@ def test_the_term_has_every_built_in_lesson_and_work_on_those_that_have_opened(a
     for model in (Answer, CodeSubmission):
         worked_on = db.session.scalars(sa.select(Item.lesson_id).join(model, model.item_id == Item.id))
         assert set(worked_on) == {"regression", "trees", "svm"}
+    exam = add_next_exam(course)
+    assert points_and_count(exam) == (10, 5) and not is_under_way(exam.item)
+    assert exam.item.id in next(iter(gradebook(course).values())).layout.counted

@@ -1,4 +1,4 @@
-// Counts down to the end of an attempt, by the server's time. It asks the server now and then, since staff can add time.
+// Counts down to the end of an attempt, by the server's time. It checks now and then, since staff can add time.
 // It announces "exam:time" when time ends or is added, and "exam:checked" with each reply.
 const examClock = (() => {
   const bar = document.getElementById("exam-clock");

@@ -68,7 +68,8 @@ addEventListener("DOMContentLoaded", () => {
 
   // Returns what to tell the student if the server refused it. Throws if it should be sent again.
   async function send([form, change]) {
-    const body = new URLSearchParams([...change.fields, ["typed_at", change.typedAt], ["csrf_token", margem.formToken()]]);
+    const body = new URLSearchParams([...change.fields, ["typed_at", change.typedAt]]);
+    body.set("csrf_token", margem.formToken());
     const response = await margem.request(form.getAttribute("action"), { method: "POST", body, keepalive: true });
     if (response.status >= 500) throw new Error(`status ${response.status}`);
     const reply = await response.json().catch(() => null);

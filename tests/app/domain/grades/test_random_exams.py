@@ -16,7 +16,7 @@ from tests.support.timed_exams import TimedExam
 MINUTE = timedelta(minutes=1)
 POINTS = {"block/1/": 1, "block/2/": 3}
 STUDENTS = st.sampled_from([0, 1])
-# Waits are multiples of 10 minutes, and every end is 5 past one of those, so the seconds that requests take never count.
+# Waits are multiples of 10 minutes and every end is 5 past one, so the seconds that requests take never count.
 DURATION, WINDOW = 35 * MINUTE, 65 * MINUTE
 
 

@@ -103,3 +103,18 @@ def test_a_released_exam_is_hidden_while_a_second_one_asks_the_same(room, studen
     second = TimedExam(room, "block/1/")
     assert "Key:" not in student.get(first.url).text
     assert "1 student has the key" in text_of(room.instructor.get(f"{second.url}/questions"))
+
+
+def test_reopening_for_a_make_up_sitting_hides_the_key_again_and_keeps_the_scores(room, student, clock):
+    exam = TimedExam(room, "block/1/", closes=HOUR)
+    absent = room.add()
+    exam.begin(student)
+    exam.answer(student, "block/1/")
+    clock.shift(2 * HOUR)
+    exam.release()
+    assert "may have seen it" in text_of(room.instructor.edit(f"{exam.url}/settings", {"released_at": ""}))
+    exam.adjust(absent, extra_days="1")
+    page = text_of(student.get(exam.url))
+    assert "Key:" not in page and "100%" in page
+    exam.begin(absent)
+    assert exam.answer(absent, "block/1/").status_code == 200 and not exam.grade(absent).key_is_visible
