@@ -32,6 +32,12 @@ def test_code_is_typed_marked_and_never_lost(room, student, device):
     laptop.evaluate(MARK, [])
     expect(laptop.locator(".line-note, .line-mark")).to_have_count(0)
 
+    phone.evaluate("scrollTo(0, 900)")
+    phone.touchscreen.tap(180, 20)  # the link to the code
+    expect(phone.locator("#editor")).to_be_in_viewport()
+    phone.touchscreen.tap(60, 20)  # and back to the statement
+    phone.wait_for_function("() => scrollY === 900")
+
     phone.context.set_offline(True)
     write_code(phone, "y")
     phone.get_by_role("button", name="=", exact=True).tap()
