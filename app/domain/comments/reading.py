@@ -39,15 +39,18 @@ def comments_by_line(submission: CodeSubmission, reader: Membership) -> dict[int
 
 
 def received_by(course: Course, user_id: int, item: Item | None = None, since: datetime | None = None) -> list[Comment]:
-    """Return what staff wrote to the student or on their code, newest first."""
+    """Return the comments to the student or on their code, newest first. With `since`, only what staff wrote."""
     own_code = sa.select(CodeSubmission.id).where(belongs_to_student(user_id))
     query = (
         sa.select(Comment)
         .join(Comment.item)
-        .where(Item.course_id == course.id, IS_SHOWN, IS_BY_STAFF)
+        .where(Item.course_id == course.id, IS_SHOWN)
         .where((Comment.user_id == user_id) | Comment.submission_id.in_(own_code))
-        .where(Item.id == item.id if item else sa.true(), Comment.written_at > since if since else sa.true())
     )
+    if item:
+        query = query.where(Item.id == item.id)
+    if since:
+        query = query.where(Comment.written_at > since, IS_BY_STAFF)
     return _fetch(query.order_by(Comment.id.desc()))
 
 

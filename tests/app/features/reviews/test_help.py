@@ -38,6 +38,7 @@ def test_from_a_failing_report_to_an_answer_beside_the_line(room, student, work_
     assert soup(form).select_one("[name=line][checked]")["value"] == line
     sent = student.submit(form, "#composer", {"line": line, "text": "<i>Por quê?</i>"})
     assert text_of(sent, f"#line-{line} + .question").endswith("<i>Por quê?</i>")
+    assert "my-comments" in student.get(room.url).text and "Por quê?" in student.get(f"{room.url}/my-comments").text
     assert "1 request for help is waiting" in text_of(room.instructor.get(f"{room.url}/dashboard"))
 
     assistant = room.add(Role.ASSISTANT)
