@@ -1,6 +1,6 @@
 """An exam in a full hall: 1,000 students begin within a minute, and all save their last answer as it closes."""
 
-from benchmarks.clients import Phone, all_at_once, p95_ms, print_latencies  # isort: skip
+from benchmarks.clients import Phone, all_at_once, field, p95_ms, print_latencies  # isort: skip
 
 import random
 import re
@@ -99,6 +99,14 @@ def stored_answers(exam: Exam) -> list[tuple[int, int, object]]:
     )
 
 
+def add_time(site: Installation, exam: Exam) -> None:
+    """Give everyone five minutes, as after an outage."""
+    staff, room = Phone(site, site.instructor), f"{site.home}/exams/{exam.item_id}/room"
+    since = (utcnow() - timedelta(minutes=5)).astimezone(site.course.zone).strftime("%Y-%m-%dT%H:%M")
+    fields = {"minutes": 5, "since": since, "version": field(staff.get("room", room).text, "version")}
+    staff.post("add time", room, fields)
+
+
 def kill_and_restart(site: Installation) -> None:
     for process in [*site.server.children(recursive=True), site.server]:
         process.kill()
@@ -121,12 +129,14 @@ def main(students: int, seconds: int, restart: bool, postgres: Postgres | None) 
             gevent.spawn_later(seconds / 2, kill_and_restart, site)
         all_at_once(lambda phone: phone.sit(f"{site.home}/exams/{exam.item_id}", seconds / 3), phones)
         gevent.sleep(max(phones[0].end + GRACE.total_seconds() - time.time(), 0))
-        print_latencies()
         print(f"CPU of the web process: {site.cpu_of('web'):.0f} s; memory: {site.megabytes():.0f} MB")
         slowest = max(map(p95_ms, ("begin", "paper", "save")))
         start = time.process_time()
         grades = [transcript.grades[exam.item_id] for transcript in gradebook(site.course).values()]
         print(f"CPU for the gradebook: {time.process_time() - start:.2f} s")
+        add_time(site, exam)
+        new_end = phones[0].get("clock", f"{phones[0].address}/clock").json()["end"] / 1000
+        print_latencies()
         given = sorted((phone.user_id, *answer) for phone in phones for answer in phone.given.items())
         verdict(
             {
@@ -134,6 +144,7 @@ def main(students: int, seconds: int, restart: bool, postgres: Postgres | None) 
                 "no save was refused": not any(phone.refused for phone in phones),
                 "each last answer is stored once, as sent": stored_answers(exam) == given,
                 "every attempt ended by itself": [grade.status for grade in grades] == [Status.PENDING] * students,
+                "time can be added afterwards": new_end > time.time(),
                 "p95 of beginning and of saving under 1 s": restart or slowest < 1000,
             }
         )

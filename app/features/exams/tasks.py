@@ -63,13 +63,8 @@ def _collect(attempt: ExamAttempt, student: Membership, exam: RulesInEffect) -> 
         if last.tidied and not item.withdrawn_at:
             attempts = len(submissions_of(item, student.user_id)) + 1
             unlimited = replace(rules, opens_at=None, closes_at=None, released_at=None, dropped=False)
-            submit_code(
-                student,
-                replace(unlimited, now=last.saved_at, attempts=attempts),
-                "",
-                last.text,
-                precheck=False,
-            )
+            when_saved = replace(unlimited, now=last.saved_at, attempts=attempts)
+            submit_code(student, when_saved, "", last.text, precheck=False)
     attempt.code_collected_at = max(moments, default=None)
 
 
