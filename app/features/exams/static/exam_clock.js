@@ -23,6 +23,7 @@ const examClock = (() => {
     clock.isOver = !left;
     document.getElementById("exam-over").hidden = !clock.isOver;
     document.dispatchEvent(new Event("exam:time"));
+    document.dispatchEvent(new Event("margem:save-drafts")); // the code in an exercise's editor
   }
 
   async function check() {
