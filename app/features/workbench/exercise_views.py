@@ -95,7 +95,11 @@ def _code_to_send(item: Item) -> tuple[str, str]:
 
 
 def _keep_draft(rules: RulesInEffect) -> None:
-    if "stamps" in request.form and not is_starter(rules.item, request.form.get("code", "")):
+    """Save the editor's code, unless it is the starter or a submission on which nothing was typed."""
+    code = request.form.get("code", "").replace("\r\n", "\n")
+    if "stamps" not in request.form or is_starter(rules.item, code):
+        return
+    if request.form.get("stamp") or all(sent.source != code for sent in submissions_of(rules.item, me().id)):
         with suppress(Refusal):  # too long to keep: sending it says so
             keep_typed_code(rules)
 

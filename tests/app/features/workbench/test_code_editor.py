@@ -94,6 +94,15 @@ def test_a_later_upload_takes_the_place_of_a_draft_which_stays_within_reach(stud
     assert code_in(page) == "last" and "PDF" in text_of(page, "[role=alert]")
 
 
+def test_sending_files_leaves_no_drafts(student, url):
+    for value in (1, 2):
+        page = student.get(url)
+        file = (io.BytesIO(CODE.format(value).encode()), "mine.py")
+        student.submit(page, "#workbench", {"code": code_in(page).replace("\n", "\r\n"), "file": file})
+    assert code_in(student.get(url)) == CODE.format(2)
+    assert not db.session.scalars(sa.select(Draft)).all()
+
+
 def test_refused_code_is_kept(student, url):
     assert student.submit(student.get(url), "#workbench", {"code": "x = 1"}).status_code == 422
     assert code_in(student.get(url)) == "x = 1"
