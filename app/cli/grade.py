@@ -3,10 +3,11 @@
 import json
 import os
 import queue
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,7 +61,7 @@ def grade(
 
 class GradedFile(NamedTuple):
     fields: dict[str, Any]  # for JSON
-    text: list[str]  # for a terminal
+    text: Iterable[str]  # for a terminal; its lines are written only if they are read
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,7 @@ class GradingRun:
             **({"questions": questions} if self.defence else {}),
         }
         text = report_text(name, report.score, worded, source, self.language)
-        return GradedFile(fields, [*text, *questions_text(worded_questions)])
+        return GradedFile(fields, chain(text, questions_text(worded_questions)))
 
 
 def _normalised(name: str) -> str:

@@ -151,10 +151,10 @@ class Grader:
         interrupt: Interrupt = lambda: False,
     ) -> Report:
         """Return the report with its cause, if one can be proved, and a small failing case."""
-        from grading.runner.diagnosis.explaining import explain
-
         if not report.is_worth_explaining:
             return report
+        from grading.runner.diagnosis.explaining import explain
+
         with self._harness(lesson_folder, exercise, shown_seed(seed, report.shown_draw), interrupt) as harness:
             return explain(harness, source, report)
 

@@ -40,9 +40,10 @@ class Names:
         self.reads: set[str] = set()  # as it runs
         self.reads_later: set[str] = set()  # when a function that it defines is called
         self.binds_later: set[str] = set()  # likewise
-        # These two also cover the bodies of its functions, with their local names.
+        # These three also cover the bodies of its functions, with their local names.
         self.alters: set[str] = set()  # `a.b = …`, `a[0] = …`, `np.fill_diagonal(a, 0)`
         self.calls: list[BareCall] = []
+        self.called_names: set[str] = set()  # `a` in `a(…)`, whether or not the result is used
 
     def scan(self, statement: ast.stmt, code: CodeType) -> None:
         """Fill in the names, from a statement and its compiled code."""
@@ -54,6 +55,8 @@ class Names:
                 self.alters.add(root_name(node.value))
             elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
                 self._scan_call(node.value)
+            elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                self.called_names.add(node.func.id)
 
     def _scan_call(self, call: ast.Call) -> None:
         root = root_name(call.func)

@@ -1,20 +1,28 @@
 """Decode the bytes of a file that a person saved."""
 
-from bs4.dammit import UnicodeDammit
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
 
 
-def _decoded(data: bytes) -> UnicodeDammit:
+def _decoded(data: bytes) -> "UnicodeDammit":
+    from bs4.dammit import UnicodeDammit  # it is slow to import, and UTF-8 does not need it
+
     # A byte-order mark wins. Guessing the encoding from the letters would misread short or upper-case Portuguese.
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
 
 
 def decode_text(data: bytes) -> str | None:
     """Return the text, or None where the bytes are not text."""
-    if not data:
-        return ""
-    decoded = _decoded(data)
-    text = decoded.unicode_markup or ""
-    return None if decoded.contains_replacement_characters or text.count("\0") > len(text) / 100 else text
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        decoded = _decoded(data)
+        if decoded.contains_replacement_characters:
+            return None
+        text = decoded.unicode_markup or ""
+    return None if text.count("\0") > len(text) / 100 else text
 
 
 def encode_like(data: bytes, text: str) -> bytes:

@@ -18,7 +18,7 @@ from grading.text import LessonError
 from grading.text.tables import read_text
 from grading.text.translation import _
 
-Name = Annotated[StrictStr, Field(pattern=r"^\w{1,90}$")]
+Name = Annotated[StrictStr, Field(pattern=r"^\w+$", max_length=90)]
 Argument = Name | Annotated[StrictInt, Field(ge=0)]  # the name of a value, or the number of an earlier step
 
 

@@ -97,7 +97,8 @@ def open_harness(
             else:
                 checks = stack.enter_context(closing(TestsJudge(author, only_visible=precheck))).checks()
         cases = draw_all(checks, seed)
-        values = (value for drawn in cases.values() for case in drawn for value in vars(case).values())
+        by_generator = {check.cases: drawn for check, drawn in cases.items()}  # checks share their cases
+        values = (value for drawn in by_generator.values() for case in drawn for value in vars(case).values())
         needs_pandas = "pandas" in author_libraries or any(map(is_table, values))
         yield Harness(lesson_folder, exercise, seed, cases, needs_pandas, files, interrupt, get_server)
 

@@ -24,8 +24,7 @@ class SourceFile:
     @cached_property
     def called_names(self) -> set[str]:
         """The names that the chosen functions and classes call."""
-        nodes = (node for step in self.chosen if step.reads_later for node in ast.walk(step.node))
-        return {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
+        return {name for step in self.chosen if step.reads_later for name in step.called_names}
 
     def implementation(self, name: str) -> TopLevelStatement | None:
         """Return the last statement that defines or imports a name, other than as a stub."""
