@@ -232,6 +232,8 @@ class MarkedQuestion(Question):
 
     def corrected_rubric(self, corrections: Corrections) -> list[Criterion]:
         """Return the rubric after a course's corrections."""
+        if not corrections:
+            return list(self.rubric)
         return [criterion.model_copy(update=corrections.get(criterion.id)) for criterion in self.rubric]
 
 

@@ -7,6 +7,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
+
 from app.core.database import db, utcnow
 from app.core.grouping import group_by
 from app.domain.courses.items.kinds import StoredRow
@@ -17,8 +19,7 @@ from app.domain.courses.members.models import Course, Membership
 from app.domain.courses.rules.grades import Grade, grade_of
 from app.domain.courses.rules.in_effect import NEVER, RulesInEffect, rules_in_effect
 
-# For more students than this, reading the whole class is quicker than naming each.
-MAX_IDS_IN_QUERY = 500
+FEW_STUDENTS = 100  # a query names this many, whatever the size of the class
 
 
 class Cohort(NamedTuple):
@@ -31,9 +32,12 @@ class Cohort(NamedTuple):
         return rules_in_effect(item, now, adjustment, section_id=self.section_id, dropped=self.dropped)
 
 
-def ids_to_query(user_ids: Collection[int] | None) -> Collection[int] | None:
-    """Return the ids to filter a query by, or None to read the whole class."""
-    return user_ids if user_ids is not None and len(user_ids) <= MAX_IDS_IN_QUERY else None
+def ids_to_query(course: Course, user_ids: Collection[int] | None) -> Collection[int] | None:
+    """Return the ids to filter a query by, or None where they are most of the class: reading all is then quicker."""
+    if user_ids is None or len(user_ids) <= FEW_STUDENTS:
+        return user_ids
+    class_size = db.session.execute(student_user_ids(course.id).with_only_columns(sa.func.count())).scalar_one()
+    return None if len(user_ids) > class_size / 2 else user_ids
 
 
 def _cohorts(course: Course, user_ids: Collection[int] | None) -> dict[int, Cohort]:
@@ -102,12 +106,13 @@ def grade_items(
             for user_id, by_item in through_parents.items()
         }
     cohorts = _cohorts(course, user_ids)
+    queried_ids = ids_to_query(course, user_ids)
     items_by_id = {item.id: item for item in items}
     of_cohort = {
         cohort: {item.id: _ItemGrader(cohort.rules(item, now)) for item in items} for cohort in set(cohorts.values())
     }
     graders = {user_id: of_cohort[cohort].copy() for user_id, cohort in cohorts.items()}
-    for (item_id, user_id), adjustment in stored_adjustments(items, ids_to_query(user_ids)).items():
+    for (item_id, user_id), adjustment in stored_adjustments(items, queried_ids).items():
         if user_id in cohorts:
             rules = cohorts[user_id].rules(items_by_id[item_id], now, adjustment)
             if ignore_already_seen:
@@ -118,7 +123,7 @@ def grade_items(
         user_id: {item_id: grader.without_work for item_id, grader in by_item.items()}
         for user_id, by_item in graders.items()
     }
-    for (item_id, user_id), rows in groupby(_read_work(items, ids_to_query(user_ids)), itemgetter(0, 1)):
+    for (item_id, user_id), rows in groupby(_read_work(items, queried_ids), itemgetter(0, 1)):
         if user_id in grades:
             grades[user_id][item_id] = graders[user_id][item_id].grade(list(rows))
     return grades

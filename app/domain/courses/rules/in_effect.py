@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -32,7 +33,7 @@ def is_past(moment: datetime, deadline: datetime | None) -> bool:
     return moment > deadline if deadline.second or deadline.microsecond else moment >= deadline + timedelta(minutes=1)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RulesInEffect:
     item: Item
     now: datetime
@@ -79,12 +80,12 @@ class RulesInEffect:
             return self._has_passed(self.released_at)
         return self.released_at is not None and self.released_at <= self.now
 
-    @property
+    @cached_property
     def closed(self) -> bool:
         """Whether this student's chance has passed. Nobody answers once staff have released the key."""
         return self.ended or self.released_by_staff or self._has_passed(self.late_until or self.closes_at)
 
-    @property
+    @cached_property
     def released_to_class(self) -> bool:
         return self.released_by_staff or (not self.hold_key and self._has_passed(self.last_moment_for_anyone))
 

@@ -40,7 +40,7 @@ def gradebook(
         return {student_id: Transcript(by_item, course.scale) for student_id, by_item in grades.items()}
 
     columns = columns_of(course)
-    cells = cells_of(columns, ids_to_query(user_ids))
+    cells = cells_of(columns, ids_to_query(course, user_ids))
     layout = FormulaLayout.of(formula, course.scale, items, columns)
     transcripts = {}
     for student_id, by_item in grades.items():

@@ -71,17 +71,21 @@ class Transcript:
         """On the course's scale, from what has a score."""
         if self.final:
             return self.final.total
-        scored = [(grade.rules.weight, grade.score) for grade in self.grades.values() if grade.score is not None]
-        weight = sum([weight for weight, _ in scored])
-        if not weight or self._has_only_misses_to_show:
+        earned = possible = 0.0
+        for grade in self.grades.values():
+            if grade.score is not None:
+                earned += grade.rules.weight * grade.score
+                possible += grade.rules.weight
+        if not possible or self._has_only_misses_to_show:
             return None
-        return round_half_up(self.scale * sum([weight * score for weight, score in scored]) / weight, 2)
+        return round_half_up(self.scale * earned / possible, 2)
 
     @property
     def _has_only_misses_to_show(self) -> bool:
         """Whether the only visible scores are zeros for missed work, while others are withheld."""
-        statuses = {grade.status for grade in self.counted}
-        return Status.WITHHELD in statuses and Status.GRADED not in statuses
+        if any(grade.status is Status.GRADED for grade in self.counted):
+            return False
+        return any(grade.status is Status.WITHHELD for grade in self.counted)
 
     @cached_property
     def hidden(self) -> int:
