@@ -47,7 +47,8 @@ def _after_move(
     if followed == target:
         return Placement(None, before.missed_section)
     # Work is judged by the rules that it was handed in under, and a key that they could read gives no new chance.
-    is_judged = has_work and (earlier.live or _is_over(earlier))
+    # A clock that has started goes on in its window.
+    is_judged = has_work and (earlier.live or earlier.minutes or _is_over(earlier))
     had_key = earlier.released_to_class and not later.released_to_class
     if (is_judged or had_key) and earlier != later:
         return Placement(fallback_section(earlier.item) if followed is None else followed, before.missed_section)
