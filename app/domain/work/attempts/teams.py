@@ -23,11 +23,10 @@ def partners_of(item: Item, user_id: int) -> list[Membership]:
 
 
 def teams_of(user_id: int) -> Sequence[Attempt]:
-    """Return the person's teams in all courses."""
+    """Return the person's teams in all courses. A shared attempt that has begun is work, and no mere team."""
     has_partner = Attempt.members.any(AttemptMember.user_id != user_id)
-    return db.session.scalars(
-        sa.select(Attempt).where(has_partner).join(Attempt.members).filter_by(user_id=user_id)
-    ).all()
+    teams = sa.select(Attempt).filter_by(began_at=None).where(has_partner)
+    return db.session.scalars(teams.join(Attempt.members).filter_by(user_id=user_id)).all()
 
 
 def remove_member(team: Attempt, user_id: int) -> None:
