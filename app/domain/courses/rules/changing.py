@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
+from blinker import Signal
 
 from app.core.audit import Changes, record, set_and_diff
 from app.core.database import db
@@ -13,6 +14,9 @@ from app.domain.courses.items.models import EXTRAS, Adjustment, Item
 from app.domain.courses.members.models import Course, Membership, Section
 from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.rules.shown import preserve_seen_results
+
+# Sent with the item and a `student_id`, once that student has been given more time or attempts.
+allowance_raised = Signal()
 
 
 def notify_phones(course: Course, **changes: int | None) -> None:
@@ -108,11 +112,14 @@ def adjust(by: Membership, item: Item, student_id: int, values: Mapping[str, Any
     """Save and log an exception for one student. Return whether anything changed."""
     lock_items(item)
     adjustment = adjustment_of(item, student_id)
-    with changing_rules([item], student_id=student_id, reopens=adds_time_or_attempts(adjustment, values)):
+    is_raised = adds_time_or_attempts(adjustment, values)
+    with changing_rules([item], student_id=student_id, reopens=is_raised):
         if changes := set_and_diff(adjustment, {**values, "reason": reason}):
             db.session.add(adjustment)
             shown = {name: change for name, change in changes.items() if name != "reason"} or changes
             record(by, "student-adjusted", shown, item_id=item.id, student_id=student_id, reason=reason)
+    if is_raised:
+        allowance_raised.send(item, student_id=student_id)
     if changes:
         notify_phones(by.course)
     return bool(changes)

@@ -4,7 +4,7 @@ Students who join pool the attempts that they have used. Whoever leaves keeps wh
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -16,10 +16,11 @@ from app.core.refusal import Refusal
 from app.domain.courses.items.listing import course_items, lock_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
+from app.domain.courses.rules.changing import allowance_raised
 from app.domain.courses.rules.class_grades import grade_items
 from app.domain.courses.rules.in_effect import RulesInEffect
 from app.domain.work.attempts.models import Attempt, AttemptMember
-from app.domain.work.attempts.teams import remove_member
+from app.domain.work.attempts.teams import partners_of, remove_member
 from app.domain.work.submissions.marked_part import pool_versions
 from app.domain.work.submissions.models import CodeSubmission, Use
 from app.domain.work.submissions.sharing import attempts_used, for_each_owner, share
@@ -116,6 +117,21 @@ class ExerciseTeams:
         team = Attempt(item_id=self.item.id, members=[AttemptMember(user_id=user_id) for user_id in members])
         db.session.add(team)
         self._team_by_student |= dict.fromkeys(members, team)
+        self._share(members, gains)
+
+    def catch_up(self, user_id: int) -> None:
+        """Give the student what their partners sent while they had no time or attempt left, as far as they now have."""
+        members = self.team_of(user_id)
+        rules = self.grades[user_id].rules
+        sent = self._sent_by(members)
+        own = [submission for submission, owners in sent.items() if user_id in owners]
+        gains: list[CodeSubmission] = []
+        for submission in _new_to(rules, own, sent):
+            if attempts_used([*own, *gains]) < rules.attempts:
+                gains.append(submission)
+        self._share(members, {user_id: gains})
+
+    def _share(self, members: frozenset[int], gains: Mapping[int, Sequence[CodeSubmission]]) -> None:
         for user_id, submissions in gains.items():
             for submission in submissions:
                 share(submission, user_id)
@@ -127,6 +143,13 @@ class ExerciseTeams:
     def remove(self, user_id: int) -> None:
         """Take the student out of their team."""
         remove_member(self._team_by_student.pop(user_id), user_id)
+
+
+@allowance_raised.connect
+def _catch_up(item: Item, *, student_id: int) -> None:
+    """So the order in which partners are given an extension makes no difference."""
+    if partners_of(item, student_id) and student_id in (teams := ExerciseTeams(item, [student_id])).grades:
+        teams.catch_up(student_id)
 
 
 def _new_to(

@@ -192,13 +192,16 @@ def test_exceptions_are_for_one_partner(room, exercise, ana, bia, clock):
     assert "will not count for Ana Conceição" in text_of(bia.get(exercise.page))
     assert not exercise.send(ana) and exercise.send(bia, 0.4)
     assert exercise.state(ana, bia) == [(1, 0.2), (2, 0.4)]
-    exercise.adjust(ana, extra_days=2)
-    assert exercise.send(bia, 0.6) and exercise.send(bia, 0.8)  # Ana has one attempt left
-    assert exercise.state(ana, bia) == [(2, 0.6), (4, 0.8)]
+    exercise.adjust(ana, extra_days=2)  # as if she had had it from the start
+    assert exercise.state(ana, bia) == [(2, 0.4), (2, 0.4)]
+    assert exercise.send(bia, 0.6) and exercise.send(bia, 0.8)  # Ana has no attempt left
+    assert exercise.state(ana, bia) == [(2, 0.4), (4, 0.8)]
+    exercise.adjust(ana, extra_attempts=1)
+    assert exercise.state(ana, bia) == [(3, 0.6), (4, 0.8)]
     exercise.adjust(ana, override_points="10")
-    assert exercise.state(ana, bia) == [(2, 1), (4, 0.8)]
+    assert exercise.state(ana, bia) == [(3, 1), (4, 0.8)]
     exercise.adjust(ana, excused="y")
-    assert exercise.state(ana, bia) == [(2, None), (4, 0.8)]
+    assert exercise.state(ana, bia) == [(3, None), (4, 0.8)]
 
 
 def test_each_has_the_deadline_of_their_section_and_the_solution_waits_for_both(room, exercise, clock):
