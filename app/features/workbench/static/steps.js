@@ -2,13 +2,14 @@
 {
   const editor = () => document.querySelector("#workbench [name=code]");
   const tidy = (code) => code.replace(/[ \t\r]+$/gm, "").trimEnd();
+  const isInEditor = (stepper) => editor() && tidy(editor().value) === tidy(stepper.dataset.code);
   let active = null; // the slider that was moved last, or else the one that came last
 
   function mark(reveal) {
     for (const stepper of document.querySelectorAll(".stepper")) {
-      stepper.querySelector(".step-other-code").hidden = !editor() || tidy(editor().value) === tidy(stepper.dataset.code);
+      stepper.querySelector(".step-other-code").hidden = !editor() || isInEditor(stepper);
     }
-    const isMarked = active?.isConnected && !active.closest("details:not([open])") && active.querySelector(".step-other-code").hidden;
+    const isMarked = active?.isConnected && !active.closest("details:not([open])") && isInEditor(active);
     const marks = isMarked ? JSON.parse(active.querySelector(".step-caption.shown").dataset.marks) : [];
     document.dispatchEvent(new CustomEvent("mark-lines", { detail: { group: "steps", reveal, marks } }));
   }
@@ -19,7 +20,8 @@
     for (const part of stepper.querySelectorAll("[data-frames]")) {
       part.classList.toggle("shown", part.dataset.frames.split(" ").includes(slider.value));
     }
-    slider.setAttribute("aria-valuetext", stepper.querySelector(".step-caption.shown").textContent.replace(/\s+/g, " "));
+    const caption = stepper.querySelector(".step-caption.shown").textContent;
+    slider.setAttribute("aria-valuetext", caption.replace(/\s+/g, " ").trim());
     const back = stepper.querySelector("[data-go]");
     if (back) back.hidden = back.dataset.go === slider.value;
     active = stepper;
