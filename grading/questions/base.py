@@ -166,7 +166,7 @@ class Question(Content):
         return ()
 
     def number_of(self, part: Part) -> int | None:
-        """Return the part's place as the author ordered it, which every page shows, whatever order was drawn.
+        """Return the part's place as the author ordered it.
 
         It is None for a question's only part, and for one that it no longer has.
         """

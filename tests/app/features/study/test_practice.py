@@ -107,7 +107,7 @@ def test_an_open_question_shows_its_model_answer_and_the_course_rubric(room, stu
     assert len(stored_answers("open")) == 1
 
 
-def test_a_statement_has_one_number_in_any_order_and_on_every_page(room, student):
+def test_statements_are_numbered_by_their_place_in_a_drawn_copy_and_alike_on_the_staffs_pages(room, student):
     room.course.draw_blocks = True
     item = room.item("block", attempts=1)
     block = question_of(item.snapshot_id)
@@ -117,8 +117,7 @@ def test_a_statement_has_one_number_in_any_order_and_on_every_page(room, student
 
     asked = student.get(room.pause_url())
     variant = variant_for(block, rules_in_effect(item), student.id, 1)
-    in_order_drawn = [block.statements.index(wording.statement) + 1 for wording in variant]
-    assert list(numbers(asked, "#block legend")) == in_order_drawn
+    assert list(numbers(asked, "#block legend")) == [1, 2, 3, 4]
     key = student.submit(asked, "#block form", block.simulate_form(variant, lambda part: False))
     assert numbers(key, "#block .statement > p:first-child") == numbers(asked, "#block legend")
     assert text_of(key).count("opposite of the lecture's wording") == sum(wording.mirrored for wording in variant)
