@@ -21,6 +21,7 @@ from app.domain.grades.gradebook.book import gradebook
 from app.domain.grades.gradebook.confirmation import declare_edited_cells, limit_grade_check_to
 from app.domain.identity.models import User
 from app.domain.identity.sessions import me
+from app.domain.work.answers.marking_progress import still_sitting
 from app.domain.work.answers.models import Answer
 from app.features.marking import tasks
 from app.features.marking.agreement import agreement_in
@@ -96,7 +97,10 @@ def answer_page(item: Item, asked: Answer) -> ResponseReturnValue:
     """Show the student's latest answer to mark or, on a POST, save its mark."""
     is_saving = request.method == "POST"
     queue = lock_marking_queue(item) if is_saving else Queue(item, chosen_section_id())
-    entry = queue.entry_for(asked) or abort(404)
+    entry = queue.entry_for(asked)
+    if entry is None and asked.user_id in still_sitting(item.parent):
+        raise Refusal(_("This student is still sitting the exam. Their answers can be marked once they finish."))
+    entry = entry or abort(404)
     replaced = _("The student has since sent this newer answer, which is the one that counts.")
     if not is_saving:
         if entry.id != asked.id:

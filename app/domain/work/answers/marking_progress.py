@@ -11,6 +11,8 @@ from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import student_user_ids
 from app.domain.courses.members.models import Course
+from app.domain.courses.rules.class_grades import grade_items
+from app.domain.courses.rules.embargo import is_under_way
 from app.domain.work.answers.markable import markable_kind, marked_items
 from app.domain.work.answers.models import Mark
 
@@ -25,10 +27,25 @@ class MarkingProgress:
         return self.answered - self.marked
 
 
+def still_sitting(exam: Item | None) -> list[int]:
+    """Return the students who have begun the exam and can still change their answers."""
+    grades = grade_items(exam.course, [exam]) if exam and is_under_way(exam) else {}
+    return [
+        user_id
+        for user_id, by_item in grades.items()
+        for grade in by_item.values()
+        if grade.children and grade.can_answer
+    ]
+
+
 def queued_answers(items: Sequence[Item], section_id: int | None = None) -> sa.Subquery:
     """Return the rows of `marking_query` for the course's students. The items are of one course and one kind."""
     query = markable_kind(items[0]).marking_query([item.id for item in items])
-    return query.where(query.selected_columns.user_id.in_(student_user_ids(items[0].course_id, section_id))).subquery()
+    columns = query.selected_columns
+    for exam, questions in group_by(items, lambda item: item.parent).items():
+        if sitting := still_sitting(exam):  # their next keystroke would replace what was marked
+            query = query.where(~(columns.item_id.in_([item.id for item in questions]) & columns.user_id.in_(sitting)))
+    return query.where(columns.user_id.in_(student_user_ids(items[0].course_id, section_id))).subquery()
 
 
 def _by_kind(items: Sequence[Item]) -> Collection[list[Item]]:

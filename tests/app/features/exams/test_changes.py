@@ -2,10 +2,13 @@
 
 from datetime import timedelta
 
+from app.domain.work.answers.answering import answers_to
+from app.features.marking.queue import Queue
+from tests.support.school import text_of
 from tests.support.timed_exams import TimedExam
 
 HOUR = timedelta(hours=1)
-BLOCK = "block/1/"
+BLOCK, OPEN = "block/1/", "open/1/"
 
 
 def test_a_change_of_section_leaves_a_running_clock_alone(room, student, clock):
@@ -23,3 +26,17 @@ def test_a_change_of_section_leaves_a_running_clock_alone(room, student, clock):
 
     clock.shift(3.5 * HOUR)
     assert [exam.begin(each).text.count('id="paper"') for each in (moved, absent)] == [0, 1]
+
+
+def test_an_answer_is_marked_only_once_its_author_has_finished(room, student, clock):
+    exam = TimedExam(room, OPEN)
+    question, early = exam.question(OPEN), room.add()
+    for each in (student, early):
+        exam.begin(each)
+        exam.save(each, OPEN, {"text": "A margem"})
+    exam.hand_in(early)
+    assert [entry.answer.user_id for entry in Queue(question).waiting] == [early.id]
+    sheet = room.instructor.get(f"{room.url}/marking/answers/{answers_to(question, student.id)[-1].id}")
+    assert "still sitting" in text_of(sheet)
+    clock.shift(1.1 * HOUR)
+    assert len(Queue(question).waiting) == 2

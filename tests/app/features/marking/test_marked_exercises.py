@@ -324,7 +324,9 @@ def test_in_an_exam_the_mark_waits_for_the_release(room, student):
     exercise.change(CRITERIA)
     exam.begin(student)
     exercise.send(student, report("Na prova"))
+    exam.hand_in(student)
     exercise.mark(2, comment="Sigilo.")
+    room.instructor.post(f"{exam.url}/room/students/{student.id}/reopen")
     assert "Sigilo" not in exercise.panel(student) and "75%" not in exercise.panel(student)
     exam.hand_in(student)
     assert student.get(f"{room.url}/files/{db.session.scalar(sa.select(SentFile.id))}").status_code == 404
