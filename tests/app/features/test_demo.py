@@ -1,6 +1,6 @@
 import sqlalchemy as sa
 
-from app.cli.demo_exam import add_next_exam
+from app.cli.demo.exams import add_next_exam
 from app.core.database import db
 from app.domain.content.snapshots import lessons
 from app.domain.courses.items.listing import course_items

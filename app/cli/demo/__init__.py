@@ -9,7 +9,7 @@ import click
 import sqlalchemy as sa
 
 from app.cli import unconfined_option
-from app.cli.demo_exam import add_next_exam
+from app.cli.demo.exams import add_next_exam
 from app.core.database import db
 from app.core.settings import Settings
 from app.domain.content.snapshots import lessons
