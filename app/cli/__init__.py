@@ -1,13 +1,14 @@
-"""The `margem` command. Each module here is a subcommand."""
+"""The `margem` command. Each subcommand is in the module of its name."""
 
 import importlib
 import os
-import pkgutil
 
 import click
 
 from app.core.startup import starting_up
 from grading.text import LessonError
+
+COMMANDS = ("backup", "demo", "doctor", "grade", "lesson", "reset-link", "restore", "roster", "serve", "worker")
 
 unconfined_option = click.option(
     "--unsafe-no-sandbox",
@@ -21,10 +22,10 @@ class LazyCommands(click.Group):
     """Imports only the subcommand that is run, so that `margem grade` does not pay for the web stack."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in COMMANDS:
             return None
         name = cmd_name.replace("-", "_")
         with starting_up():
