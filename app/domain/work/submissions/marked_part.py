@@ -90,6 +90,20 @@ def _team(rules: RulesInEffect, sender_id: int, submission: CodeSubmission) -> l
     ]
 
 
+def _new_answer(submission: CodeSubmission, file: SentFile | None, attempt: int) -> Answer:
+    """Return the answer by which staff mark this version. `attempt` is its number among all those of the item."""
+    sent = file or submission
+    return Answer(
+        item_id=submission.item_id,
+        user_id=sent.user_id,
+        attempt=attempt,
+        snapshot_id=submission.snapshot_id,
+        rubric_id=submission.snapshot_id,
+        response={},
+        received_at=sent.received_at,
+    )
+
+
 def _hand_in(submission: CodeSubmission, file: SentFile | None, student_ids: Iterable[int]) -> None:
     """Make this version the one to be marked. It keeps the time at which it first arrived, and any mark."""
     last = sa.select(sa.func.max(HandIn.position), sa.func.max(Answer.attempt)).join(HandIn.answer)
@@ -97,15 +111,7 @@ def _hand_in(submission: CodeSubmission, file: SentFile | None, student_ids: Ite
     version = {"submission_id": submission.id, "file_id": file and file.id}
     answer = db.session.scalar(sa.select(Answer).join(HandIn).filter_by(**version).limit(1))
     if answer is None:
-        answer = Answer(
-            item_id=submission.item_id,
-            user_id=(file or submission).user_id,
-            attempt=(last_attempt or 0) + 1,
-            snapshot_id=submission.snapshot_id,
-            rubric_id=submission.snapshot_id,
-            response={},
-            received_at=(file or submission).received_at,
-        )
+        answer = _new_answer(submission, file, (last_attempt or 0) + 1)
         db.session.add(answer)
         db.session.flush()
     for student_id in student_ids:
@@ -163,7 +169,7 @@ def set_marked_part(item: Item, part: MarkedPart) -> None:
 
 
 def _hand_in_existing_work(item: Item) -> None:
-    """Hand in each student's last file, or else their last attempt."""
+    """Hand in each student's last file, or else their last attempt. Nothing was handed in before."""
     attempts = sa.select(CodeSubmission.user_id, CodeSubmission.id).filter_by(item_id=item.id, use=Use.ATTEMPT)
     owned = for_each_owner(attempts).subquery()
     query = sa.select(owned.c.user_id, CodeSubmission, SentFile)
@@ -171,5 +177,7 @@ def _hand_in_existing_work(item: Item) -> None:
     query = query.outerjoin(SentFile, (SentFile.submission_id == CodeSubmission.id) & _is_for(owned.c.user_id))
     rows = db.session.execute(query.order_by(sa.func.coalesce(SentFile.id, 0), CodeSubmission.id))
     last = {student_id: (submission, file) for student_id, submission, file in rows}
-    for (submission, file), student_ids in group_by(last, last.__getitem__).items():
-        _hand_in(submission, file, student_ids)
+    for number, ((submission, file), student_ids) in enumerate(group_by(last, last.__getitem__).items(), 1):
+        version = {"answer": _new_answer(submission, file, number), "submission": submission, "file": file}
+        db.session.add_all(HandIn(user_id=student_id, position=number, **version) for student_id in student_ids)
+    db.session.flush()
