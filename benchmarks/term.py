@@ -28,6 +28,7 @@ BASELINE_COMMIT = "a2b7165"  # release 1.1.0
 MAX_RATIO = 1.6
 WEEKS = 15
 ROUNDS = 7
+LEAST_SAMPLE_SECONDS = 0.4  # Linux counts CPU in steps of 0.01 s
 IDLE_SECONDS = 0.25  # of CPU, in two seconds
 STRIDE = 1_000_000  # between the ids of one lesson's rows and the next one's
 IDS = {"id", "item_id", "answer_id", "submission_id"}
@@ -124,11 +125,14 @@ def signed_in(url: str) -> requests.Session:
 
 
 def cpu_ms(server: psutil.Popen, browser: requests.Session, address: str) -> float:
-    """The CPU that the server's busiest process spends on one request."""
-    processes = family(server)
-    before = [cpu_seconds([process]) for process in processes]
-    browser.get(address, allow_redirects=False).raise_for_status()
-    return 1000 * max(cpu_seconds([process]) - used for process, used in zip(processes, before, strict=True))
+    """The CPU that the server's busiest process spends on one request. A quick one is repeated, for the mean."""
+    before = {process: cpu_seconds([process]) for process in family(server)}
+    seconds, count = 0.0, 0
+    while seconds < LEAST_SAMPLE_SECONDS:
+        browser.get(address, allow_redirects=False).raise_for_status()
+        seconds = max(cpu_seconds([process]) - used for process, used in before.items())
+        count += 1
+    return 1000 * seconds / count
 
 
 def gradebook_ms(*servers: tuple[psutil.Popen, str]) -> list[dict[str, float]]:
