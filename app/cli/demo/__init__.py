@@ -9,6 +9,7 @@ import click
 import sqlalchemy as sa
 
 from app.cli import unconfined_option
+from app.cli.demo.examples import add_examples
 from app.cli.demo.exams import add_next_exam
 from app.core.database import db
 from app.core.settings import Settings
@@ -72,9 +73,11 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
                     grader.verify()
             except SandboxUnavailable as error:
                 raise click.ClickException(f"The sandbox is unavailable: {error}. See `margem doctor`.") from None
-            course = (TermSimulation if term else Simulation)(lessons()["svm"], grader).run(students, password)
+            simulation = (TermSimulation if term else Simulation)(lessons()["svm"], grader)
+            course = simulation.run(students, password)
             if term:
-                add_next_exam(course)
+                add_next_exam(simulation.instructor)
+            workbench = f"/courses/{course.id}/exercises/{add_examples(simulation).item_id}"
             _queue_background_jobs(course)
         greeting = (
             f"\nThe demo is at http://{HOST}:{port}/login\n\n"
@@ -82,6 +85,7 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
             f"    students    student1@example.org (with work to do) to student{students}@example.org\n"
             f"    password    {password}\n"
             f"    join code   {course.join_code}\n\n"
+            f"As student1, follow a wrong solver step by step at http://{HOST}:{port}{workbench}\n"
             "Ctrl+C stops it and throws the data away."
         )
         serve_forever(app, HOST, port, greeting, unconfined=unconfined)

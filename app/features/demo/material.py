@@ -3,7 +3,7 @@
 import random
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from grading.lessons import Exercise, Lesson
 from grading.questions import MarkedQuestion
@@ -57,11 +57,19 @@ class RecipeWork(SampleWork):
 
     def drafts(self, exercise: Exercise) -> tuple[str, list[str]]:
         parts = [self.rng.choice(self.recipes["parts"][name]) for name in self.recipes["exercises"][exercise.id]]
-        right = "\n\n\n".join(part["code"].strip() for part in parts) + "\n"
+        right = _joined(parts)
         return right, [right.replace(*slip) for part in parts for slip in part.get("slips", ())]
+
+    def first_solution(self, exercise_id: str) -> str:
+        """Return the solution that is made of each part's first version."""
+        return _joined([self.recipes["parts"][name][0] for name in self.recipes["exercises"][exercise_id]])
 
     def _sentences_for(self, pause_id: str, _question: MarkedQuestion, criterion: str) -> str:
         return str(self.rng.choice(self.recipes["answers"][pause_id][criterion]))
+
+
+def _joined(parts: Sequence[Mapping[str, str]]) -> str:
+    return "\n\n\n".join(part["code"].strip() for part in parts) + "\n"
 
 
 def sample_work(lesson: Lesson, rng: random.Random) -> SampleWork:

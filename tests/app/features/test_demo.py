@@ -31,11 +31,11 @@ def test_the_term_has_every_built_in_lesson_and_work_on_those_that_have_opened(a
             assert all(f"def {function}(" in source for function in exercise.functions)
             return Report(score=1)
 
-    course = TermSimulation(lessons()["svm"], Lenient()).run(6, PASSWORD)
+    course = (simulation := TermSimulation(lessons()["svm"], Lenient())).run(6, PASSWORD)
     assert {item.lesson_id for item in course_items(course)} == set(lessons())
     for model in (Answer, CodeSubmission):
         worked_on = db.session.scalars(sa.select(Item.lesson_id).join(model, model.item_id == Item.id))
         assert set(worked_on) == {"regression", "trees", "svm"}
-    exam = add_next_exam(course)
+    exam = add_next_exam(simulation.instructor)
     assert points_and_count(exam) == (10, 5) and not is_under_way(exam.item)
     assert exam.item.id in next(iter(gradebook(course).values())).layout.counted
