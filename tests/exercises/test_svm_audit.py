@@ -76,6 +76,35 @@ def test_a_slip_in_the_control_of_textbook_smo_is_named(grade, old, new, cause, 
     assert report.cause.message.id == cause and line in report.cause.lines
 
 
+def test_a_threshold_that_blows_up_is_blamed_and_not_the_errors_that_it_drowns(grade):
+    source = (SAMPLES / "broken-procedures/sound.py").read_text().replace("b - E", "b + E").replace("=100", "=5")
+    cause = grade("soft-margin", source, steps=["explain"]).cause
+    assert (cause.message.id, cause.lines) == ("step-blown-up", [30, 31, 32])
+
+
+HALF_CLIPPED = """import numpy as np
+def fit_soft_margin(X, y, C):
+    K, a = X @ X.T, np.zeros(len(y))
+    for it in range(300):
+        g = y - K @ (a * y)
+        i = np.argmax(np.where(np.where(y > 0, a < C - 1e-12, a > 1e-12), g, -np.inf))
+        j = np.argmin(np.where(np.where(y > 0, a > 1e-12, a < C - 1e-12), g, np.inf))
+        if g[i] - g[j] < 1e-4:
+            break
+        t = (g[i] - g[j]) / max(K[i, i] + K[j, j] - 2 * K[i, j], 1e-12)
+        two = 2
+        t = min(t, C - a[i] if y[i] > 0 else a[i]) * two / 2
+        a[i] += y[i] * t
+        a[j] -= y[j] * t
+    return a, X.T @ (a * y), 0.0
+"""
+
+
+def test_an_integer_that_equals_a_multiplier_by_chance_is_not_blamed(grade):
+    cause = grade("soft-margin", HALF_CLIPPED, steps=["explain"]).cause
+    assert cause.message.id == "step-wrong-bounds" and 12 in cause.lines and not {6, 7, 11} & {*cause.lines}
+
+
 PROJECTED = """import numpy as np
 def fit_soft_margin(X, y, C):
     Q = np.outer(y, y) * (X @ X.T)
@@ -95,6 +124,13 @@ def fit_soft_margin(X, y, C):
 def test_a_dropped_constraint_is_named_only_at_the_optimum_without_it(grade, direction, cause):
     report = grade("soft-margin", PROJECTED.replace("rate * gradient", f"rate * {direction}"), steps=["explain"])
     assert (report.cause.message.id, report.cause.lines) == (cause, [7])
+
+
+def test_a_pass_that_the_recording_cut_is_not_shown_as_a_step(grade):
+    three = "alpha = alpha + rate * gradient\n        alpha -= y * (alpha @ y) / len(y)\n        alpha = np.clip(alpha,"
+    source = PROJECTED.replace("alpha = np.clip(alpha + rate * gradient,", three).replace("1500", "3000")
+    trace = grade("soft-margin", source, steps=["explain"]).trace
+    assert trace.has_gaps and {tuple(frame.lines) for frame in trace.frames if frame.number} == {(9,)}
 
 
 @pytest.mark.parametrize(

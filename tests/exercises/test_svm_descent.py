@@ -153,6 +153,13 @@ def test_many_lines_are_listed_and_none_is_blamed(grade, name, lines):
     assert cause.details[-1].values["lines"] == lines
 
 
+def test_targets_of_minus_one_are_cited_where_they_enter(grade):
+    steps = "for _ in range(300):\n        p = probability(scores, *theta)\n        step = 0.5 * D.T @ (t - p) / len(D)"
+    newton = NEWTON[NEWTON.index("for _ in") : NEWTON.index("\n        theta -=")]
+    cause = grade("platt", changed(changed(NEWTON, newton, steps), "(y + 1) / 2", "y"), steps=["explain"]).cause
+    assert cause.message.id == "mistake:targets-not-binary" and 9 in cause.lines and 3 not in cause.lines
+
+
 def test_a_penalty_applied_once_an_epoch_is_not_called_missing(grade):
     source = changed(BY_ROW, "lam * self.w[j] ", "0 ")
     source = changed(

@@ -19,8 +19,11 @@ def trace_of(run: PairRun, wrong: Collection[Step] = (), wrong_start: Message | 
     """Return the run's trace. Only the steps in `wrong` are said to be so."""
     dual, results = run.dual, run.run.results
     frames = [Frame(0, run.start.value, [run.start.line], fault=[wrong_start] if wrong_start else [])]
-    frames += _pair_steps(run, wrong) if run.is_pairwise else _passes(run)
     has_gaps = run.run.was_cut_short or not all(variable.is_complete for variable in run.variables)
+    if run.is_pairwise:
+        frames += _pair_steps(run, wrong)
+    else:  # the recording may have ended in the middle of a pass
+        frames += list(_passes(run))[: -1 if has_gaps else None]
     if results:
         returned = np.concatenate([results[name] for name in ("alpha", "alpha_star") if name in results])
         frames.append(Frame(None, returned, note=message("trace-returned-bias", b=results["b"] + 0.0)))

@@ -33,7 +33,8 @@ def value_lines(run: PairRun, step: Step, among: list[int] | None = None) -> lis
     """Return the lines that, in the step's pass, computed a new multiplier or its change before it was written."""
     changed = among or step.changed
     targets = np.abs(np.concatenate([step.after[changed], (step.after - step.before)[changed]]))
-    states = (variable.at(step.writes[-1].time) for variable in run.run.sources("alpha", 3))
+    # An index may equal a multiplier by chance.
+    states = (one.at(step.writes[-1].time) for one in run.run.sources("alpha", 3) if not one.is_index)
     return [
         state.line
         for state in states

@@ -12,6 +12,7 @@ from .pair_runs import PairRun
 from .pair_steps import Pair, Step
 from .step_evidence import (
     LEAST_EVIDENCE,
+    MAX_DISTANCE,
     Evidence,
     Fault,
     as_kernel,
@@ -29,6 +30,7 @@ from .step_evidence import (
 )
 
 STEPS_A_RUN = 12
+HUGE = 1e9  # beside such a number, a float keeps too few decimals for a step
 
 
 def find_fault(runs: list[PairRun]) -> Fault | None:
@@ -42,7 +44,7 @@ def find_fault(runs: list[PairRun]) -> Fault | None:
     if broken := [(run, step) for run, step in first if not (step.keeps_balance and step.keeps_box)]:
         finders += [(find, broken) for find in (_clipped_apart, _partner, _formula, _bounds, _lone_inside)]
     else:
-        finders += [(find, early) for find in (_formula, _errors, _curvature, _bounds)]
+        finders += [(_blown_up, first), *((find, early) for find in (_formula, _errors, _curvature, _bounds))]
     return next(filter(None, (find(wrong) for find, wrong in finders)), None)
 
 
@@ -173,6 +175,25 @@ def _formula(wrong: Evidence) -> Fault | None:
             errors = _errors(wrong) if name in ("step-first-errors", "step-labels") else None
             return replace(errors, message=message(name), evidence=telling) if errors else Fault(message(name), telling)
     return None
+
+
+def _blown_up(wrong: Evidence) -> Fault | None:
+    """Find a running number, such as b, that had grown so large that rounding spoils the steps computed from it."""
+
+    def huge(step: Step, variables: list[Variable]) -> list[Variable]:
+        numbers = ((one, value_before(step, one)) for one in variables)
+        return [one for one, value in numbers if value.size == 1 and HUGE < abs(value[0]) < np.inf]
+
+    def grown(run: PairRun, step: Step) -> list[Variable]:
+        began = ((one, one.states[0]) for one in huge(step, run.run.sources("alpha", MAX_DISTANCE)))
+        return [one for one, start in began if not start.loop and np.abs(start.value).max() < HUGE]
+
+    if not all(grown(run, step) for run, step in wrong):
+        return None
+    run, step = wrong[0]
+    found = grown(run, step)[0]
+    text = message("step-blown-up", name=name_of(found), value=value_before(step, found)[0])
+    return Fault(text, wrong, writers(run, found, *huge(step, run.run.inputs_of(found))))
 
 
 def _errors(wrong: Evidence) -> Fault | None:

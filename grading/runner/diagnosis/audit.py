@@ -90,7 +90,7 @@ class Audit:
         self.failure_id = self.failed.get(check.id, "")
         self.shortfall = next(iter(context.failing_cases(check).values()), None)  # on the first failing case
         self.own_mistakes = next(one.mistakes for one in report.checks if one.id == check.id)
-        self.known_mistakes = set(context.exercise.mistakes)
+        self.known_mistakes = context.exercise.mistakes
 
     @property
     def program(self) -> Program:

@@ -47,6 +47,7 @@ class Variable(BaseModel):
     lines: Lines  # that write it, and then those that compute it inside the functions that they call
     inputs: Annotated[list[StrictInt], Field(max_length=200)]  # `Run.inputs_of` reads these indices
     is_integer: bool  # an array that drops fractions
+    is_index: bool  # it only ever held an integer, as an index or a counter does
     changes: StrictInt  # of which the first few hundred, and the last, are in `states`
     distances: Annotated[list[StrictInt | None], Field(max_length=20)]  # to each result, in computations
     places: SkipValidation[NDArray[np.int64]]

@@ -33,6 +33,7 @@ class _Variable:
     memory: Any = None  # the array or list that owns its numbers, which views share
     numbers: bytes | float | None = None
     changes: int = 0
+    is_index: bool = True
     states: list[tuple[Any, ...]] = field(default_factory=list)
 
 
@@ -73,6 +74,7 @@ class RunRecorder(ast.NodeTransformer):
                 "name": f".{slot.name}" if slot.scope == ATTRIBUTE else slot.name,
                 "lines": self._computing_lines(slot)[:MAX_LINES],
                 "is_integer": isinstance(variable.held, np.ndarray) and variable.held.dtype.kind == "i",
+                "is_index": variable.is_index,
                 "inputs": [index for index, (other, _) in enumerate(recorded) if other in self._inputs(slot)],
                 "changes": variable.changes,
                 "distances": [sources[slot][0] if slot in sources else None for sources in self._sources],
@@ -106,6 +108,7 @@ class RunRecorder(ast.NodeTransformer):
         if written.held is not held:
             written.held = held
             written.memory = _memory_of(held)
+            written.is_index &= isinstance(held, (int, np.integer))
         is_shared = in_place and written.memory is not None
         changed = [other for other in self._variables if other.memory is written.memory] if is_shared else [written]
         numbers = _numbers_of(held)

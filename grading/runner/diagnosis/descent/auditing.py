@@ -23,6 +23,7 @@ from grading.runner.diagnosis.descent.wrong_steps import (
     fault_message,
     step_finding,
 )
+from grading.runner.diagnosis.problems import cited_lines
 from grading.runner.diagnosis.runs import Run
 from grading.runner.diagnosis.slicing import lines_of
 from grading.runner.diagnosis.traces import Plot, Trace, Tracer
@@ -185,7 +186,10 @@ class Descent:
 
     def _problem(self, faults: list[Fault], weights: dict[Case, float], lines: list[int], audit: Audit) -> Finding:
         """Return the finding that the code minimises another objective, which is named where the lesson knows it."""
-        ids = (fault.id for fault in faults if fault.id != WEIGHT)
+        ids = [fault.id for fault in faults if fault.id != WEIGHT]
+        if len(faults) == len(ids) == 1 and (mistake := audit.known_mistakes.get(ids[0])):
+            concerned = cited_lines(audit, mistake.concerns)
+            lines = [line for line in lines if line in concerned] or lines
         texts = [message(f"mistake:{name}" if name in audit.known_mistakes else name) for name in ids]
         if Fault(WEIGHT) in faults:
             named = next(self._mistakes_with(weights), None)
