@@ -131,7 +131,7 @@ class SandboxProcess:
             return reply
         except ProcessStopped as stop:
             try:
-                stop.lines = self._request_traceback() if self._cpu_at_end is None else None
+                stop.lines = self._request_traceback(stop.cause) if self._cpu_at_end is None else None
             finally:
                 self.close()
             raise
@@ -229,7 +229,7 @@ class SandboxProcess:
         if self._interrupt():
             raise Interrupted
 
-    def _request_traceback(self) -> object:
+    def _request_traceback(self, cause: str) -> object:
         """Signal the process to report the lines that it is running. Return them, or None."""
         self._unsent = memoryview(b"")
         try:
@@ -237,7 +237,7 @@ class SandboxProcess:
             reply = wire.decode(self._await_reply(self.seconds + GRACE_SECONDS))
         except (ProcessStopped, wire.WireError, ProcessLookupError):
             return None
-        return reply.get("lines") if isinstance(reply, dict) else None
+        return reply.get("to_loop" if cause == "out-of-time" else "lines") if isinstance(reply, dict) else None
 
     def _cpu_so_far(self) -> float:
         try:

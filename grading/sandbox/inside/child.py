@@ -73,6 +73,7 @@ def _serve_submission(request: dict[str, Any]) -> NoReturn:
     plots = PlotSender(partial(_send, exact=True)) if request["plots"] else None
     handler = CallHandler(program, request["forbidden"])
     sys.meta_path.insert(0, program.imports)
+    signal.signal(signal.SIGXCPU, partial(_send_traceback_and_exit, program=program))
     program.load()
     reply = {
         "skipped": program.skipped[:MAX_SKIPPED],
@@ -86,10 +87,11 @@ def _serve_submission(request: dict[str, Any]) -> NoReturn:
         reply = handler.answer(_receive())
 
 
-def _send_traceback_and_exit(_signal: int, frame: FrameType | None) -> NoReturn:
+def _send_traceback_and_exit(_signal: int, frame: FrameType | None, program: StudentProgram | None = None) -> NoReturn:
     """Tell the grader which lines are running. Exiting, unlike raising, cannot be caught by a bare `except`."""
     try:
-        _send({"type": "stopped", "lines": stack_lines(frame)})
+        lines = stack_lines(frame)
+        _send({"type": "stopped", "lines": lines, "to_loop": program.lines_to_loop(lines) if program else lines})
     finally:
         os._exit(1)
 

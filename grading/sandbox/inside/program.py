@@ -93,6 +93,19 @@ class StudentProgram:
             return fault("global-failed", reason["lines"], near=str(name), line=reason["lines"][-1], error=cause)
         return reason
 
+    def lines_to_loop(self, stack: list[int]) -> list[int]:
+        """End a stack at the loop that it is in, since the line at which time runs out is a matter of chance.
+
+        That is the innermost `while`, or else the outermost `for` of the innermost function that is in one.
+        """
+        nodes = [node for file in self.files for step in file.chosen for node in ast.walk(step.node)]
+        for kind, choose in ((ast.While, max), (ast.For, min)):
+            spans = [range(node.lineno, (node.end_lineno or 0) + 1) for node in nodes if isinstance(node, kind)]
+            for depth in reversed(range(len(stack))):
+                if around := [span.start for span in spans if stack[depth] in span]:
+                    return [*stack[:depth], choose(around)]
+        return stack
+
     def _root_fault(self, error: BaseException) -> Fault:
         if isinstance(error, NameError) and error.name in self._undefined:
             return self._undefined[error.name]

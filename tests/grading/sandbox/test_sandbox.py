@@ -186,10 +186,25 @@ def test_runaway_code_ends_in_a_report_that_names_the_cause(grade, body, cause, 
     assert words in report_words(report, "soft-margin", source)
 
 
+HELPER = "def helper():\n    for _ in range(9999):\n        sum(range(9))\ndef margin_width(w):\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        ("for _ in w:\n        while True:\n            helper()", [6]),
+        ("for _ in range(10**9):\n        for _ in range(999):\n            sum(range(9))", [5]),
+        ("w = 1\n    __import__('time').sleep(99)", [6]),
+    ],
+)
+def test_time_runs_out_at_the_loop_and_not_at_a_line_that_chance_picks(grade, body, lines):
+    assert grade("geometry", f"{HELPER}    {body}\n", call_seconds=0.1).errors[0].lines == lines
+
+
 def test_an_endless_loop_is_located_and_costs_the_other_functions_nothing(grade):
     source = "def margin_width(w):\n    return 2 / (w @ w) ** 0.5\n\ndef signed_distance(X, w, b):\n    while True:\n"
     report = grade("geometry", source + "        b += 1\n", call_seconds=0.3)
-    assert report.errors[0].message.id == "out-of-time" and report.errors[0].lines[-1] in (5, 6)
+    assert report.errors[0].message.id == "out-of-time" and report.errors[0].lines == [5]
     assert [check.status for check in report.checks].count("passed") == 1
 
 
