@@ -129,11 +129,11 @@ def _libraries(exercise: "Exercise") -> Iterator[Bilingual]:
     if exercise.forbidden:
         yield _("Your code may not call %(calls)s.", calls=", ".join(f"`{call}`" for call in exercise.forbidden))
     yield _("Grading uses %(versions)s.", versions=installed_versions())
-    yield _("Plots, progress bars and numba’s decorators are accepted and do nothing.")
+    yield _("In grading, plots, progress bars and numba’s decorators are accepted and do nothing.")
 
 
 def _running(exercise: "Exercise") -> Iterator[Bilingual]:
-    yield _("Hand in a `.py` file, a notebook, or a `.zip` of your modules.")
+    yield _("Send the editor’s code, a `.py` file, a notebook, or a `.zip` of your modules.")
     if exercise.judged_by != "tests":  # tests may ask for a variable, and then the whole file runs
         yield _("Only the code that these functions need is run, so your tests can stay in the file.")
     limits = exercise.limits

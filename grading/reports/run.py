@@ -50,6 +50,13 @@ class RenderedRun:
         return bool(self.report.symptom and self.stored.returned and not self.report.errors)
 
     @property
+    def was_judged(self) -> bool:
+        """Whether any check has more to say than that an error stopped it."""
+        report = self.stored.report
+        stopped = {"same-cause", *(error.message.id for error in report.errors)}
+        return any(check.message is None or check.message.id not in stopped for check in report.checks)
+
+    @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(self.report.notes + (self.script.notes if self.script else [])))
 

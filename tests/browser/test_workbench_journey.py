@@ -46,7 +46,11 @@ def test_from_the_starter_to_full_marks_by_way_of_a_wrong_step(room, student, de
     assert page.evaluate(MARKED_LINES, "wrong-step") == []
     press(page, "Executar")
     expect(page.locator("#run-title")).to_contain_text("4 de 4")
-    press(page, "Enviar para correção")
+    page.context.set_offline(True)
+    for _ in range(2):
+        press(page, "Enviar para correção")
+    expect(page.locator("#workbench .form-status")).to_contain_text("Sem conexão")
+    page.context.set_offline(False)
     expect(page.locator("#report")).to_contain_text("Passou em todas")
     grade = room.grade(student, "code", "soft-margin")
     assert (grade.score, grade.used) == (1, 1)

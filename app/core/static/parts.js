@@ -5,6 +5,7 @@ const margem = {
   randomBetween: (least, most) => least + Math.random() * (most - least),
   asked: 0, // the number of the latest request for the page
   shown: 0, // the number of the latest reply that was shown
+  isReachable: true, // whether the latest request got a reply
   connected: (isConnected) => (document.getElementById("offline").hidden = isConnected),
   formToken: () => document.querySelector("[name=csrf_token]").value,
   isTyping: () => document.activeElement.matches(":is(textarea, input[name=typed]):not([readonly])"),
@@ -19,7 +20,9 @@ const margem = {
 
   request(url, options = {}, controller = new AbortController()) {
     setTimeout(() => controller.abort(), 20000); // AbortSignal.timeout is missing before iOS 16
-    return fetch(url, { signal: controller.signal, headers: { "X-Requested-With": "fetch" }, ...options });
+    const reply = fetch(url, { signal: controller.signal, headers: { "X-Requested-With": "fetch" }, ...options });
+    reply.then(({ status }) => status <= 500, () => false).then((isReachable) => (margem.isReachable = isReachable));
+    return reply;
   },
 
   // Runs the action on localStorage. Returns null if that is full, forbidden or absent, as in some QR readers.

@@ -42,7 +42,7 @@ class WindowForm(EditForm):
         365,
         whole=True,
         optional=True,
-        description=_l("Counted from when a score comes out or changes. Blank: students cannot ask."),
+        description=_l("Counted from when a score comes out or changes. Blank: no reviews, only help."),
     )
 
     def __init__(self, window: ReviewWindow | None) -> None:

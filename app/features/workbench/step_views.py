@@ -17,24 +17,27 @@ from app.domain.work.submissions.practice import require_runnable
 from app.features.workbench.run_models import CodeRun
 from app.features.workbench.run_views import run_or_404
 from app.features.workbench.step_tasks import BEHIND_SUBMISSIONS, explain_run
-from app.features.workbench.steps import Stepper
+from app.features.workbench.steps import Stepper, cause_marks
 from grading.reports import RenderedRun, Report, RunResult, render_report, render_run
 
 bp = Blueprint("steps", __name__, url_prefix=f"{COURSE}/runs/<int:run_id>/steps")
+bp.add_app_template_global(cause_marks)
 
 
 @bp.app_template_global()
-def submission_stepper(
-    opened: CodeSubmission | None, submissions: Sequence[CodeSubmission]
-) -> tuple[CodeSubmission, Stepper] | None:
-    """Return the submission in the editor, or else the latest, with its slider, if it has one."""
+def explained_submission(opened: CodeSubmission | None, submissions: Sequence[CodeSubmission]) -> dict[str, object]:
+    """Return the submission in the editor, or else the latest, with its slider and its cause, if it failed."""
     submission = opened or next((sent for sent in submissions if sent.use != Use.PRECHECK), None)
     if not (submission and (result := submission.result) and result.score < 1):
-        return None
-    report = Report.model_validate_json(result.report)
-    if report.trace is None:
-        return None
-    return submission, Stepper(report.trace, report, exercise_of(result.snapshot_id), submission.source)
+        return {}
+    return {"submission": submission, **_explanation(result.report, result.snapshot_id, submission.source)}
+
+
+def _explanation(stored: str, snapshot_id: int, source: str) -> dict[str, object]:
+    report, exercise = Report.model_validate_json(stored), exercise_of(snapshot_id)
+    if report.trace:
+        return {"stepper": Stepper(report.trace, report, exercise, source)}
+    return {"cause": report.cause and render_report(report, exercise, source, language()).cause}
 
 
 @bp.app_template_global()
@@ -71,10 +74,5 @@ def found(run_id: int) -> str:
     db.session.refresh(run, ["explained"])
     outcome: dict[str, object] = {"state": "pending" if is_pending else "failed"}
     if run.explained:
-        report, exercise = Report.model_validate_json(run.explained), exercise_of(run.snapshot_id)
-        outcome = {
-            "state": "found",
-            "stepper": report.trace and Stepper(report.trace, report, exercise, run.source),
-            "cause": render_report(report, exercise, run.source, language()).cause,
-        }
+        outcome = {"state": "found", **_explanation(run.explained, run.snapshot_id, run.source)}
     return render_template("workbench/run_steps.html", run=run, item=run.item, **outcome)

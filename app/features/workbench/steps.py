@@ -1,6 +1,7 @@
 """What the step slider shows of a report's trace, in the reader's language."""
 
 import re
+from collections.abc import Mapping
 
 from flask_babel import _
 
@@ -8,6 +9,7 @@ from app.core.pages.languages import language
 from app.features.workbench.step_charts import Bars, Curve, Picture
 from grading.lessons import Exercise
 from grading.reports import Message, Report, StoredFrame, StoredTrace, format_value, render_message, render_report
+from grading.reports.rendering import RenderedCause
 
 MAX_LISTED = 4  # changes in one step
 
@@ -82,6 +84,17 @@ class Stepper:
         kinds = dict.fromkeys(self.lines(frame), "wrong-step" if frame.fault else "step")
         texts = {max(kinds): self.verdict(index)} if kinds and index == self.first_wrong else {}
         if index == self.opening and self.cause and self.cause.lines:
-            kinds = dict.fromkeys(self.cause.lines, "error") | (kinds if frame.fault else {})
-            texts.setdefault(self.cause.lines[-1], f"{_('The cause')}: {self.cause.title}")
-        return [{"line": line, "kind": kind, "text": texts.get(line, "")} for line, kind in kinds.items()]
+            return cause_marks(self.cause, kinds if frame.fault else {}, texts)
+        return _marks(kinds, texts)
+
+
+def cause_marks(
+    cause: RenderedCause, kinds: Mapping[int, str] = {}, texts: Mapping[int, str] = {}
+) -> list[dict[str, object]]:
+    """Return the editor's marks for the lines of a cause, under those given by `kinds` and `texts`."""
+    label = dict.fromkeys(cause.lines[-1:], f"{_('The cause')}: {cause.title}")
+    return _marks({**dict.fromkeys(cause.lines, "error"), **kinds}, {**label, **texts})
+
+
+def _marks(kinds: Mapping[int, str], texts: Mapping[int, str]) -> list[dict[str, object]]:
+    return [{"line": line, "kind": kind, "text": texts.get(line, "")} for line, kind in kinds.items()]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from grading.runner.execution.failures import Failure, Picture
-from grading.runner.judges.measuring import measured
+from grading.runner.judges.measuring import measured, measured_close
 from grading.runner.judges.results import as_float_array
 from grading.runner.judges.submission import Submission
 
@@ -123,7 +123,7 @@ def expect_close(
 
     if equals(want):
         difference = np.abs(got - want).max(initial=0)
-        measured("measured-close", name=name, difference=difference, allowed=_allowed(want, tolerance))
+        measured_close(name, difference, _allowed(want, tolerance))
         return
     variants = {mistake: value if isinstance(value, list) else [value] for mistake, value in (mistakes or {}).items()}
     mistake = next((mistake for mistake in variants if any(map(equals, variants[mistake]))), None)

@@ -12,8 +12,16 @@ _collected: ContextVar[list[Message] | None] = ContextVar("collected", default=N
 
 def measured(message_id: str, /, **values: object) -> None:
     """State what the running check has measured. A Run shows the message if the check passes."""
-    if (collected := _collected.get()) is not None:
-        collected.append(message(message_id, **values))
+    if (collected := _collected.get()) is not None and (text := message(message_id, **values)) not in collected:
+        collected.append(text)
+
+
+def measured_close(name: object, difference: float, allowed: float) -> None:
+    """State how near a result is to the expected one."""
+    if difference:
+        measured("measured-close", name=name, difference=difference, allowed=allowed)
+    else:
+        measured("measured-equal", name=name)
 
 
 @contextmanager

@@ -51,6 +51,12 @@ def test_every_check_has_its_numbers_whether_it_passes_or_not(run):
     assert result.report.output == "C is 0.28\n" and result.has_wrong_answer and result.script is None
 
 
+def test_checks_are_listed_only_if_one_was_judged(run):
+    assert not run(inside("1 / 0")).was_judged and not run("def fit_soft_margin(X, y, C)").was_judged
+    half = run("def margin_width(w):\n    return 1.0\n", EXERCISES["geometry"])
+    assert half.errors and half.was_judged
+
+
 def test_the_rest_of_the_file_runs_apart_and_cannot_change_a_check(run):
     source = SOLVER + "print('top')\nif __name__ == '__main__':\n    np.zeros = None\n    print('main')\n    1 / 0\n"
     result = run(source)

@@ -1,4 +1,5 @@
 // Moves each step slider, whose frames are all in the page, and marks the frame's lines in the editor.
+// A cause that has no steps is a stepper with no slider.
 {
   const editor = () => document.querySelector("#workbench [name=code]");
   const tidy = (code) => code.replace(/[ \t\r]+$/gm, "").trimEnd();
@@ -10,7 +11,7 @@
       stepper.querySelector(".step-other-code").hidden = !editor() || isInEditor(stepper);
     }
     const isMarked = active?.isConnected && !active.closest("details:not([open])") && isInEditor(active);
-    const marks = isMarked ? JSON.parse(active.querySelector(".step-caption.shown").dataset.marks) : [];
+    const marks = isMarked ? JSON.parse((active.querySelector(".step-caption.shown") ?? active).dataset.marks) : [];
     document.dispatchEvent(new CustomEvent("mark-lines", { detail: { group: "steps", reveal, marks } }));
   }
 
@@ -31,7 +32,10 @@
   function start() {
     for (const stepper of document.querySelectorAll(".stepper:not(.is-live)")) {
       stepper.classList.add("is-live");
-      show(stepper, stepper.querySelector("[type=range]").value);
+      const slider = stepper.querySelector("[type=range]");
+      active = stepper;
+      if (slider) show(stepper, slider.value);
+      else mark(true);
     }
     mark(false);
   }

@@ -1,4 +1,5 @@
-// The workbench's page: the choice of a file, and moving between the statement and the code on a phone.
+// The workbench's page: the choice of a file, sending with no network,
+// and moving between the statement and the code on a phone.
 {
   const form = document.getElementById("workbench");
   const { file } = form.elements;
@@ -20,6 +21,24 @@
       ace.edit("editor").focus();
     });
   }
+
+  // With no network, the browser would put its error page in this one's place. The code waits here instead, as it was.
+  const isCutOff = () => !navigator.onLine || !margem.isReachable;
+  const send = document.getElementById("send-button");
+  send?.addEventListener("click", async (event) => {
+    if (!event.isTrusted || !(isCutOff() || form.dataset.sending)) return;
+    event.preventDefault();
+    if (form.dataset.sending) return;
+    form.dataset.sending = "true";
+    ace.edit("editor").setReadOnly(true);
+    while (!(await margem.request(form.dataset.probe).then(({ status }) => status <= 500, () => false))) {
+      margem.say(form, "retrying");
+      await margem.sleep(2000);
+    }
+    delete form.dataset.sending;
+    ace.edit("editor").setReadOnly(false);
+    send.click();
+  });
 
   // The statement is long, so its link leads back to where the reading stopped.
   const statement = document.getElementById("statement");

@@ -16,7 +16,7 @@ from grading.lessons.judged_functions import differentiated
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.judges.built_in.base import FunctionJudge, shown_results
 from grading.runner.judges.checks import Case, Check
-from grading.runner.judges.measuring import measured
+from grading.runner.judges.measuring import measured_close
 from grading.runner.judges.nested import (
     Path,
     Results,
@@ -101,7 +101,7 @@ class GradientJudge(FunctionJudge):
         for path, leaf in arrays.items():
             difference = np.abs(np.asarray(leaf, dtype=float) - leaves(case._right)[path]).max(initial=0)
             if difference <= (allowed := self._allowed(case, path)):  # or else finite differences accepted it
-                measured("measured-close", name=label(path), difference=difference, allowed=allowed)
+                measured_close(label(path), difference, allowed)
 
     def _read_one(self, value: Any, name: str, case: Case) -> Results:
         """Return one result by its name. A wrong shape in another does not matter, unless their order explains it."""

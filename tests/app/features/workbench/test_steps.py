@@ -66,7 +66,7 @@ def test_a_report_leads_to_its_first_wrong_step_beside_the_code(room, student, u
     assert folded.select_one(".step-other-code a")["href"] == link
 
 
-def test_with_no_wrong_step_it_says_so_and_an_older_report_has_no_slider(student, url, diagnosed):
+def test_with_no_wrong_step_it_says_so_and_a_cause_with_no_slider_still_marks_its_lines(student, url, diagnosed):
     report = diagnosed(WRONG_BIAS)
     page = student.get(url)
     assert "No single step was proved wrong" in text_of(page) and caption(page)[0].startswith("The result")
@@ -75,7 +75,10 @@ def test_with_no_wrong_step_it_says_so_and_an_older_report_has_no_slider(student
     result = db.session.scalar(sa.select(Result))
     result.report = json.dumps({name: part for name, part in json.loads(result.report).items() if name != "trace"})
     db.session.commit()
-    assert not soup(student.get(url)).select("#steps")
+    steps = soup(student.get(url)).select_one("#steps")
+    marks = json.loads(steps.select_one("[data-marks]")["data-marks"])
+    assert not steps.select("[type=range]") and marks[-1]["text"].startswith("The cause")
+    assert [mark["line"] for mark in marks] == json.loads(result.report)["cause"]["lines"]
     assert soup(again := student.get(report.request.path)).select("#cause") and not soup(again).select("#steps-link")
 
 
