@@ -17,14 +17,16 @@ from app.core.jobs.models import Lane
 from app.core.settings import Settings
 from app.domain.content.snapshots import lessons, question_of
 from app.domain.courses.items.listing import course_items
-from app.domain.courses.members.enrolment import student_user_ids
+from app.domain.courses.members.enrolment import student_user_ids, students_of
 from app.domain.courses.members.models import Course
 from app.domain.courses.members.sections import add_section
 from app.domain.courses.rules.changing import adjust, set_rules, set_section_dates
+from app.domain.courses.setup.lessons import item_key
 from app.domain.grades.formula.outside import columns_of
 from app.domain.grades.gradebook.book import gradebook
 from app.domain.identity.models import User
 from app.domain.work.answers.models import Answer, Draft
+from app.domain.work.submissions.models import CodeSubmission
 from app.features.backups.files import back_up
 from app.features.defence.queries import defence_of, sittings_of
 from app.features.demo.simulation import Simulation
@@ -33,7 +35,11 @@ from app.web.factory import create_app, prepare
 from grading.runner import Grader
 from tests.support.authoring import zipped_example
 from tests.support.coursework import vote
-from tests.support.school import PASSWORD, Person, run_jobs, soup
+from tests.support.notebooks import DOT, code, notebook, prose, shown
+from tests.support.school import PASSWORD, Classroom, Person, run_jobs, soup
+from tests.support.solvers import GEOMETRY, WRONG_STEP
+from tests.support.teams import TeamExercise
+from tests.support.timed_exams import TimedExam
 
 RELEASES = Path(__file__).parent.parent / "releases"
 
@@ -121,6 +127,65 @@ def _run_a_term(app, instructor, grader):
     Person(app, db.session.get_one(User, students[1])).post(f"{url}/my-reviews/columns/{exam}", {"grounds": "A soma"})
 
 
+class _Room(Classroom):
+    """The simulated course, for the helpers that take a `Classroom`."""
+
+    def __init__(self, app, owner):
+        self.app, self.owner, self.course, self.lesson = app, owner, owner.course, "svm"
+        self.instructor = Person(app, owner.user)
+        self.url = f"/courses/{self.course.id}"
+
+
+def _latest_report(room):
+    return f"{room.url}/submissions/{db.session.scalar(sa.select(sa.func.max(CodeSubmission.id)))}"
+
+
+def _work_on_code(room, first, second, third, grader):
+    """A team's marked notebook, comments, a note, a request for help, a draft, practice and a daily penalty."""
+    staff, team = room.instructor, TeamExercise(room, attempts=10)
+    rubric = {"share": "40", "text-+0-en": "Explains $C$", "text-+1-en": "Plots the margin"}
+    staff.edit(f"{room.url}/marking/exercises/{team.item.id}/rubric", rubric)
+    team.assign(first, second)
+    team.invite(third, first)
+    sent = notebook(prose("A margem é $2/w$."), code(WRONG_STEP, shown({"image/png": DOT})))
+    first.post(team.page, {"file": (io.BytesIO(sent), "smo.ipynb")})
+    for lane in (Lane.VERDICTS, Lane.DIAGNOSES):
+        run_jobs(room.app, lane, grader)
+    staff.post(f"{_latest_report(room)}/comments", {"line": 25, "text": "Falta o rótulo"})
+    second.post(f"{_latest_report(room)}/help", {"line": 25, "text": "Por quê?"})
+    mark = {"criteria": team.item.marked_part["rubric"][0]["id"]}
+    while soup(sheet := staff.get(f"{room.url}/marking/questions/{team.item.id}/next")).select("#mark"):
+        assert staff.submit(sheet, "#mark", mark).status_code == 200
+    mistake = soup(staff.get(f"{room.url}/dashboard/mistakes?lesson=svm")).select_one("main a[href*='of=']")
+    staff.submit(staff.get(mistake["href"]), "#new-note", {"text": "Revejam o sinal"})
+    third.post(f"{team.page}/draft", {"text": "alpha = ...\n", "stamp": "draft", "stamps": ""})
+
+    room.item("code", "hard-margin", closes_at=utcnow() - timedelta(hours=1), late_days=0, late_penalty=0)
+    room.upload(first, "hard-margin", "def fit_hard_margin(X, y):\n    return 0\n", practice="")
+    daily = {"late_days": 10, "late_penalty": 0.1, "late_ceiling": 0.5}
+    room.item("code", "platt", closes_at=utcnow() - timedelta(days=7), **daily)
+    run_jobs(room.app, Lane.VERDICTS, grader)
+
+
+def _sit_an_exam(room, first, second, grader):
+    """A fixed exercise and a pool, with extra time for one student, handed in and released."""
+    exam = TimedExam(room)
+    exam.add("code/geometry/")
+    exam.add("block/1/", "block/2/", "block/3/", count="2")
+    exam.publish()
+    exam.adjust(second, extra_minutes="20")
+    for student in (first, second):
+        exam.begin(student)
+        for position, entry in enumerate(exam.paper(student)):
+            if entry.is_exercise:
+                student.post(f"{room.url}/exercises/{entry.item.id}", {"code": GEOMETRY})
+            else:
+                exam.answer(student, "/".join(item_key(entry.item)), right=student is first or position == 1)
+        exam.hand_in(student)
+    run_jobs(room.app, Lane.VERDICTS, grader)
+    exam.release()
+
+
 def record():
     database = RELEASES / f"{version('margem')}.db"
     with tempfile.TemporaryDirectory() as folder:
@@ -130,6 +195,10 @@ def record():
             simulation.run(6, PASSWORD)
             _use_every_rule(simulation.instructor, utcnow())
             _run_a_term(app, simulation.instructor, grader)
+            room = _Room(app, simulation.instructor)
+            first, second, third = (Person(app, student) for student in students_of(room.course)[:3])
+            _work_on_code(room, first, second, third, grader)
+            _sit_an_exam(room, first, second, grader)
             now = utcnow()
             expected = {"now": now.isoformat(), "rows": row_counts(), "grades": every_grade(now)}
             back_up(settings, database)

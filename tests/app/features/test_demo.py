@@ -1,12 +1,14 @@
 import sqlalchemy as sa
 
+from app.cli.demo.examples import add_examples
 from app.cli.demo.exams import add_next_exam
 from app.core.database import db
+from app.core.jobs.models import Lane
 from app.domain.content.snapshots import lessons
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.enrolment import students_of
-from app.domain.courses.rules.embargo import is_under_way
+from app.domain.courses.rules.embargo import embargo_for, is_under_way
 from app.domain.grades.gradebook.book import gradebook
 from app.domain.work.answers.models import Answer
 from app.domain.work.submissions.models import CodeSubmission
@@ -14,7 +16,28 @@ from app.features.demo.simulation import Simulation
 from app.features.demo.term import TermSimulation
 from app.features.exams.pools import points_and_count
 from grading.reports import Report
-from tests.support.school import PASSWORD, Person, soup, text_of
+from tests.support.school import PASSWORD, Person, run_jobs, soup, text_of
+
+
+class Lenient:
+    def grade(self, folder, exercise, source, _seed):
+        assert (folder / exercise.package).is_dir()
+        assert all(f"def {function}(" in source for function in exercise.functions)
+        return Report(score=1)
+
+
+def test_a_visitor_meets_a_wrong_step_a_comment_an_invitation_and_an_exam(app, shared_sandbox):
+    course = (simulation := Simulation(lessons()["svm"], Lenient())).run(4, PASSWORD)
+    item_id = add_examples(simulation).item_id
+    for lane in (Lane.VERDICTS, Lane.DIAGNOSES):
+        run_jobs(app, lane, shared_sandbox)
+    visitor, url = Person(app, students_of(course)[0]), f"/courses/{course.id}"
+    workbench = visitor.get(f"{url}/exercises/{item_id}")
+    assert "First wrong step" in text_of(workbench, "#steps")
+    assert "Este passo está certo" in text_of(workbench, "#workbench-comments")
+    home = text_of(visitor.get(url))
+    assert "Estudante 002" in home and "Simulado" in home
+    assert not embargo_for(visitor.id).covers(db.session.get_one(Item, item_id))
 
 
 def test_a_visitor_gets_a_pauses_score_and_explanation_at_once(app, room):
@@ -25,12 +48,6 @@ def test_a_visitor_gets_a_pauses_score_and_explanation_at_once(app, room):
 
 
 def test_the_term_has_every_built_in_lesson_and_work_on_those_that_have_opened(app):
-    class Lenient:
-        def grade(self, folder, exercise, source, _seed):
-            assert (folder / exercise.package).is_dir()
-            assert all(f"def {function}(" in source for function in exercise.functions)
-            return Report(score=1)
-
     course = (simulation := TermSimulation(lessons()["svm"], Lenient())).run(6, PASSWORD)
     assert {item.lesson_id for item in course_items(course)} == set(lessons())
     for model in (Answer, CodeSubmission):
