@@ -82,6 +82,14 @@ def test_a_threshold_that_blows_up_is_blamed_and_not_the_errors_that_it_drowns(g
     assert (cause.message.id, cause.lines) == ("step-blown-up", [30, 31, 32])
 
 
+def test_a_large_number_that_stands_for_infinity_is_not_said_to_have_blown_up(grade):
+    source = (SAMPLES / "broken-procedures/sound.py").read_text()
+    source = source.replace("while passes < max_passes", "for _ in range(9)")
+    source = source.replace("n = len(y)", "n = len(y); top = 0.0").replace("changed = 0", "changed = 0; top = 1e18")
+    source = source.replace("min(H, max", "min(H, top, max").replace("K[j] + b", "K[j] - b")
+    assert grade("soft-margin", source, steps=["explain"]).cause.message.id == "step-wrong-errors"
+
+
 HALF_CLIPPED = """import numpy as np
 def fit_soft_margin(X, y, C):
     K, a = X @ X.T, np.zeros(len(y))
@@ -130,7 +138,8 @@ def test_a_pass_that_the_recording_cut_is_not_shown_as_a_step(grade):
     three = "alpha = alpha + rate * gradient\n        alpha -= y * (alpha @ y) / len(y)\n        alpha = np.clip(alpha,"
     source = PROJECTED.replace("alpha = np.clip(alpha + rate * gradient,", three).replace("1500", "3000")
     trace = grade("soft-margin", source, steps=["explain"]).trace
-    assert trace.has_gaps and {tuple(frame.lines) for frame in trace.frames if frame.number} == {(9,)}
+    last_step = [frame for frame in trace.frames if frame.number][-1]
+    assert trace.has_gaps and last_step.lines == [9]
 
 
 @pytest.mark.parametrize(

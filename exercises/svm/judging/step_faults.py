@@ -31,6 +31,7 @@ from .step_evidence import (
 
 STEPS_A_RUN = 12
 HUGE = 1e9  # beside such a number, a float keeps too few decimals for a step
+ROUNDINGS = 16  # that may add up in one step
 
 
 def find_fault(runs: list[PairRun]) -> Fault | None:
@@ -180,20 +181,27 @@ def _formula(wrong: Evidence) -> Fault | None:
 def _blown_up(wrong: Evidence) -> Fault | None:
     """Find a running number, such as b, that had grown so large that rounding spoils the steps computed from it."""
 
-    def huge(step: Step, variables: list[Variable]) -> list[Variable]:
-        numbers = ((one, value_before(step, one)) for one in variables)
-        return [one for one, value in numbers if value.size == 1 and HUGE < abs(value[0]) < np.inf]
+    def grown(step: Step, variables: list[Variable]) -> list[Variable]:
+        return [variable for variable in variables if _has_blown_up(step, variable)]
 
-    def grown(run: PairRun, step: Step) -> list[Variable]:
-        began = ((one, one.states[0]) for one in huge(step, run.run.sources("alpha", MAX_DISTANCE)))
-        return [one for one, start in began if not start.loop and np.abs(start.value).max() < HUGE]
-
-    if not all(grown(run, step) for run, step in wrong):
+    suspects = [grown(step, run.run.sources("alpha", MAX_DISTANCE)) for run, step in wrong]
+    carried = [[variable for variable in found if not variable.states[0].loop] for found in suspects]
+    if not all(carried):
         return None
     run, step = wrong[0]
-    found = grown(run, step)[0]
+    found = carried[0][0]
     text = message("step-blown-up", name=name_of(found), value=value_before(step, found)[0])
-    return Fault(text, wrong, writers(run, found, *huge(step, run.run.inputs_of(found))))
+    return Fault(text, wrong, writers(run, found, *grown(step, run.run.inputs_of(found))))
+
+
+def _has_blown_up(step: Step, variable: Variable) -> bool:
+    """Whether a number grew by degrees, unlike a stand-in for infinity, until its rounding covers the step's error."""
+    value = np.abs(value_before(step, variable))
+    if step.pair is None or value.size != 1 or not HUGE < value[0] < np.inf:
+        return False
+    error = np.abs(step.moves - step.pair.best_move).max() * step.pair.curvature
+    has_grown = any(np.sqrt(HUGE) < np.abs(state.value).max() < HUGE for state in variable.states)
+    return bool(has_grown and error <= ROUNDINGS * np.spacing(value[0]))
 
 
 def _errors(wrong: Evidence) -> Fault | None:

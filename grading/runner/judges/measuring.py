@@ -17,7 +17,7 @@ def measured(message_id: str, /, **values: object) -> None:
 
 
 def measured_close(name: object, difference: float, allowed: float) -> None:
-    """State how near a result is to the expected one."""
+    """State how far a result is from the expected one, or that it is equal."""
     if difference:
         measured("measured-close", name=name, difference=difference, allowed=allowed)
     else:

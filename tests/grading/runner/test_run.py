@@ -51,9 +51,16 @@ def test_every_check_has_its_numbers_whether_it_passes_or_not(run):
     assert result.report.output == "C is 0.28\n" and result.has_wrong_answer and result.script is None
 
 
+def test_a_result_with_no_difference_is_said_to_be_as_expected(run):
+    result = run("import numpy as np\ndef margin_width(w):\n    return 2 / np.linalg.norm(w)\n", EXERCISES["geometry"])
+    (passed,) = (check for check in result.checks if check.status == "passed")
+    assert passed.message.endswith("is as expected.")
+
+
 def test_checks_are_listed_only_if_one_was_judged(run):
     assert not run(inside("1 / 0")).was_judged and not run("def fit_soft_margin(X, y, C)").was_judged
-    half = run("def margin_width(w):\n    return 1.0\n", EXERCISES["geometry"])
+    source = "def margin_width(w):\n    return 1.0\ndef signed_distance(X, w, b):\n    return 1 / 0\n"
+    half = run(source, EXERCISES["geometry"])
     assert half.errors and half.was_judged
 
 
