@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from app.core.jobs.models import Lane
 from tests.support.browsing import look, press, start_session
 from tests.support.school import run_jobs
-from tests.support.solvers import SOLVER, WRONG_BIAS
+from tests.support.solvers import SOLVER, WRONG_BIAS, WRONG_STEP
 
 
 def send(page, source, button):
@@ -62,3 +62,16 @@ def test_a_waiting_report_counts_down_without_fetching_itself_and_outlasts_the_n
     page.context.set_offline(False)
     expect(page.locator("#cause")).to_be_visible()
     expect(page.locator("#offline")).to_be_hidden()
+
+
+@pytest.mark.own_server(graders=0)
+def test_the_score_and_the_slider_come_to_the_workbench_by_themselves(app, room, student, device, shared_sandbox):
+    room.upload(student, "soft-margin", WRONG_STEP)
+    page = start_session(device(), student.user.email)
+    page.goto(f"{room.url}/exercises/{room.item('code', 'soft-margin').id}")
+    expect(page.locator("#history")).to_contain_text("In the queue")
+    run_jobs(app, Lane.VERDICTS, shared_sandbox)
+    expect(page.locator("#explanation")).to_contain_text("Looking for the cause")
+    expect(page.locator("#history")).to_contain_text("%")
+    run_jobs(app, Lane.DIAGNOSES, shared_sandbox, limit=1)
+    expect(page.locator("#editor .line-note")).to_contain_text("First wrong step")

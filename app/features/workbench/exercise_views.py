@@ -27,11 +27,13 @@ from app.domain.work.answers.markable import is_marked
 from app.domain.work.submissions.exercise_matching import best_matching_exercise
 from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.marked_part import kept_file
-from app.domain.work.submissions.models import CodeSubmission
+from app.domain.work.submissions.models import CodeSubmission, Use
 from app.domain.work.submissions.practice import grades_practice, is_embargoed, is_practising
 from app.domain.work.submissions.presentation import submission_or_404
+from app.domain.work.submissions.progress import GradingProgress, progress_of, progress_token
 from app.domain.work.submissions.submitting import submissions_of, submit_code
 from app.features.workbench.code_drafts import CodeDrafts, Editor, is_starter, latest_code
+from app.features.workbench.steps import Explanation, explanation_of
 from app.features.workbench.uploads import keep_typed_code, lock_exercise, opened_or_404, uploaded_code
 from grading.lessons import SiteUrls, attached_file, solution_source, starter_notebook, starter_script
 from grading.runner import UploadedCode, UploadRefused
@@ -53,10 +55,19 @@ def _editor(item: Item, submissions: Sequence[CodeSubmission]) -> Editor:
     return Editor(drafts, submission.source, submission, is_chosen=True) if submission.item is item else abort(404)
 
 
+def _explanation(submission: CodeSubmission | None) -> Explanation:
+    if submission and (result := submission.result) and result.score < 1:
+        return explanation_of(result.report, result.snapshot_id, submission.source)
+    return Explanation()
+
+
 def _exercise_page(item: Item, problem: str | None = None, **hints: object) -> str:
     grade = visible_transcript(course(), me().id, [item]).grades[item.id]
     submissions = submissions_of(item, me().id)
     editor = _editor(item, submissions)
+    # The page explains the submission in the editor, or else the latest, and follows it while it is graded.
+    followed = editor.submission or next((sent for sent in submissions if sent.use != Use.PRECHECK), None)
+    progress = progress_of(followed) if followed else GradingProgress()
     return render_template(
         "workbench/exercise.html",
         item=item,
@@ -65,6 +76,10 @@ def _exercise_page(item: Item, problem: str | None = None, **hints: object) -> s
         submissions=submissions,
         editor=editor,
         opened=editor.submission,
+        followed=followed,
+        progress=progress,
+        progress_url=followed and url_for("grading_progress.state", token=progress_token(followed.id)),
+        explanation=_explanation(followed),
         is_practising=is_practising(member(), grade.rules),
         grades_practice=grades_practice(member(), grade.rules),
         embargo_notice=embargo_notice() if is_embargoed(member(), grade.rules) else None,

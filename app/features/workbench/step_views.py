@@ -1,6 +1,4 @@
-"""Give the workbench its step sliders: a submission's, and a failing Run's, which is worked out on request."""
-
-from collections.abc import Sequence
+"""Work out the step slider of a failing Run, on request, and show it."""
 
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -12,32 +10,15 @@ from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.access import grading_job, is_installed
 from app.domain.courses.members.access import COURSE, member
 from app.domain.courses.rules.admission import rules_for
-from app.domain.work.submissions.models import CodeSubmission, Use
 from app.domain.work.submissions.practice import require_runnable
 from app.features.workbench.run_models import CodeRun
 from app.features.workbench.run_views import run_or_404
 from app.features.workbench.step_tasks import BEHIND_SUBMISSIONS, explain_run
-from app.features.workbench.steps import Stepper, cause_marks
-from grading.reports import RenderedRun, Report, RunResult, render_report, render_run
+from app.features.workbench.steps import cause_marks, explanation_of
+from grading.reports import RenderedRun, RunResult, render_run
 
 bp = Blueprint("steps", __name__, url_prefix=f"{COURSE}/runs/<int:run_id>/steps")
 bp.add_app_template_global(cause_marks)
-
-
-@bp.app_template_global()
-def explained_submission(opened: CodeSubmission | None, submissions: Sequence[CodeSubmission]) -> dict[str, object]:
-    """Return the submission in the editor, or else the latest, with its slider and its cause, if it failed."""
-    submission = opened or next((sent for sent in submissions if sent.use != Use.PRECHECK), None)
-    if not (submission and (result := submission.result) and result.score < 1):
-        return {}
-    return {"submission": submission, **_explanation(result.report, result.snapshot_id, submission.source)}
-
-
-def _explanation(stored: str, snapshot_id: int, source: str) -> dict[str, object]:
-    report, exercise = Report.model_validate_json(stored), exercise_of(snapshot_id)
-    if report.trace:
-        return {"stepper": Stepper(report.trace, report, exercise, source)}
-    return {"cause": report.cause and render_report(report, exercise, source, language()).cause}
 
 
 @bp.app_template_global()
@@ -74,5 +55,5 @@ def found(run_id: int) -> str:
     db.session.refresh(run, ["explained"])
     outcome: dict[str, object] = {"state": "pending" if is_pending else "failed"}
     if run.explained:
-        outcome = {"state": "found", **_explanation(run.explained, run.snapshot_id, run.source)}
+        outcome = {"state": "found", **explanation_of(run.explained, run.snapshot_id, run.source)._asdict()}
     return render_template("workbench/run_steps.html", run=run, item=run.item, **outcome)

@@ -1,17 +1,26 @@
 """What the step slider shows of a report's trace, in the reader's language."""
 
 import re
-from collections.abc import Mapping
+from typing import NamedTuple, TypedDict
 
 from flask_babel import _
 
 from app.core.pages.languages import language
+from app.domain.content.snapshots import exercise_of
 from app.features.workbench.step_charts import Bars, Curve, Picture
 from grading.lessons import Exercise
 from grading.reports import Message, Report, StoredFrame, StoredTrace, format_value, render_message, render_report
 from grading.reports.rendering import RenderedCause
 
 MAX_LISTED = 4  # changes in one step
+
+
+class LineMark(TypedDict):
+    """A line that the editor highlights, and the text that it shows under it."""
+
+    line: int
+    kind: str
+    text: str
 
 
 class Stepper:
@@ -78,23 +87,40 @@ class Stepper:
                 groups.setdefault((lines, bool(frame.fault)), []).append(index)
         return groups
 
-    def marks(self, index: int) -> list[dict[str, object]]:
+    def marks(self, index: int) -> list[LineMark]:
         """Return a frame's marks for the editor. Those of the opening one include the lines of the cause."""
         frame = self.trace.frames[index]
-        kinds = dict.fromkeys(self.lines(frame), "wrong-step" if frame.fault else "step")
-        texts = {max(kinds): self.verdict(index)} if kinds and index == self.first_wrong else {}
-        if index == self.opening and self.cause and self.cause.lines:
-            return cause_marks(self.cause, kinds if frame.fault else {}, texts)
-        return _marks(kinds, texts)
+        kind = "wrong-step" if frame.fault else "step"
+        marks = [LineMark(line=line, kind=kind, text="") for line in self.lines(frame)]
+        if marks and index == self.first_wrong:
+            marks[-1]["text"] = self.verdict(index)
+        if not (index == self.opening and self.cause and self.cause.lines):
+            return marks
+        by_line = {mark["line"]: mark for mark in cause_marks(self.cause)}
+        for mark in marks if frame.fault else []:
+            under = by_line.get(mark["line"], mark)
+            by_line[mark["line"]] = LineMark(line=mark["line"], kind=kind, text=mark["text"] or under["text"])
+        return list(by_line.values())
 
 
-def cause_marks(
-    cause: RenderedCause, kinds: Mapping[int, str] = {}, texts: Mapping[int, str] = {}
-) -> list[dict[str, object]]:
-    """Return the editor's marks for the lines of a cause, under those given by `kinds` and `texts`."""
-    label = dict.fromkeys(cause.lines[-1:], f"{_('The cause')}: {cause.title}")
-    return _marks({**dict.fromkeys(cause.lines, "error"), **kinds}, {**label, **texts})
+def cause_marks(cause: RenderedCause) -> list[LineMark]:
+    """Return the editor's marks for the lines of a cause. The last has its title."""
+    marks = [LineMark(line=line, kind="error", text="") for line in cause.lines]
+    if marks:
+        marks[-1]["text"] = f"{_('The cause')}: {cause.title}"
+    return marks
 
 
-def _marks(kinds: Mapping[int, str], texts: Mapping[int, str]) -> list[dict[str, object]]:
-    return [{"line": line, "kind": kind, "text": texts.get(line, "")} for line, kind in kinds.items()]
+class Explanation(NamedTuple):
+    """What the workbench shows of a failing report: its slider or, if it has none, its cause."""
+
+    stepper: Stepper | None = None
+    cause: RenderedCause | None = None
+
+
+def explanation_of(stored_report: str, snapshot_id: int, source: str) -> Explanation:
+    report = Report.model_validate_json(stored_report)
+    exercise = exercise_of(snapshot_id)
+    if report.trace:
+        return Explanation(stepper=Stepper(report.trace, report, exercise, source))
+    return Explanation(cause=render_report(report, exercise, source, language()).cause if report.cause else None)
