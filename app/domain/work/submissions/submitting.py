@@ -12,17 +12,19 @@ from sqlalchemy.orm import joinedload
 from app.core.database import db, locked
 from app.core.refusal import Refusal
 from app.domain.courses.items.access import grading_job
+from app.domain.courses.items.listing import lock_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import no_attempts_left, require_accepting, rules_for
 from app.domain.courses.rules.in_effect import RulesInEffect
+from app.domain.identity.models import User
 from app.domain.work.attempts.teams import partners_of
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.marked_part import Upload, keep_version
 from app.domain.work.submissions.models import CodeSubmission, Result, Use
 from app.domain.work.submissions.practice import require_practice, require_runnable
 from app.domain.work.submissions.seeds import personal_seed
-from app.domain.work.submissions.sharing import attempts_used, belongs_to_student, share
+from app.domain.work.submissions.sharing import attempts_used, belongs_to_student, owners_of, share
 
 # For each student and exercise, so that nobody can fill the queue.
 MAX_WAITING = 2
@@ -55,6 +57,19 @@ def _share_with(partner: Membership, submission: CodeSubmission, item: Item) -> 
     has_it = any(other.digest == submission.digest and not other.set_aside for other in earlier)
     if not (rules.closed or has_it) and attempts_used(earlier) < rules.attempts:
         share(submission, partner.user_id)
+
+
+def _owners_without_attempts(submission: CodeSubmission) -> list[User]:
+    """Return the students for whom a set-aside submission would be one attempt too many, if it were graded."""
+    item = submission.item
+
+    def has_none_left(owner: User) -> bool:
+        student = db.session.get(Membership, (item.course_id, owner.id))
+        if student is None or student.dropped_at:
+            return False
+        return attempts_used(submissions_of(item, owner.id)) >= rules_for(student, item).attempts
+
+    return list(filter(has_none_left, owners_of(submission))) if submission.use == Use.ATTEMPT else []
 
 
 def attempt_with_code(attempts: Sequence[CodeSubmission], source: str) -> CodeSubmission | None:
@@ -110,6 +125,11 @@ def submit_code(
             _("Your earlier code for this exercise is still in the queue. Wait for its result, then send this.")
         )
 
+    if submission and _owners_without_attempts(submission):
+        # It stays set aside, and the code is sent anew, to count for those who do have an attempt.
+        submission.digest = f"{digest}-{submission.id}"
+        db.session.flush()
+        submission = None
     if submission is None:
         submission = CodeSubmission(
             item_id=item.id,
@@ -133,6 +153,20 @@ def submit_code(
         keep_version(rules, member.user_id, submission, upload)
     queue_for_grading(submission, item)
     return submission, True
+
+
+def queue_again(submission: CodeSubmission) -> None:
+    """Queue a submission that was set aside, unless that takes a student beyond their attempts."""
+    lock_items(submission.item)
+    if owners := _owners_without_attempts(submission):
+        raise Refusal(
+            _(
+                "Grading this would use an attempt, and someone has no attempt left for it: %(names)s. "
+                "Give them an extra one first.",
+                names=", ".join(owner.name for owner in owners),
+            )
+        )
+    queue_for_grading(submission, submission.item)
 
 
 def queue_for_grading(submission: CodeSubmission, item: Item) -> None:

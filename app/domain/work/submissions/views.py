@@ -27,7 +27,7 @@ from app.domain.work.submissions.presentation import (
 from app.domain.work.submissions.progress import progress_for_reader, progress_token
 from app.domain.work.submissions.searching import ask_for_search, can_be_searched
 from app.domain.work.submissions.sharing import is_owner, owners_of
-from app.domain.work.submissions.submitting import queue_for_grading
+from app.domain.work.submissions.submitting import queue_again
 from grading.reports import RenderedCheck, Report, condense, instance_npz
 
 bp = Blueprint("reports", __name__, url_prefix=f"{COURSE}/submissions/<int:submission_id>")
@@ -111,7 +111,7 @@ def search(submission_id: int) -> ResponseReturnValue:
 def retry(submission_id: int) -> ResponseReturnValue:
     submission = submission_or_404(submission_id)
     if submission.set_aside:
-        queue_for_grading(submission, submission.item)
+        queue_again(submission)
         record(
             member(),
             "queued-again",

@@ -362,3 +362,31 @@ def test_races_give_no_team_too_many_members_or_attempts(room, exercise, ana, bi
     exercise.invite(third, fourth := room.add())
     at_once(upload(third), acceptance(fourth, third))
     assert exercise.state(third, fourth) == [(1, None)] * 2
+
+
+def test_a_set_aside_upload_takes_nobody_beyond_their_attempts(room, exercise, ana, bia):
+    code = new_code()
+    exercise.pair(ana, bia)
+    lost = exercise.send(ana, None, code)
+    lost.set_aside = True
+    exercise.leave(bia)
+    for _attempt in range(3):
+        exercise.send(bia, 0.2)
+    retry = f"{room.url}/submissions/{lost.id}/retry"
+    assert f"no attempt left for it: {bia.user.name}" in text_of(room.instructor.post(retry)) and lost.set_aside
+    assert exercise.send(ana, 0.9, code) is not lost
+    assert exercise.state(ana, bia) == [(1, 0.9), (3, 0.2)]
+    exercise.adjust(bia, extra_attempts=1)
+    assert "back in the queue" in text_of(room.instructor.post(retry)) and not lost.set_aside
+
+
+@pytest.mark.parametrize("sender_has_used", [0, 3])
+def test_a_partner_sends_a_set_aside_upload_again(exercise, ana, bia, sender_has_used):
+    code = new_code()
+    exercise.pair(ana, bia)
+    exercise.send(ana, None, code).set_aside = True
+    exercise.leave(ana)
+    for _attempt in range(sender_has_used):
+        exercise.send(ana, 0.2)
+    exercise.send(bia, 0.9, code)
+    assert exercise.state(ana, bia) == [(3, 0.2) if sender_has_used else (1, 0.9), (1, 0.9)]
