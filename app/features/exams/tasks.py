@@ -14,6 +14,7 @@ from app.core.database import db, utcnow
 from app.core.jobs.models import Job, Lane
 from app.core.jobs.queue import Save, task
 from app.core.refusal import Refusal
+from app.domain.content.snapshots import exercise_of
 from app.domain.courses.items.listing import items_of_kind
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Membership
@@ -21,13 +22,16 @@ from app.domain.courses.rules.admission import locked_rules, rules_for
 from app.domain.courses.rules.embargo import is_under_way
 from app.domain.courses.rules.in_effect import RulesInEffect, rules_in_effect
 from app.domain.work.answers.drafts import Drafts
+from app.domain.work.answers.models import Draft
 from app.domain.work.attempts.models import AttemptMember
 from app.domain.work.submissions.kind import ExerciseKind
-from app.domain.work.submissions.submitting import submissions_of, submit_code
+from app.domain.work.submissions.submitting import attempt_with_code, submissions_of, submit_code
+from app.domain.work.submissions.versions import versions_of
 from app.features.exams.clock import is_running
 from app.features.exams.kind import has_uncollected_code
 from app.features.exams.models import ExamAttempt
 from grading.lessons import Exercise
+from grading.runner import UploadedCode
 
 BATCH = 25  # attempts in one transaction
 WHILE_UNDER_WAY = timedelta(seconds=20)
@@ -51,20 +55,35 @@ def _uncollected(exam: Item) -> list[tuple[ExamAttempt, Membership]]:
     return list(db.session.execute(query))
 
 
+def _is_unsent_work(draft: Draft, item: Item) -> bool:
+    """Whether to send the draft. It becomes the version that is marked, so it must not displace later work."""
+    if item.withdrawn_at or not draft.tidied:
+        return False
+    if not (versions := versions_of(item, draft.user_id)):
+        return True
+    return (
+        draft.saved_at > versions[0].received_at
+        and not attempt_with_code([version.submission for version in versions], draft.text)
+        and bool(UploadedCode(draft.text).attempted_functions(exercise_of(item.snapshot_id)))  # it is not the starter
+    )
+
+
+def _send(draft: Draft, student: Membership, rules: RulesInEffect) -> None:
+    """Submit the draft as of when it was saved, even if the student has no attempt left."""
+    attempts = len(submissions_of(rules.item, student.user_id)) + 1
+    always_open = replace(rules, opens_at=None, closes_at=None, released_at=None, dropped=False)
+    submit_code(student, replace(always_open, now=draft.saved_at, attempts=attempts), "", draft.text, precheck=False)
+
+
 def _collect(attempt: ExamAttempt, student: Membership, exam: RulesInEffect) -> None:
-    """Send the last saved code of each exercise. It needs no attempt, and the same code is not sent twice."""
+    """Send the last saved code of each exercise, where it is new."""
     moments = []
     for item in items_of_kind(exam.item.children, ExerciseKind):
         rules = exam.for_child(item, is_open=True)
-        if not (drafts := [draft for draft in Drafts.load(rules, student.user_id).rows if not draft.after_key]):
-            continue
-        last = drafts[-1]
-        moments.append(last.saved_at)
-        if last.tidied and not item.withdrawn_at:
-            attempts = len(submissions_of(item, student.user_id)) + 1
-            unlimited = replace(rules, opens_at=None, closes_at=None, released_at=None, dropped=False)
-            when_saved = replace(unlimited, now=last.saved_at, attempts=attempts)
-            submit_code(student, when_saved, "", last.text, precheck=False)
+        if drafts := [draft for draft in Drafts.load(rules, student.user_id).rows if not draft.after_key]:
+            moments.append(drafts[-1].saved_at)
+            if _is_unsent_work(drafts[-1], item):
+                _send(drafts[-1], student, rules)
     attempt.code_collected_at = max(moments, default=None)
 
 
@@ -91,7 +110,7 @@ def _collect_batch(job: Job, exam: Item, ended: list[tuple[ExamAttempt, Membersh
 
 @task("collect-exam-code", Lane.CHORES, give_up=_schedule_next, longest_wait=UNTIL_RELEASED)
 def collect_code(job: Job) -> Save | None:
-    """It polls, so code that ends an attempt or gives it more time need not know of it."""
+    """Collect the code of the attempts that have ended. It polls, so nothing has to tell it when one does."""
     exam = db.session.get(Item, int(job.subject))
     if exam is None or exam.course.archived or exam.course.closed_at:
         return None
