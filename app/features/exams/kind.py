@@ -80,6 +80,8 @@ def share_of_points(grades: Collection[Grade], *, with_full_marks: bool = False)
     """Return the share of the questions' points that was earned, or None while any is to be marked or graded."""
     earned = possible = 0.0
     for grade in grades:
+        if grade.rules.item.withdrawn_at and grade.status is Status.MISSING:
+            continue  # it could not be answered
         score = grade.score
         if grade.rules.weight and (grade.status is Status.PENDING or grade.may_rise):
             score = grade.with_full_mark if with_full_marks else None

@@ -34,6 +34,11 @@ class Pool:
     count: int  # drawn for each student
     points: float  # of each
 
+    @property
+    def drawn_count(self) -> int:
+        """How many a new paper gets, which is less than `count` if too many were withdrawn."""
+        return min(self.count, sum(not item.withdrawn_at for item in self.items))
+
 
 def pools_of(exam: Exam) -> list[Pool]:
     by_number = group_by(exam.item.children, lambda child: child.number)
@@ -43,7 +48,7 @@ def pools_of(exam: Exam) -> list[Pool]:
 def points_and_count(exam: Exam) -> tuple[float, int]:
     """Return the points and the number of questions of any one paper."""
     pools = pools_of(exam)
-    return sum(pool.count * pool.points for pool in pools), sum(pool.count for pool in pools)
+    return sum(pool.drawn_count * pool.points for pool in pools), sum(pool.drawn_count for pool in pools)
 
 
 def described(pools: Sequence[Pool]) -> list[str]:

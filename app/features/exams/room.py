@@ -126,7 +126,9 @@ def _postpone_release(exam: Item) -> dict[str, tuple[object, object]]:
 
 def reopen(by: Membership, exam: Item, attempt: ExamAttempt, student: Membership) -> bool:
     """Take back a hand-in. The clock has gone on meanwhile. Return whether there was one."""
-    _require_not_released(exam)
-    if changes := set_and_diff(attempt, {"handed_in_at": None}):
+    with changing_rules([exam], student_id=student.user_id, reopens=True):
+        _require_not_released(exam)
+        changes = set_and_diff(attempt, {"handed_in_at": None})
+    if changes:
         record(by, "exam-reopened", changes, item_id=exam.id, student_id=student.user_id)
     return bool(changes)

@@ -19,7 +19,9 @@ def _seen_after_change(before: Grade, after: Grade, *, reopened: bool) -> tuple[
     if before.key_is_visible and not after.key_is_visible:
         saw_key_at = saw_key_at or after.rules.now
     can_still_answer = not (after.rules.closed or after.finished)
-    if can_still_answer and (reopened or not before.used):  # staff were warned that the key had been out
+    # In an exam, each save replaces an earlier answer, so one that did not count would cost the student that too.
+    has_new_chance = reopened or not before.used or after.rules.item.type.has_children
+    if can_still_answer and has_new_chance:  # staff were warned that the key had been out
         saw_key_at = None
     had_score = before.score_is_visible and before.score is not None
     return saw_key_at, had_score and after.score is not None and not after.score_is_visible

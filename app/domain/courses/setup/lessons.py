@@ -109,19 +109,17 @@ def follow_installed_lessons() -> None:
             _update_items(listed[course_id], fields_by_key, None)
         for child in lesson_items:
             if child.parent_id and child.kind == Exercise.kind:  # a question needs only its snapshot, so it stays
-                _update_child(child, fields_by_key)
+                withdrawn = {"withdrawn_at": child.withdrawn_at or utcnow()}
+                _update_child(child, fields_by_key.get(item_key(child), withdrawn))
 
 
 def move_child(child: Item, lesson: Lesson, bundle: str | None) -> None:
-    """Make a child ask what this version of its lesson asks."""
-    _update_child(child, item_fields(lesson, bundle))
+    """Make a child ask what this version of its lesson asks. One that it lacks stays, so that papers stay equal."""
+    _update_child(child, item_fields(lesson, bundle).get(item_key(child), {}))
 
 
-def _update_child(child: Item, fields_by_key: Mapping[ItemKey, dict[str, Any]]) -> None:
-    if fields := fields_by_key.get(item_key(child)):
-        _update_item(child, {name: value for name, value in fields.items() if name not in PLACE_FIELDS})
-    else:
-        _update_item(child, {"withdrawn_at": child.withdrawn_at or utcnow()})
+def _update_child(child: Item, fields: Mapping[str, Any]) -> None:
+    _update_item(child, {name: value for name, value in fields.items() if name not in PLACE_FIELDS})
 
 
 def draw_lessons_in_use() -> None:

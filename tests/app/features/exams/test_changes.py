@@ -2,6 +2,10 @@
 
 from datetime import timedelta
 
+import pytest
+
+from app.domain.content.snapshots import lessons
+from app.domain.courses.setup.lessons import follow_installed_lessons
 from app.domain.work.answers.answering import answers_to
 from app.features.marking.queue import Queue
 from tests.support.school import text_of
@@ -40,3 +44,54 @@ def test_an_answer_is_marked_only_once_its_author_has_finished(room, student, cl
     assert "still sitting" in text_of(sheet)
     clock.shift(1.1 * HOUR)
     assert len(Queue(question).waiting) == 2
+
+
+@pytest.mark.parametrize("stopped_by", ["the release", "the clock", "a hand-in"])
+def test_answers_count_after_a_release_was_taken_back(room, student, clock, stopped_by):
+    exam = TimedExam(room, BLOCK)
+    exam.begin(student)
+    exam.answer(student, BLOCK, right=False)
+    if stopped_by == "a hand-in":
+        exam.hand_in(student)
+    clock.shift(1.1 * HOUR if stopped_by == "the clock" else HOUR / 10)
+    exam.release()
+    room.instructor.edit(f"{exam.url}/settings", {"released_at": ""})
+    if stopped_by == "the clock":
+        exam.add_time(10, since=exam.local(-HOUR))
+    elif stopped_by == "a hand-in":
+        room.instructor.post(f"{exam.url}/room/students/{student.id}/reopen")
+    assert exam.answer(student, BLOCK).status_code == 200
+    exam.hand_in(student)
+    assert exam.grade(student).score == 1 and not exam.grade(student).key_is_visible
+
+
+def test_a_question_that_left_its_lesson_stays_for_a_make_up_sitting(room, student, clock, monkeypatch):
+    exam = TimedExam(room, BLOCK, "block/2/", closes=HOUR)
+    absent = room.add()
+    exam.begin(student)
+    clock.shift(3 * HOUR)
+    lesson = lessons()["svm"]
+    monkeypatch.setitem(lessons(), "svm", lesson.model_copy(update={"pauses": lesson.pauses[1:]}))
+    follow_installed_lessons()
+    room.instructor.post(f"{exam.url}/update")
+    exam.adjust(absent, extra_days="1")
+    exam.begin(absent)
+    assert len(exam.paper(absent)) == 2
+    exam.answer(absent, BLOCK)
+    exam.hand_in(absent)
+    assert exam.grade(absent).score == 0.5
+
+
+def test_an_exercise_that_can_no_longer_be_graded_counts_for_nobody(room, student, monkeypatch):
+    exam = TimedExam(room, BLOCK, "code/geometry/")
+    later = room.add()
+    exam.begin(student)
+    lesson = lessons()["svm"]
+    monkeypatch.setitem(lessons(), "svm", lesson.model_copy(update={"exercises": lesson.exercises[1:]}))
+    follow_installed_lessons()
+    assert "Questions 1 Points 1" in text_of(later.get(exam.url))
+    exam.begin(later)
+    for each in (student, later):
+        exam.answer(each, BLOCK)
+        exam.hand_in(each)
+    assert [exam.grade(each).score for each in (student, later)] == [1, 1]
