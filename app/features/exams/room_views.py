@@ -14,6 +14,7 @@ from app.core.pages.versions import fingerprint
 from app.domain.courses.members.access import COURSE, course, member, student_or_404
 from app.domain.courses.members.enrolment import matches, students_of
 from app.domain.courses.members.sections import chosen_section_id, keep_section_in_links
+from app.domain.courses.rules.embargo import embargo_has_lapsed, lapsed_embargo_warning
 from app.domain.grades.gradebook.confirmation import declare_edited_cells
 from app.features.exams import room
 from app.features.exams.forms import AddTimeForm
@@ -49,6 +50,7 @@ def _page(exam: Exam, form: AddTimeForm) -> ResponseReturnValue:
         counts=Counter(seat.state for seat in seats.values()),
         rows=rows[page.rows],
         page=page,
+        keys_warning=embargo_has_lapsed(exam.item) and lapsed_embargo_warning(),
         activity=room.activity(exam.item, [student.id for student, _seat in rows[page.rows]]),
     )
 

@@ -17,7 +17,7 @@ from app.domain.courses.items.listing import lock_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.models import Course, Membership
 from app.domain.courses.rules.changing import notify_phones
-from app.domain.courses.rules.embargo import is_under_way
+from app.domain.courses.rules.embargo import hides_keys
 from app.domain.courses.setup.copying import course_copied
 from app.domain.courses.setup.lessons import add_item, move_child
 from app.features.exams.kind import EXAM
@@ -90,7 +90,7 @@ def update_questions(by: Membership, exam: Exam) -> int:
 
     Answers keep the version that they answered, until a regrade.
     """
-    if is_begun(exam.item_id) and is_under_way(exam.item):
+    if is_begun(exam.item_id) and hides_keys(exam.item):
         raise Refusal(_("The questions cannot change while someone can still sit the exam."))
     children = exam.item.children
     lock_items(*children)

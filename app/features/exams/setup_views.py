@@ -18,7 +18,7 @@ from app.domain.courses.items.access import item_or_404, lesson_of
 from app.domain.courses.items.listing import lock_items
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.changing import set_rules, set_section_dates
-from app.domain.courses.rules.embargo import is_under_way
+from app.domain.courses.rules.embargo import embargo_has_lapsed, hides_keys, is_under_way, lapsed_embargo_warning
 from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.rules.release import class_has_key
 from app.domain.courses.rules.status import item_status
@@ -94,9 +94,12 @@ def settings(item_id: int) -> ResponseReturnValue:
     if not form.validate_on_submit():
         return form_page("exams/settings.html", form, exam=exam, is_begun=is_begun(item_id))
     had_key = class_has_key(exam.item)
+    had_lapsed = is_begun(item_id) and embargo_has_lapsed(exam.item)
     changed = _save_settings(exam, form)
     if had_key and not class_has_key(exam.item):
         flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
+    elif had_lapsed and is_under_way(exam.item):
+        flash(lapsed_embargo_warning(), "warning")
     return saved(changed, _("Saved."), _address(exam))
 
 
@@ -110,6 +113,7 @@ def _exam_page(exam: Exam, form: PoolsForm) -> ResponseReturnValue:
         item=item,
         totals=points_and_count(exam),
         is_begun=is_begun(item.id),
+        hides_keys=hides_keys(item),
         exposures=exposures_of_children(item),
         marking=marking_progress(item.children),
         category=formula.placed_category(item) or formula.usual_category(item.type.group),

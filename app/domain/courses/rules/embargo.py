@@ -1,10 +1,12 @@
-"""Hide the keys of the lessons that an exam draws on, from when it first opens until nobody can sit it.
+"""Hide the keys of the lessons that an exam draws on, from its first opening until an hour after its last close.
 
-Whole lessons are hidden, and nothing is before the exam opens: otherwise what is hidden would say what it asks.
+Its release ends that sooner. Whole lessons are hidden, and nothing is before the exam opens: otherwise what is hidden
+would say what it asks.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import sqlalchemy as sa
 from flask_babel import _
@@ -15,10 +17,12 @@ from app.domain.courses.members.models import Membership, Role
 from app.domain.courses.rules.grades import Grade
 from app.domain.courses.rules.in_effect import is_past, rules_in_effect
 
-_PARENTS = sa.select(Item).where(Item.id.in_(sa.select(sa.orm.aliased(Item).parent_id)), ~Item.is_draft)
-_OF_COURSE = _PARENTS.where(Item.course_id == sa.bindparam("course_id"))
+AFTER_CLOSE = timedelta(hours=1)  # for staff to add time, when an outage has spanned the close
+
+_EXAMS = sa.select(Item).where(Item.id.in_(sa.select(sa.orm.aliased(Item).parent_id)), ~Item.is_draft)
+_OF_COURSE = _EXAMS.where(Item.course_id == sa.bindparam("course_id"))
 # In any of their courses: someone who repeats a course still has last term's keys.
-_OF_STUDENT = _PARENTS.join(Membership, Membership.course_id == Item.course_id).where(
+_OF_STUDENT = _EXAMS.join(Membership, Membership.course_id == Item.course_id).where(
     Membership.user_id == sa.bindparam("user_id"), Membership.role == Role.STUDENT
 )
 
@@ -32,25 +36,35 @@ class Embargo:
         return item.content_lesson_id in self.lesson_ids or item.snapshot_id in self.snapshot_ids
 
 
-def is_under_way(parent: Item) -> bool:
-    """Whether it has opened for someone, and has yet to close for everyone."""
-    if parent.is_draft or parent.course.archived or parent.course.closed_at:
+def is_under_way(exam: Item, *, grace: timedelta = timedelta()) -> bool:
+    """Whether it has opened for someone, is not released, and its last close was no longer than `grace` ago."""
+    if exam.is_draft or exam.course.archived or exam.course.closed_at:
         return False
     now = utcnow()
-    rules = rules_in_effect(parent, now, section_id=None)
-    openings = [parent.rules.opens_at or now, *(section.opens_at for section in parent.by_section.values())]
-    return min(filter(None, openings)) <= now and not (
-        rules.released_by_staff or is_past(now, rules.last_moment_for_anyone)
-    )
+    rules = rules_in_effect(exam, now, section_id=None)
+    openings = [exam.rules.opens_at or now, *(section.opens_at for section in exam.by_section.values())]
+    is_over = rules.released_by_staff or is_past(now - grace, rules.last_moment_for_anyone)
+    return min(filter(None, openings)) <= now and not is_over
 
 
-def _embargo(parents: sa.Select[Item], **parameters: int) -> Embargo:
-    under_way = [parent for parent in db.session.scalars(parents, parameters).all() if is_under_way(parent)]
-    if not under_way:
+def hides_keys(exam: Item) -> bool:
+    return is_under_way(exam, grace=AFTER_CLOSE)
+
+
+def embargo_has_lapsed(item: Item) -> bool:
+    """Whether it is an exam that is not released, and closed so long ago that its lessons' keys are back."""
+    rules = rules_in_effect(item, section_id=None)
+    is_unreleased_exam = item.type.has_children and not (item.is_draft or rules.released_by_staff)
+    return is_unreleased_exam and is_past(rules.now - AFTER_CLOSE, rules.last_moment_for_anyone)
+
+
+def _embargo(exams: sa.Select[Item], **parameters: int) -> Embargo:
+    hiding = [exam for exam in db.session.scalars(exams, parameters).all() if hides_keys(exam)]
+    if not hiding:
         return Embargo(frozenset(), frozenset())
     query = sa.select(Item.source_lesson_id, Item.snapshot_id)
-    asked = db.session.execute(query.where(Item.parent_id.in_([parent.id for parent in under_way]))).all()
-    lesson_ids = [*(parent.lesson_id for parent in under_way), *(row.source_lesson_id for row in asked)]
+    asked = db.session.execute(query.where(Item.parent_id.in_([exam.id for exam in hiding]))).all()
+    lesson_ids = [*(exam.lesson_id for exam in hiding), *(row.source_lesson_id for row in asked)]
     return Embargo(frozenset(lesson_ids), frozenset(row.snapshot_id for row in asked))
 
 
@@ -64,13 +78,16 @@ def embargo_in(course_id: int) -> Embargo:
     return _embargo(_OF_COURSE, course_id=course_id)
 
 
+def _reveals_answers(grade: Grade) -> bool:
+    """Whether the item's page can show a key, a verdict or a marker's comment. Homework that is due is left alone."""
+    rules = grade.rules
+    shows_mark = rules.closed and grade.mark_is_visible
+    return grade.key_is_visible or rules.is_like_practice or rules.saw_score or shows_mark
+
+
 def under_embargo(grades: Mapping[int, Grade], user_id: int) -> dict[int, Grade]:
     """Return a student's grades without the keys that are hidden now. The scores stay, so no total moves."""
-    revealing = {
-        item_id: grade
-        for item_id, grade in grades.items()
-        if grade.key_is_visible or grade.rules.is_like_practice or grade.rules.saw_score
-    }
+    revealing = {item_id: grade for item_id, grade in grades.items() if _reveals_answers(grade)}
     embargo = embargo_for(user_id) if revealing else None
     return dict(grades) | {
         item_id: grade._replace(key_is_visible=False, rules=replace(grade.rules, embargoed=True))
@@ -80,4 +97,11 @@ def under_embargo(grades: Mapping[int, Grade], user_id: int) -> dict[int, Grade]
 
 
 def embargo_notice() -> str:
-    return _("An exam is under way. This lesson's keys and practice come back when it is over.")
+    return _(
+        "An exam is under way, or has just ended. "
+        "This lesson's keys and practice come back within an hour of its close."
+    )
+
+
+def lapsed_embargo_warning() -> str:
+    return _("The exam closed over an hour ago, so the keys of its lessons have been readable again.")

@@ -56,6 +56,8 @@ class Grade(NamedTuple):
     @property
     def mark_is_visible(self) -> bool:
         """Whether the student sees a marker's ticks and comment. In an exam they wait, though a verdict does not."""
+        if self.rules.embargoed:
+            return False
         return self.key_is_visible if self.rules.item.parent_id else self.score_is_visible
 
     def as_student_sees_it(self) -> Self:

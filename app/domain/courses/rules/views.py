@@ -20,13 +20,14 @@ from app.domain.courses.items.models import Item
 from app.domain.courses.items.outline import requested_outline
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.changing import set_rules
-from app.domain.courses.rules.embargo import embargo_in, embargo_notice
+from app.domain.courses.rules.embargo import embargo_for, embargo_in, embargo_notice
 from app.domain.courses.rules.forms import LessonRulesForm, RulesForm
 from app.domain.courses.rules.in_effect import rules_in_effect
 from app.domain.courses.rules.release import class_has_key
 from app.domain.courses.rules.status import item_status, why_key_is_held
 
 bp = Blueprint("rules", __name__, url_prefix=f"{COURSE}/rules")
+bp.add_app_template_global(embargo_for)
 bp.add_app_template_global(embargo_in)
 bp.add_app_template_global(embargo_notice)
 

@@ -19,6 +19,7 @@ from app.domain.courses.members.access import COURSE, course, member, student_or
 from app.domain.courses.members.enrolment import matches, students_of
 from app.domain.courses.members.sections import chosen_section, chosen_section_id, keep_section_in_links
 from app.domain.courses.rules.changing import adds_time_or_attempts, adjust, adjustment_of
+from app.domain.courses.rules.embargo import embargo_has_lapsed, lapsed_embargo_warning
 from app.domain.courses.rules.forms import AdjustmentForm
 from app.domain.courses.rules.release import class_has_key
 from app.domain.grades.formula.syllabus import formula_of
@@ -147,12 +148,15 @@ def make_exception(user_id: int, item_id: int) -> ResponseReturnValue:
     form = AdjustmentForm(item, adjustment)
     if not form.validate():
         return _work_page(user_id, item, form)
-    if adds_time_or_attempts(adjustment, form.values()) and _key_was_out(item, user_id):
+    is_raised = adds_time_or_attempts(adjustment, form.values())
+    if is_raised and _key_was_out(item, user_id):
         flash(
             _("The key is already out, so this student may have seen it. Everyone else keeps what they were shown."),
             "warning",
         )
-    if adds_time_or_attempts(adjustment, form.values()) and item.release.released_at:
+    elif is_raised and embargo_has_lapsed(item):
+        flash(lapsed_embargo_warning(), "warning")
+    if is_raised and item.release.released_at:
         flash(
             _("Nobody can answer after the release, even with an extension. Move the release in the item's rules."),
             "warning",

@@ -8,6 +8,7 @@ from app.core.jobs.models import Job
 from app.core.refusal import Refusal
 from app.domain.courses.items.access import grading_job
 from app.domain.courses.members.enrolment import lock_member
+from app.domain.courses.rules.embargo import embargo_for, embargo_notice
 from app.domain.work.submissions import tasks
 from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.progress import progress_of
@@ -31,6 +32,8 @@ def ask_for_search(submission: CodeSubmission) -> None:
     result = submission.result
     if result is None or progress.step:
         return
+    if embargo_for(submission.user_id).covers(item):
+        raise Refusal(embargo_notice())
     if not tasks.allows_search(submission):
         raise Refusal(_("Only your latest file is searched, and only where your instructor allows it."))
     if not can_be_searched(submission):

@@ -19,6 +19,7 @@ from app.core.jobs.queue import Save, TaskFailed, task
 from app.core.jobs.worker import worker_grader
 from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import exercise_of
+from app.domain.courses.rules.embargo import embargo_for
 from app.domain.work.submissions.models import CodeSubmission, Regrade, Result, Use
 from app.domain.work.submissions.seeds import seed_of
 from app.domain.work.submissions.sharing import belongs_to_student, owners_of
@@ -89,8 +90,9 @@ def _is_superseded(submission: CodeSubmission) -> bool:
 
 
 def allows_search(submission: CodeSubmission) -> bool:
-    """Whether the instructor lets a slip be searched for, and this is its author's latest upload."""
-    return not submission.item.rules.skip_search and not _is_superseded(submission)
+    """Whether the instructor allows a search for a slip, this is the latest upload, and no exam draws on its lesson."""
+    item = submission.item
+    return not (item.rules.skip_search or _is_superseded(submission) or embargo_for(submission.user_id).covers(item))
 
 
 def _note_dropped(result_id: int) -> None:

@@ -2,14 +2,21 @@
 
 from datetime import timedelta
 
+import pytest
+import sqlalchemy as sa
+
 from app.core.database import db, utcnow
 from app.core.pages.access import Access, policy_of
 from app.core.pages.languages import plain
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.listing import course_items
 from app.domain.courses.members.enrolment import enrol
+from app.domain.work.submissions.tasks import allows_search
+from app.features.reviews.models import ReviewRequest
+from tests.support.coursework import program
 from tests.support.school import Classroom, text_of
 from tests.support.solvers import GEOMETRY
+from tests.support.teams import TeamExercise
 from tests.support.timed_exams import TimedExam
 
 HOUR = timedelta(hours=1)
@@ -118,3 +125,67 @@ def test_reopening_for_a_make_up_sitting_hides_the_key_again_and_keeps_the_score
     assert "Key:" not in page and "100%" in page
     exam.begin(absent)
     assert exam.answer(absent, "block/1/").status_code == 200 and not exam.grade(absent).key_is_visible
+
+
+def test_keys_stay_hidden_for_an_hour_in_which_time_can_be_added(room, student, clock):
+    room.item("block", released_at=utcnow())
+    exam = TimedExam(room, "block/1/", closes=HOUR / 2)
+    practice = f"{room.url}/items/{room.item('block').id}/practice"
+    warning = "have been readable"
+    exam.begin(student)
+    clock.shift(1.4 * HOUR)
+    assert student.get(practice).status_code == 409
+    assert "Release the key" in text_of(room.instructor.get(f"{exam.url}/questions"))
+    assert "cannot change" in text_of(room.instructor.post(f"{exam.url}/update"))
+    assert warning not in text_of(exam.add_time(6, since=exam.local(-HOUR)))
+    clock.shift(HOUR)
+    assert student.get(practice).status_code == 409
+
+    clock.shift(HOUR / 5)
+    assert student.get(practice).status_code == 200
+    assert warning in text_of(room.instructor.get(f"{exam.url}/room"), "#add-time")
+    assert warning in text_of(exam.adjust(student, extra_minutes="30"))
+    clock.shift(HOUR)
+    assert warning in text_of(room.instructor.edit(f"{exam.url}/settings", {"closes_at": exam.local(HOUR)}))
+    assert student.get(practice).status_code == 409
+    exam.release()
+    assert student.get(practice).status_code == 200
+
+
+def test_a_reply_to_a_review_is_hidden_meanwhile(room, student):
+    room.instructor.send(f"{room.url}/reviews", {"days": "5"})
+    room.answer_block(student, wrong={0})
+    block = room.item("block", released_at=utcnow())
+    pages = (f"{room.url}/my-reviews/items/{block.id}", f"{room.url}/my-reviews")
+    student.post(pages[0], {"grounds": "A primeira é ambígua."})
+    request = room.instructor.get(f"{room.url}/reviews/{db.session.scalar(sa.select(ReviewRequest.id))}")
+    room.instructor.submit(request, "#request form", {"reply": "A primeira é falsa."})
+    exam = TimedExam(room, "block/1/")
+    assert not any("é falsa" in text_of(student.get(page)) for page in pages)
+    assert "é falsa" in text_of(room.instructor.get(request.request.path))
+    exam.release()
+    assert all("é falsa" in text_of(student.get(page)) for page in pages)
+
+
+def test_homework_that_goes_on_is_not_searched_for_the_faulty_line(room, student):
+    homework = program(room.item("code", "geometry", closes_at=utcnow() + HOUR), student, 0.0)
+    assert allows_search(homework)
+    exam = TimedExam(room, "code/geometry/")
+    assert "An exam is under way" in text_of(student.post(f"{room.url}/submissions/{homework.id}/search"))
+    assert not allows_search(homework)
+    exam.release()
+    assert allows_search(homework)
+
+
+@pytest.mark.parametrize("hold_key", [False, True])
+def test_a_markers_comment_on_closed_homework_is_hidden_meanwhile(room, student, hold_key):
+    homework = TeamExercise(room, team_size=1, hold_key=hold_key)
+    marking = f"{room.url}/marking"
+    room.instructor.edit(f"{marking}/exercises/{homework.item.id}/rubric", {"share": "40", "text-+0-en": "Is clear"})
+    homework.send(student)
+    sheet = room.instructor.get(f"{marking}/questions/{homework.item.id}/next")
+    room.instructor.submit(sheet, "#mark", {"comment": "Falta limitar alfa."})
+    room.item("code", "soft-margin", closes_at=utcnow())
+    assert "Falta limitar" in text_of(student.get(homework.page))
+    TimedExam(room, "code/soft-margin/")
+    assert "Falta limitar" not in text_of(student.get(homework.page))
