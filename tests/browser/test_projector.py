@@ -1,5 +1,6 @@
 """A key fits the projector, with the votes of two rounds."""
 
+import pytest
 from playwright.sync_api import expect
 
 from app.core.database import db, utcnow
@@ -22,6 +23,7 @@ def release_after_two_rounds(items):
     db.session.commit()
 
 
+@pytest.mark.own_server(graders=0)  # it publishes the same lesson as the editor's tests
 def test_every_key_is_read_without_scrolling(room, student, device):
     for slug in "12345":
         vote(room.item("block", slug), student, wrong=[0], live_round=1)

@@ -164,7 +164,7 @@ def test_the_export_holds_all_of_this_students_work_in_this_course_and_nothing_e
         assert secret not in response.text
     data = response.json
     tables = {table.name for table, _ in personal_data(1, 1)} - NOT_EXPORTED
-    assert set(data["records"]) == tables
+    assert set(data["records"]) == tables | {"exam_attempts"}
     assert data["account"]["email"] == student.user.email
     assert data["total"]["points"] == room.transcript(student).total
     block = next(answer for answer in data["records"]["answers"] if answer["kind"] == "block")

@@ -8,6 +8,7 @@ from app.core.audit import AuditEntry
 from app.core.database import Base, db
 from app.domain.courses.members.enrolment import enrol, students_of
 from app.domain.courses.members.models import Membership, Role
+from app.domain.courses.rules.class_grades import FEW_STUDENTS
 from app.domain.identity.models import User
 from app.domain.identity.passwords import find_user
 from tests.support.folders import SAMPLES
@@ -234,4 +235,4 @@ def test_links_take_the_same_statements_for_any_class(room, statements):
         assert len(set(links(room).values())) == size
         return len(statements) - start
 
-    assert statements_for(3) == statements_for(200)
+    assert statements_for(FEW_STUDENTS + 1) == statements_for(2 * FEW_STUDENTS)
