@@ -163,7 +163,7 @@ def test_a_phone_reaches_the_room_from_a_refused_vote_and_warns_of_unsent_text(r
     phone.context.set_offline(True)
     vote(phone, room.choices())
     expect(phone.locator("#block")).to_contain_text("keeps trying")
-    expect(phone.locator("#unsent")).to_be_visible()
+    expect(phone.locator("#unsent-bar")).to_be_visible()
     snap(phone, "hall-unsent", full_page=False)
     step("reveal"), step("open", slug="2")
     phone.context.set_offline(False)

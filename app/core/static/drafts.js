@@ -161,7 +161,7 @@
 
   // Shows a bar that leads back to an unsent answer while its Send button is out of sight.
   function updateUnsentBar() {
-    const bar = document.getElementById("unsent");
+    const bar = document.getElementById("unsent-bar");
     if (!bar) return;
     const unseen = [...drafts.values()].filter(isUnsent).find(({ field }) => {
       const { top, bottom } = field.form.querySelector("button").getBoundingClientRect();
