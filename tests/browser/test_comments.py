@@ -42,13 +42,22 @@ def test_a_question_and_comments_beside_their_lines(room, student, device):
     press(laptop, "Save")
     expect(laptop.locator(".remark .typed")).to_have_text("b depende dos dados")
     expect(laptop.locator("#line-1 + #composer textarea")).to_have_value("b não é constante")
+    expect(laptop.locator("#composer .reusable")).to_contain_text("b depende dos dados")
     look(laptop, "help-request")
+    other_tab = laptop.context.new_page()
+    other_tab.goto(laptop.url)
+    other_tab.fill("[name=reply]", "Tarde demais.")
     press(laptop, "Send the reply")
     expect(laptop.locator("#requests")).to_contain_text("No request is waiting")
+    with other_tab.expect_navigation():
+        press(other_tab, "Send the reply")
+    expect(other_tab.locator("#unsent")).to_have_value("Tarde demais.")
+    expect(other_tab.locator("#unsent")).to_be_visible()
     assert [comment.text for comment in stored_comments()][1:] == ["b depende dos dados", "Veja a linha 4."]
 
     phone.add_init_script(
         "document.addEventListener('mark-lines', ({detail}) => (window[detail.group] = detail.marks))"
     )
     phone.goto(f"{room.url}/exercises/{submission.item_id}?submission={submission.id}")
-    assert [mark["line"] for mark in phone.evaluate("comments")] == [4, 5, 5]
+    marks = phone.evaluate("comments")
+    assert [mark["line"] for mark in marks] == [4, 5, 5] and marks[1]["text"] == "Sua dúvida: Por que o sinal?"

@@ -54,10 +54,13 @@
     }
   });
 
-  // Takes from the server's listing only what the form was about and any new comment, so other typing stays.
+  // Takes from the server's listing only the form's subject, new comments and those to reuse, so other typing stays.
   function show(page, form, isSaved) {
     for (const comment of page.querySelectorAll(".comment")) {
       if (!byId(comment.id)) placeUnder(comment.dataset.onLine, comment);
+    }
+    for (const offered of document.querySelectorAll(".reusable")) {
+      offered.replaceWith(page.querySelector(".reusable")?.cloneNode(true) ?? "");
     }
     const { id } = form.closest(".comment, .composer");
     byId(id).replaceWith(page.getElementById(id));
@@ -99,7 +102,10 @@
       const isUnique = code.includes(quoted) && code.indexOf(quoted) === code.lastIndexOf(quoted);
       if (!isUnmoved && !isUnique) return [];
       const line = isUnmoved ? Number(group.dataset.line) : code.indexOf(quoted) + 1;
-      return [...group.querySelectorAll(".typed")].map((text) => ({ line, kind: "comment", text: text.textContent }));
+      return [...group.querySelectorAll(".comment")].map((comment) => {
+        const author = comment.querySelector("strong").textContent.trim();
+        return { line, kind: "comment", text: `${author}: ${comment.querySelector(".typed").textContent}` };
+      });
     });
     document.dispatchEvent(new CustomEvent("mark-lines", { detail: { group: "comments", reveal: false, marks } }));
   }
