@@ -84,14 +84,29 @@ def _versions(item: Item, author_id: int) -> dict[str, CodeVersion]:
     return versions | {"starter": CodeVersion(_("Starter"), lambda: starter_of(item))}
 
 
+def _default_pair(versions: dict[str, CodeVersion], chosen: str) -> tuple[str, str]:
+    """Pair a version with the newest or, if that is the same code, with the latest of its kind that differs."""
+    newest = next(iter(versions))
+    code = versions[chosen].code()
+    if versions[newest].code() != code:
+        return chosen, newest
+    kind = chosen.partition("-")[0]
+    others = (name for name in versions if name.startswith(kind) and versions[name].code() != code)
+    return next(others, "starter"), chosen
+
+
 @bp.get("/compare")
 @allow(Access.MEMBER)
 def compare(item_id: int) -> str:
     item = opened_or_404(item_id)
     author_id = request.args.get("student", member().user_id, type=int) if member().is_staff else member().user_id
     versions = _versions(item, author_id if 0 < author_id <= MAX_ID else abort(404))
-    names = request.args.get("old", "starter"), request.args.get("new", next(iter(versions)))
-    old, new = ((versions.get(name) or abort(404)).code() for name in names)
+    old_name = request.args.get("old", "starter")
+    new_name = request.args.get("new")
+    if old_name not in versions or (new_name and new_name not in versions):
+        abort(404)
+    names = (old_name, new_name) if new_name else _default_pair(versions, old_name)
+    old, new = (versions[name].code() for name in names)
     return render_template(
         "workbench/compare.html",
         item=item,

@@ -123,6 +123,8 @@ def test_submissions_are_opened_and_compared_by_their_author_and_staff_alone(roo
     assert changes(student, "") == (200, ["return 1", "return '<b>'"])
     assert changes(student, f"&new=submission-{second}") == (200, ["return 1", "return 2"])
     assert changes(room.instructor, f"&student={student.id}") == (200, ["return 1", "return 2"])
+    latest = room.instructor.get(f"{url}/compare?old=submission-{second}&student={student.id}")
+    assert [line.text.strip() for line in soup(latest).select("del code, ins code")] == ["return 1", "return 2"]
     assert changes(room.instructor, f"&student={student.id}&new=editor")[0] == 404
     classmate = room.add()
     assert changes(classmate, f"&student={student.id}")[0] == 404
@@ -130,6 +132,14 @@ def test_submissions_are_opened_and_compared_by_their_author_and_staff_alone(roo
     assert student.get(f"{url}?submission={10**30}").status_code == 404
     other = f"{room.url}/exercises/{room.item('code', 'hinge').id}"
     assert student.get(f"{other}?submission={first}").status_code == 404
+
+
+def test_either_of_two_tabs_drafts_is_compared_with_the_other(student, url):
+    autosave(student, url, CODE.format(1), "a.1")
+    autosave(student, url, CODE.format(2), "b.1")
+    for draft_id in db.session.scalars(sa.select(Draft.id)).all():
+        page = student.get(f"{url}/compare?old=draft-{draft_id}")
+        assert {line.text.strip() for line in soup(page).select("del code, ins code")} == {"return 1", "return 2"}
 
 
 def test_a_diff_shows_changes_with_three_lines_around_them():
