@@ -59,12 +59,15 @@ class TeamExercise:
             return None
         submission = db.session.scalar(sa.select(CodeSubmission).order_by(CodeSubmission.id.desc()).limit(1))
         if submission.result is None and score is not None:
-            verdict = {"score": score, "mistakes": [], "report": f'{{"score": {score}}}'}
-            snapshot_id = self.item.snapshot_id
-            db.session.add(Result(submission_id=submission.id, is_current=True, snapshot_id=snapshot_id, **verdict))
-            db.session.commit()
-            db.session.expire(submission)
+            self.give_verdict(submission, score)
         return submission
+
+    def give_verdict(self, submission, score):
+        verdict = {"score": score, "mistakes": [], "report": f'{{"score": {score}}}'}
+        snapshot_id = self.item.snapshot_id
+        db.session.add(Result(submission_id=submission.id, is_current=True, snapshot_id=snapshot_id, **verdict))
+        db.session.commit()
+        db.session.expire(submission)
 
     def state(self, *students):
         """Each one's used attempts and score."""

@@ -6,7 +6,14 @@ from datetime import datetime, timedelta
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from app.core.database import db, utcnow
 from app.domain.grades.gradebook.book import gradebook, visible_transcript
@@ -39,7 +46,7 @@ class Hall(RuleBasedStateMachine):
         super().__init__()
         self.room, self.clock = room, clock
         self.start = utcnow()
-        self.released = False
+        self.released = self.was_released = False
         self.source = room.item("block", released_at=self.start)
         self.exam = TimedExam(room, minutes=DURATION // MINUTE, closes=WINDOW)
         for name, points in POINTS.items():
@@ -81,7 +88,13 @@ class Hall(RuleBasedStateMachine):
         self.exam.hand_in(student.person)
         student.handed_in |= self.is_sitting(student)
 
-    @rule(tens=st.sampled_from([1, 2, 4]))
+    @rule(who=STUDENTS)
+    def reopen(self, who):
+        student = self.students[who]
+        self.room.instructor.post(f"{self.exam.url}/room/students/{student.person.id}/reopen")
+        student.handed_in &= self.released
+
+    @rule(tens=st.sampled_from([1, 2, 4, 7]))
     def wait(self, tens):
         self.clock.shift(10 * tens * MINUTE)
 
@@ -112,7 +125,13 @@ class Hall(RuleBasedStateMachine):
     def release(self, really):
         if really:
             self.exam.release()
-            self.released = True
+            self.released = self.was_released = True
+
+    @precondition(lambda self: self.released)
+    @rule()
+    def take_the_release_back(self):
+        self.room.instructor.edit(f"{self.exam.url}/settings", {"released_at": ""})
+        self.released = False
 
     @invariant()
     def the_grade_is_what_was_saved_in_time(self):
@@ -126,9 +145,10 @@ class Hall(RuleBasedStateMachine):
     @invariant()
     def no_key_is_out_while_anyone_has_time(self):
         grades = visible_transcript(self.room.course, self.students[0].person.id, [self.source, self.exam.item]).grades
-        assert grades[self.exam.item.id].key_is_visible == self.released
-        if any(map(self.has_time, self.students)) or self.released:
-            assert grades[self.source.id].key_is_visible == self.released
+        is_locked = not self.released and utcnow() < max(student.closes_at for student in self.students) + 60 * MINUTE
+        assert grades[self.source.id].key_is_visible != is_locked
+        if is_locked or self.released or not self.was_released:  # otherwise whoever was shown the key keeps it
+            assert grades[self.exam.item.id].key_is_visible == self.released
 
 
 def test_random_exams(app, clock):

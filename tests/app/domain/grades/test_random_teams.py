@@ -1,27 +1,46 @@
-"""Play random changes of teams, and check after every step that nobody gains an attempt or loses a score."""
+"""Play random changes of teams, and check after every step each student's attempts and score, late penalty included."""
 
+import math
 from datetime import timedelta
 
+import pytest
+import sqlalchemy as sa
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
-from app.core.database import utcnow
+from app.core.database import db, utcnow
 from app.domain.courses.rules.class_grades import grade_items
+from app.domain.work.submissions.models import CodeSubmission
 from app.domain.work.submissions.submitting import submissions_of
 from tests.support.school import Classroom
 from tests.support.teams import TeamExercise
 
 STUDENTS = st.sampled_from([0, 1, 2])
 TWO_STUDENTS = st.permutations([0, 1, 2]).map(lambda order: order[:2])
+PENALTY, CEILING = 0.2, 0.5
+LATE_WORK = {"late_days": 3, "late_penalty": PENALTY, "late_ceiling": CEILING}
 SCORES = st.sampled_from([0.2, 0.5, 0.9])
+
+
+def after_penalty(submission, deadline):
+    days_late = max(math.ceil((submission.received_at - deadline) / timedelta(days=1)), 0)
+    return submission.result.score * (1 - min(days_late * PENALTY, CEILING))
 
 
 class Teams(RuleBasedStateMachine):
     def __init__(self, app, clock):
         super().__init__()
         self.room, self.clock = Classroom(app), clock
-        self.exercise = TeamExercise(self.room, closes_at=utcnow() + timedelta(hours=2))
+        self.exercise = TeamExercise(self.room, closes_at=utcnow() + timedelta(hours=2), **LATE_WORK)
+        self.set_aside = []
         self.students = [self.room.add() for _ in range(3)]
         self.had = [set(), set(), set()]  # the ids of the submissions that have ever counted for each
         self.best = [0, 0, 0]
@@ -46,6 +65,28 @@ class Teams(RuleBasedStateMachine):
             for each, student in enumerate(self.students):
                 counts = could[who] and could[each] and (each == who or student.id in partners)
                 assert (submission in submissions_of(self.exercise.item, student.id)) == counts
+
+    @rule(who=STUDENTS)
+    def send_what_the_grader_fails_on(self, who):
+        if submission := self.exercise.send(self.students[who], None):
+            submission.set_aside = True
+            self.set_aside.append((submission.id, submission.source))
+            db.session.commit()
+
+    @precondition(lambda self: self.set_aside)
+    @rule(who=st.none() | STUDENTS)
+    def retry(self, who):
+        """Staff queue it again, or else a student sends the same code."""
+        submission_id, source = self.set_aside.pop()
+        if who is None:
+            self.room.instructor.post(f"{self.room.url}/submissions/{submission_id}/retry")
+        else:
+            self.students[who].post(self.exercise.page, {"code": source}, follow_redirects=False)
+        for waiting in db.session.scalars(
+            sa.select(CodeSubmission).filter_by(item=self.exercise.item, result=None)
+        ).all():
+            if not waiting.set_aside:
+                self.exercise.give_verdict(waiting, 0.5)
 
     @rule(pair=TWO_STUDENTS, by_staff=st.booleans())
     def join(self, pair, by_staff):
@@ -74,9 +115,12 @@ class Teams(RuleBasedStateMachine):
     def resize(self, size):
         self.room.item("code", "soft-margin", team_size=size)
 
-    @rule()
-    def wait(self):
-        self.clock.shift(timedelta(minutes=70))
+    @rule(minutes=st.sampled_from([70, 1500, 3000]))
+    def wait(self, minutes):
+        self.clock.shift(timedelta(minutes=minutes))
+        for person in (self.room.instructor, *self.students):  # which keeps them signed in
+            with person.client.session_transaction() as session:
+                session.modified = True
 
     def replace(self, who):
         self.students[who], self.had[who], self.best[who] = self.room.add(), set(), 0
@@ -102,8 +146,12 @@ class Teams(RuleBasedStateMachine):
     def nobody_gains_attempts_or_loses_a_score(self):
         for who, student in enumerate(self.students):
             grade = self.grade(who)
-            has = {submission.id for submission in submissions_of(self.exercise.item, student.id)}
-            assert has >= self.had[who] and grade.used == len(has)
+            submissions = submissions_of(self.exercise.item, student.id)
+            graded = [submission for submission in submissions if not submission.set_aside]
+            has = {submission.id for submission in submissions}
+            assert has >= self.had[who] and grade.used == len(graded)
+            scores = [after_penalty(submission, grade.rules.closes_at) for submission in graded]
+            assert (grade.score or 0) == pytest.approx(max(scores, default=0))
             assert grade.used <= grade.rules.attempts or (who in self.merged and has == self.had[who])
             assert (grade.score or 0) >= self.best[who]
             self.had[who], self.best[who] = has, grade.score or 0
