@@ -62,6 +62,8 @@ def _share_with(partner: Membership, submission: CodeSubmission, item: Item) -> 
 def _owners_without_attempts(submission: CodeSubmission) -> list[User]:
     """Return the students for whom a set-aside submission would be one attempt too many, if it were graded."""
     item = submission.item
+    if submission.use != Use.ATTEMPT or item.parent_id:  # an exam's last code is graded even beyond the attempts
+        return []
 
     def has_none_left(owner: User) -> bool:
         student = db.session.get(Membership, (item.course_id, owner.id))
@@ -69,7 +71,7 @@ def _owners_without_attempts(submission: CodeSubmission) -> list[User]:
             return False
         return attempts_used(submissions_of(item, owner.id)) >= rules_for(student, item).attempts
 
-    return list(filter(has_none_left, owners_of(submission))) if submission.use == Use.ATTEMPT else []
+    return list(filter(has_none_left, owners_of(submission)))
 
 
 def attempt_with_code(attempts: Sequence[CodeSubmission], source: str) -> CodeSubmission | None:

@@ -82,11 +82,9 @@ class Teams(RuleBasedStateMachine):
             self.room.instructor.post(f"{self.room.url}/submissions/{submission_id}/retry")
         else:
             self.students[who].post(self.exercise.page, {"code": source}, follow_redirects=False)
-        for waiting in db.session.scalars(
-            sa.select(CodeSubmission).filter_by(item=self.exercise.item, result=None)
-        ).all():
-            if not waiting.set_aside:
-                self.exercise.give_verdict(waiting, 0.5)
+        waiting = sa.select(CodeSubmission).filter_by(item=self.exercise.item, result=None, set_aside=False)
+        for submission in db.session.scalars(waiting).all():
+            self.exercise.give_verdict(submission, 0.5)
 
     @rule(pair=TWO_STUDENTS, by_staff=st.booleans())
     def join(self, pair, by_staff):

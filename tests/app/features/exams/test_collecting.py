@@ -90,3 +90,14 @@ def test_code_is_collected_after_a_release_was_taken_back(room, editor):
     room.instructor.edit(f"{editor.exam.url}/settings", {"released_at": ""})
     editor.type(SECOND, "a.2")
     assert editor.marked_at_the_end() == SECOND
+
+
+def test_code_beyond_the_attempts_is_collected_and_can_be_queued_again(room, student, editor):
+    editor.item.rules.attempts = 1
+    editor.upload(FIRST)
+    editor.type(SECOND)
+    assert editor.marked_at_the_end() == SECOND
+    collected = submissions_of(editor.item, student.id)[0]
+    collected.set_aside = True
+    room.instructor.post(f"{room.url}/submissions/{collected.id}/retry")
+    assert not collected.set_aside
