@@ -24,11 +24,12 @@ def window_end(rules: RulesInEffect) -> datetime:
 
 
 def end_of(attempt: Timed, rules: RulesInEffect) -> datetime:
-    """Return when the attempt's time is up. The student's clock reaches zero `GRACE` before that."""
+    """Return when the attempt stops taking saves, which is `GRACE` after its clock reaches zero."""
     return min((attempt.ends_at or rules.now) + timedelta(minutes=rules.extra_minutes), window_end(rules))
 
 
 def shown_end(attempt: Timed, rules: RulesInEffect) -> datetime:
+    """Return when the student's clock reaches zero."""
     return end_of(attempt, rules) - GRACE
 
 

@@ -52,7 +52,7 @@ class QuestionWork(NamedTuple):
 
     def grade(self, exam: RulesInEffect, *, is_open: bool) -> Grade:
         row_type = self.item.type.row_type
-        work = [row_type(row[2].replace(tzinfo=UTC), *row[3:]) for row in self.rows]
+        work = [row_type(received_at.replace(tzinfo=UTC), *rest) for _item, _user, received_at, *rest in self.rows]
         return grade_of(exam.for_child(self.item, self.adjustment, is_open=is_open), work)
 
 
@@ -121,10 +121,12 @@ class ExamKind(ItemKind):
         for kind, of_kind in group_by(children.values(), lambda child: child.type).items():
             for row in kind.read_work(of_kind, user_ids):
                 work[row[:2]].append(row)
-        for *fields, drawn in attempts:
-            cells = [(child_id, fields[1]) for child_id in json.loads(drawn)]
-            questions = (QuestionWork(children[cell[0]], adjustments.get(cell), tuple(work[cell])) for cell in cells)
-            yield (*fields, tuple(questions))
+        for exam_id, user_id, *fields, drawn in attempts:
+            questions = tuple(
+                QuestionWork(children[child_id], adjustments.get((child_id, user_id)), tuple(work[child_id, user_id]))
+                for child_id in json.loads(drawn)
+            )
+            yield (exam_id, user_id, *fields, questions)
 
     def score(self, rules: RulesInEffect, rows: Sequence[AttemptRow]) -> ScoredWork:
         """Score the attempts that have ended, handed in or not."""

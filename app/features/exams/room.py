@@ -80,6 +80,7 @@ def activity(exam: Item, user_ids: list[int]) -> dict[int, sa.Row[int, int, date
 
 
 def _lost_time(seat: Seat, since: datetime) -> bool:
+    """Whether an outage that began at `since` has cost the student any of their minutes."""
     rules = seat.rules
     if seat.state is SeatState.HANDED_IN or rules.upcoming or seat.end < since:
         return False

@@ -93,6 +93,7 @@ def _schedule_next(job: Job, wait: timedelta = UNTIL_RELEASED) -> None:
 
 
 def _collect_batch(job: Job, exam: Item, ended: list[tuple[ExamAttempt, Membership]]) -> None:
+    """Collect up to `BATCH` attempts, and schedule the job's next run."""
     collected = 0
     for attempt, student in ended:
         if collected == BATCH:

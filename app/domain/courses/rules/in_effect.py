@@ -139,7 +139,7 @@ class RulesInEffect:
             attempts=rules.attempts + (adjustment.extra_attempts if adjustment else 0),
             skip_search=rules.skip_search,
             excused=bool(adjustment and adjustment.excused),
-            override=adjustment and adjustment.override,
+            override=adjustment.override if adjustment else None,
             ended=not is_open,
             minutes=None,
         )
