@@ -1,7 +1,7 @@
 """The pages on which a student begins an exam, sits it, and sees the result."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from babel.dates import format_time
@@ -33,14 +33,15 @@ from app.features.exams.results import results_of
 bp = Blueprint("exams", __name__, url_prefix=f"{COURSE}/exams/<int:item_id>")
 bp.add_app_template_global(results_of, "exam_results")
 
-PAGE_FIELDS = {
-    "csrf_token",
-    "idempotency_key",
-    "question",
-    "shown",
-    "typed_at",
-}  # of a question's form, besides its answer
-ANNOUNCED = timedelta(days=7)  # before it opens, on the course's page
+# The fields of a question's form that are no part of its answer.
+PAGE_FIELDS = {"csrf_token", "idempotency_key", "question", "shown", "typed_at"}
+ANNOUNCED_FOR = timedelta(days=7)  # before it opens, on the course's page
+
+
+class RunningAttempt(NamedTuple):
+    rules: RulesInEffect
+    end: datetime
+    drawn: list[int]
 
 
 @bp.app_template_filter()
@@ -54,23 +55,23 @@ def milliseconds(moment: datetime | None) -> int:
 
 
 @bp.app_template_global()
-def running_attempt(exam: Item) -> dict[str, Any] | None:
+def running_attempt(exam: Item) -> RunningAttempt | None:
     """Return what the clock needs, while the signed-in student is sitting the exam."""
     rules = rules_for(member(), exam)
     attempt = attempt_of(exam.id, me().id)
-    is_sitting = attempt and is_running(attempt, rules)
-    return (
-        {"rules": rules, "end": shown_end(attempt, rules), "drawn": attempt.drawn} if attempt and is_sitting else None
-    )
+    if attempt is None or not is_running(attempt, rules):
+        return None
+    return RunningAttempt(rules, shown_end(attempt, rules), attempt.drawn)
 
 
 @bp.app_template_global()
-def exams_at_hand() -> list[tuple[RulesInEffect, bool]]:
+def announced_exams() -> list[tuple[RulesInEffect, bool]]:
     """Return the rules of each exam that the student is sitting, can begin or soon can, and whether they have begun."""
     found = []
     for exam in exams_of(course().id):
         rules = rules_for(member(), exam.item)
-        if exam.item.is_draft or rules.closed or rules.excused or (rules.opens_at or rules.now) > rules.now + ANNOUNCED:
+        is_far_off = rules.opens_at and rules.opens_at > rules.now + ANNOUNCED_FOR
+        if exam.item.is_draft or rules.closed or rules.excused or is_far_off:
             continue
         attempt = attempt_of(exam.item_id, me().id)
         if attempt is None or is_running(attempt, rules):
@@ -181,7 +182,7 @@ def versions(item_id: int, question_id: int) -> str:
     """List the texts that the student saved in a question, while they sit."""
     item = item_or_404(item_id, ExamKind)
     running = running_attempt(item)
-    if not running or question_id not in running["drawn"]:
+    if not running or question_id not in running.drawn:
         abort(404)
     saves = [save for save in reversed(saves_of(me().id, [question_id])) if "text" in save.fields]
-    return render_template("exams/versions.html", item=item, saves=saves, place=running["drawn"].index(question_id) + 1)
+    return render_template("exams/versions.html", item=item, saves=saves, place=running.drawn.index(question_id) + 1)
