@@ -6,6 +6,7 @@ const margem = {
   asked: 0, // the number of the latest request for the page
   shown: 0, // the number of the latest reply that was shown
   isReachable: true, // whether the latest request got a reply
+  isFromServer: (response) => response.status <= 500, // above that, a proxy says that the server is away
   connected: (isConnected) => (document.getElementById("offline").hidden = isConnected),
   formToken: () => document.querySelector("[name=csrf_token]").value,
   isTyping: () => document.activeElement.matches(":is(textarea, input[name=typed]):not([readonly])"),
@@ -21,7 +22,7 @@ const margem = {
   request(url, options = {}, controller = new AbortController()) {
     setTimeout(() => controller.abort(), 20000); // AbortSignal.timeout is missing before iOS 16
     const reply = fetch(url, { signal: controller.signal, headers: { "X-Requested-With": "fetch" }, ...options });
-    reply.then(({ status }) => status <= 500, () => false).then((isReachable) => (margem.isReachable = isReachable));
+    reply.then(margem.isFromServer, () => false).then((isReachable) => (margem.isReachable = isReachable));
     return reply;
   },
 

@@ -24,14 +24,16 @@
 
   // With no network, the browser would put its error page in this one's place. The code waits here instead, as it was.
   const isCutOff = () => !navigator.onLine || !margem.isReachable;
+  const probe = () => margem.request(form.dataset.probe).then(margem.isFromServer, () => false);
   const send = document.getElementById("send-button");
   send?.addEventListener("click", async (event) => {
+    // The click that ends the wait, below, is not trusted.
     if (!event.isTrusted || !(isCutOff() || form.dataset.sending)) return;
     event.preventDefault();
     if (form.dataset.sending) return;
     form.dataset.sending = "true";
     ace.edit("editor").setReadOnly(true);
-    while (!(await margem.request(form.dataset.probe).then(({ status }) => status <= 500, () => false))) {
+    while (!(await probe())) {
       margem.say(form, "retrying");
       await margem.sleep(2000);
     }
