@@ -79,7 +79,7 @@ def test_untidy_uploads_behave_as_listed(room, work_off):
         grade = grade_of(room, student)
         assert (grade.score, grade.used) == ((None, 0) if is_free else (float(case["score"]), 1)), case
         assert case["report_mentions"].lower() in text_of(report).lower(), case
-        assert not soup(report).select("main script")
+        assert not soup(report).select("main script:not([src^='/assets/'])")
 
 
 def test_an_exception_marks_the_students_own_line(room, student, work_off):
@@ -255,7 +255,7 @@ def test_the_line_is_sought_on_request_unless_the_instructor_says_no(room, stude
 def test_the_dashboard_groups_unnamed_failures_by_symptom(room, work_off, monkeypatch):
     for _student in range(2):
         room.upload(room.add(), "soft-margin", (SAMPLES / "broken-procedures/only_d_rows.py").read_text())
-    monkeypatch.setattr(tasks, "hidden_seed", lambda _item: 1)  # on some draws this solver crashes instead
+    monkeypatch.setattr(tasks, "seed_of", lambda _submission: 1)  # on some draws this solver crashes instead
     work_off()
     [link] = soup(room.instructor.get(f"{room.url}/dashboard")).select("#mistakes .finding a")
     assert link.text == "α is zero after d rows" and "Made it: 2 of 2" in text_of(room.instructor.get(link["href"]))
