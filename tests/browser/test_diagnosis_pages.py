@@ -18,7 +18,8 @@ def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, devi
     page = start_session(device(phone=True, locale="pt-BR"), student.user.email)
     page.goto(f"{room.url}/exercises/{room.item('code', 'soft-margin').id}")
     slipped = (
-        SOLVER.replace("alpha[j] - y[j] * t", "alpha[j] + y[j] * t")
+        # If the slip were clipped, its cause would not be proved on every course's instances.
+        SOLVER.replace("alpha[j] = min(max(alpha[j] - y[j] * t, 0), C)", "alpha[j] += y[j] * t")
         .replace("200_000", "2000")
         .replace("g[up].max() + g[low].min()", "g[up].max(initial=-99) + g[low].min(initial=99)")  # or it may raise
         .replace("fit_soft_margin", "smo")
@@ -32,9 +33,9 @@ def test_a_slip_is_shown_on_a_small_instance_and_on_its_line(room, student, devi
     look(page, "run-of-a-file")
     press(page, "Enviar para correção")
     expect(page.locator("#suspects, #search button").first).to_be_visible()
-    if not page.locator("#suspects").count():
+    if not page.locator("#suspects").count():  # the brief search may run out of time
         press(page, "Procurar a linha")
-    expect(page.locator("#suspects .marked").first).to_contain_text("alpha[j] + y[j] * t")
+    expect(page.locator("#suspects .marked").first).to_contain_text("alpha[j] += y[j] * t")
     expect(page.locator("#example img.drawing")).not_to_have_js_property("naturalWidth", 0)
     look(page, "diagnosis")
 
