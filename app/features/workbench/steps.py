@@ -9,8 +9,16 @@ from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
 from app.features.workbench.step_charts import Bars, Curve, Picture
 from grading.lessons import Exercise
-from grading.reports import Message, Report, StoredFrame, StoredTrace, format_value, render_message, render_report
-from grading.reports.rendering import RenderedCause
+from grading.reports import (
+    Message,
+    RenderedCause,
+    Report,
+    StoredFrame,
+    StoredTrace,
+    format_value,
+    render_message,
+    render_report,
+)
 
 MAX_LISTED = 4  # changes in one step
 
@@ -118,7 +126,7 @@ class Explanation(NamedTuple):
     cause: RenderedCause | None = None
 
 
-def explanation_of(stored_report: str, snapshot_id: int, source: str) -> Explanation:
+def explanation_of(stored_report: str, snapshot_id: str, source: str) -> Explanation:
     report = Report.model_validate_json(stored_report)
     exercise = exercise_of(snapshot_id)
     if report.trace:
