@@ -77,11 +77,10 @@ class TermSimulation(Simulation):
 
     def _give_the_first_exam(self, abilities: Mapping[Membership, float]) -> None:
         self.course.formula = SYLLABUS.model_dump_json()
-        exams = [(f"Prova {unit.id}", unit.id, 1) for unit in SYLLABUS.units if unit.id != UNIT_WITH_TIMED_EXAM]
-        exams += [("Recuperação", None, None)]
+        on_paper = [(f"Prova {unit.id}", unit.id, 1) for unit in SYLLABUS.units if unit.id != UNIT_WITH_TIMED_EXAM]
         columns = [
             OutsideColumn(course_id=self.course.id, name=name, maximum=10, unit_id=unit, category_id=category)
-            for name, unit, category in exams
+            for name, unit, category in [*on_paper, ("Recuperação", None, None)]
         ]
         first = columns[0]
         first.shown_at = utcnow() - timedelta(weeks=2)

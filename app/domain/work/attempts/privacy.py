@@ -4,16 +4,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.core.database import db
+from app.core.database import Base, db
 from app.domain.courses.items.models import Item
 from app.domain.work.attempts.models import Attempt, AttemptMember
 
 
-def attempts_of_student(course_id: int, user_id: int) -> dict[sa.FromClause, sa.ColumnElement[bool]]:
+def attempts_of_student(course_id: int, user_id: int) -> dict[sa.Table, sa.ColumnElement[bool]]:
     """Return the table of each kind of attempt, with the condition for the student's rows."""
     theirs = sa.select(Attempt.id).join(Attempt.members).join(Item)
     theirs = theirs.where(AttemptMember.user_id == user_id, Item.course_id == course_id)
-    return {kind.__table__: kind.__table__.c.id.in_(theirs) for kind in Attempt.__subclasses__()}
+    tables = (Base.metadata.tables[kind.__tablename__] for kind in Attempt.__subclasses__())
+    return {table: table.c.id.in_(theirs) for table in tables}
 
 
 def exported_attempt(record: dict[str, Any]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def job_token(job_id: int) -> str:
 
 def states(tokens: Collection[str]) -> dict[str, str]:
     """Return the state of each token's submission or job. A token whose signature is wrong is left out."""
-    found = {}
+    found: dict[str, str] = {}
     for prefix, read in (("", progress_by_id), ("job", progress_of_jobs)):
         numbers = {token: token.partition("-")[0].removeprefix(prefix) for token in tokens if token.isascii()}
         ids = {token: int(number) for token, number in numbers.items() if number.isdigit() and len(number) <= 10}

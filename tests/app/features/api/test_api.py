@@ -169,7 +169,7 @@ def test_attempts_deadlines_and_repeats_are_those_of_the_site(room, student, wor
     room.item("code", "geometry", opens_at=None, closes_at=utcnow() + timedelta(hours=1))
     assert "It fits the exercise" in refusal("def fit_soft_margin(X, y, C): return 1")
     assert "PDF" in refusal(b"%PDF-1.7", name="mine.pdf")
-    assert mine.send(item, b"#" * 12_000_000).json["error"] == "too_large"
+    assert mine.send(item, b"#" * 23_000_000).json["error"] == "too_large"
 
     room.upload(student, "geometry", WRONG.format(1))
     assert mine.send(item, WRONG.format(1).replace("\n", "\r\n").encode("utf-16")).status_code == 200

@@ -188,4 +188,5 @@ def test_a_markers_comment_on_closed_homework_is_hidden_meanwhile(room, student,
     room.item("code", "soft-margin", closes_at=utcnow())
     assert "Falta limitar" in text_of(student.get(homework.page))
     TimedExam(room, "code/soft-margin/")
-    assert "Falta limitar" not in text_of(student.get(homework.page))
+    page = student.get(homework.page)
+    assert "Falta limitar" not in text_of(page) and "Hidden for now" in text_of(page, "#marked-part")
