@@ -8,6 +8,7 @@ import pytest
 
 from grading.lessons import load_lesson, trusted_version
 from grading.questions.block import Block
+from grading.runner.diagnosis import problems
 from grading.text import LANGUAGES, plain_text
 from tests.exercises.test_svm_lesson import TELLS
 from tests.support.folders import ROOT
@@ -58,3 +59,12 @@ def test_every_draw_shows_the_subtlest_mistakes(exercise, function, generator, m
         for seed in range(5):
             cases = draw(np.random.default_rng(seed))
             assert any(cost(*case, *wrong(*case)) > 1.01 * cost(*case, *right(*case)) for case in cases), mistake
+
+
+def test_every_line_whose_edit_repairs_the_code_is_cited(shared_sandbox, monkeypatch):
+    monkeypatch.setattr(problems, "SEARCH_SECONDS", 8)  # so that a slow machine reaches both
+    trees = LESSONS[1]
+    source = (trees.folder / "best_split/solution.py").read_text().replace("= min(", "= max(")
+    arguments = trees.folder, next(one for one in trees.exercises if one.id == "best-split"), source, 1
+    cause = shared_sandbox.explain(*arguments, shared_sandbox.grade(*arguments)).cause
+    assert cause.lines == [7, 17] and cause.details[0].id == "repaired-at-any"  # a sign on line 7 also repairs it

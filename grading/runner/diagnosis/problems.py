@@ -49,7 +49,7 @@ def unnamed_problem(context: DiagnosisContext) -> Iterator[Finding]:
 
 
 def _repair_note(lines: list[int]) -> Message:
-    return message("repaired-at", line=lines[0])
+    return message("repaired-at", line=lines[0]) if len(lines) == 1 else message("repaired-at-any", lines=sorted(lines))
 
 
 def _statements(audit: Audit) -> set[Statement]:
@@ -62,10 +62,10 @@ def _slice(audit: Audit) -> list[int]:
 
 
 def _repaired(context: DiagnosisContext, audit: Audit) -> list[int]:
-    """Return the line of the likeliest edit of the slice that makes every check pass, if a short search finds one."""
+    """Return the lines of the slice on which a short search finds an edit that makes every check pass."""
     lines = {line for statement in _statements(audit) for line in statement.lines}
     lines -= {constant.line for constant in context.stopping_constants}  # more effort makes no other problem
-    return repaired_lines(context, lines, SEARCH_SECONDS)[:1]
+    return repaired_lines(context, lines, SEARCH_SECONDS)
 
 
 def formula_lines(audit: Audit) -> list[int]:
