@@ -104,4 +104,6 @@ def withdraw(note_id: int) -> ResponseReturnValue:
 def mine() -> ResponseReturnValue:
     if member().is_staff:
         return redirect(front_page(member()))
-    return render_template("comments/mine.html", groups=comments_received(member().user))
+    groups = comments_received(member().user)
+    has_hidden = sum(map(len, groups)) < len(received_by(course(), member().user_id))
+    return render_template("comments/mine.html", groups=groups, has_hidden=has_hidden)

@@ -147,7 +147,7 @@ def test_an_exam_withholds_comments_and_help(room, student, report):
 
     assert readable() == {"elsewhere"} and "Because of an exam" in text_of(ask(student, report))
     exam.begin(student)
-    assert readable() == set()
+    assert readable() == set() and "Some comments are hidden" in text_of(student.get(f"{room.url}/my-comments"))
     assert all("Because of an exam" in text_of(ask(student, path, line=1)) for path in reports.values())
     exam.hand_in(student)
     assert readable() == {"elsewhere"} and not stored_comments(kind="question")
