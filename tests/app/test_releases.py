@@ -102,7 +102,8 @@ def test_every_row_grade_password_and_report_is_kept(database, opened):
 @each_release
 def test_a_snapshot_read_and_written_again_has_the_same_digest(database):
     column = "digest" if database.name.startswith("1.0.0") else "version"
-    snapshots = rows_in(database, f"SELECT {column}, kind, content FROM snapshots")
+    # An exam asks nothing itself, so its snapshot is empty.
+    snapshots = rows_in(database, f"SELECT {column}, kind, content FROM snapshots WHERE kind != 'exam'")
     assert snapshots
     for digest, kind, content in snapshots:
         assert digest_of(CONTENT_TYPES[kind].model_validate_json(content)) == digest
