@@ -9,7 +9,7 @@ import click
 import sqlalchemy as sa
 
 from app.cli import unconfined_option
-from app.cli.demo.examples import add_examples
+from app.cli.demo.examples import add_examples, steps_path
 from app.cli.demo.exams import add_next_exam
 from app.core.database import db
 from app.core.settings import Settings
@@ -77,7 +77,7 @@ def demo(port: int, students: int, password: str | None, term: bool, unconfined:
             course = simulation.run(students, password)
             if term:
                 add_next_exam(simulation.instructor)
-            workbench = f"/courses/{course.id}/exercises/{add_examples(simulation).item_id}"
+            workbench = steps_path(add_examples(simulation))
             _queue_background_jobs(course)
         greeting = (
             f"\nThe demo is at http://{HOST}:{port}/login\n\n"

@@ -48,6 +48,11 @@ def _form_pairs(instructor: Membership, students: list[Membership], item: Item) 
         invite(students[1], item, students[0].user_id, whole_lesson=False)
 
 
+def steps_path(submission: CodeSubmission) -> str:
+    """Return the workbench's address at the slider, which is otherwise below the statement on a phone."""
+    return f"/courses/{submission.item.course_id}/exercises/{submission.item_id}?submission={submission.id}#steps"
+
+
 def add_examples(simulation: Simulation) -> CodeSubmission:
     """Add teams, an open exam and the first student's wrong solver, and return that."""
     enrolled = sa.select(Membership).filter_by(course_id=simulation.course.id, role=Role.STUDENT, dropped_at=None)

@@ -1,6 +1,6 @@
 import sqlalchemy as sa
 
-from app.cli.demo.examples import add_examples
+from app.cli.demo.examples import add_examples, steps_path
 from app.cli.demo.exams import add_next_exam
 from app.core.database import db
 from app.core.jobs.models import Lane
@@ -28,11 +28,13 @@ class Lenient:
 
 def test_a_visitor_meets_a_wrong_step_a_comment_an_invitation_and_an_exam(app, shared_sandbox):
     course = (simulation := Simulation(lessons()["svm"], Lenient())).run(4, PASSWORD)
-    item_id = add_examples(simulation).item_id
+    submission = add_examples(simulation)
+    item_id, path = submission.item_id, steps_path(submission)
     for lane in (Lane.VERDICTS, Lane.DIAGNOSES):
         run_jobs(app, lane, shared_sandbox)
     visitor, url = Person(app, students_of(course)[0]), f"/courses/{course.id}"
-    workbench = visitor.get(f"{url}/exercises/{item_id}")
+    assert path.endswith("#steps")
+    workbench = visitor.get(path.removesuffix("#steps"))
     assert "First wrong step" in text_of(workbench, "#steps")
     assert "Este passo está certo" in text_of(workbench, "#workbench-comments")
     home = text_of(visitor.get(url))
