@@ -168,7 +168,7 @@ class Grader:
         interrupt: Interrupt = lambda: False,
     ) -> Report:
         """Return the report with the one of its cause's lines that holds a slip, if a brief search proves one."""
-        from grading.runner.diagnosis.locating import narrow
+        from grading.runner.diagnosis.locating.search import narrow
 
         if not report.is_worth_narrowing:
             return report
@@ -185,7 +185,7 @@ class Grader:
         interrupt: Interrupt = lambda: False,
     ) -> Report:
         """Return the report with the lines whose edit was proved to make every check pass."""
-        from grading.runner.diagnosis.locating import locate
+        from grading.runner.diagnosis.locating.search import locate
 
         lines = []
         if report.is_worth_explaining:

@@ -10,9 +10,10 @@ from itertools import zip_longest
 from typing import Any
 
 from grading.runner.defence.outline import CodeChange, CodeOutline
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import Failure
 from grading.runner.execution.replies import WatchedValues
-from grading.runner.execution.session import Call, Edit
+from grading.runner.execution.session import Edit
 from grading.runner.judges.checks import Case, CasesByCheck, Check, generate_cases
 from grading.runner.judges.experiments import Experiments
 from grading.runner.judges.harness import Harness

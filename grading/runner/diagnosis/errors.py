@@ -9,9 +9,9 @@ from grading.reports import message
 from grading.reports.report import Message
 from grading.runner.diagnosis.audit import Finding
 from grading.runner.diagnosis.context import DiagnosisContext
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import Failure
 from grading.runner.execution.replies import Line
-from grading.runner.execution.session import Call
 from grading.runner.judges.checks import Case
 from grading.runner.judges.outcomes import CaseOutcome
 from grading.runner.judges.report_builder import describe_case

@@ -7,7 +7,7 @@ from grading.reports.messages import built_in_templates
 from grading.reports.report import Message
 from grading.runner.diagnosis.audit import Audit, Finding
 from grading.runner.diagnosis.context import DiagnosisContext
-from grading.runner.diagnosis.locating import repaired_lines
+from grading.runner.diagnosis.locating.search import repaired_lines
 from grading.runner.diagnosis.slicing import Statement, lines_of
 
 SOLVER = "solver"  # among a mistake's concerns: the call of an optimiser

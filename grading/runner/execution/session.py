@@ -1,66 +1,26 @@
 """Run one submission in the sandbox: load it, call it, answer its callbacks, and restart it after it is stopped."""
 
-import inspect
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from grading.lessons import Exercise
-from grading.reports import message
 from grading.reports.report import Message, ReportError, SkippedRange
+from grading.runner.execution.calls import Call, Callback, run_callback
+from grading.runner.execution.error_messages import error_message
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.execution.replies import LINES, CallFacts, LoadReply, ReportedError
 from grading.sandbox import wire
 from grading.sandbox.fork_server import ForkServer
-from grading.sandbox.libraries import package_of
 from grading.sandbox.process import CapturedOutput, ProcessStopped, SandboxProcess
 
 MAX_CALLBACKS = 5000  # in one call
 WHILE_LOADING = "submission.py"  # stands for the function in a failure of the top-level code
 
-# Importing one of these is refused, and not taken for a file that the student forgot, whether or not it is installed.
-WELL_KNOWN_LIBRARIES = ("cvxpy", "jax", "keras", "libsvm", "osqp", "qpsolvers", "quadprog", "tensorflow", "torch")
-
-Callback = Callable[..., Any]
 Edit = tuple[int, str]  # the number of a syntax node, and the source that replaces it
-
-
-@dataclass(eq=False)
-class Call:
-    """One call of the student's code, or the reading of an attribute, and what came of it."""
-
-    function: str  # for a member of an object, the class
-    arguments: tuple[Any, ...] | None  # None reads an attribute
-    keywords: dict[str, Any] = field(default_factory=dict)
-    member: str = ""
-    stays_in_sandbox: bool = False  # its result does, as an object
-    owner: "Call | None" = None  # the call that made the object whose member this is
-    test_operation: str = ""  # what an author's test does with the name, such as "get" or "call"
-    result_names: tuple[str, ...] = ()  # of the parts of the tuple that the check expects
-    process: SandboxProcess | None = None
-    value: Any = None
-    failure: Failure | None = None
-    facts: CallFacts = field(default_factory=CallFacts)
-    results: dict[str, Any] = field(default_factory=dict)  # by name, as the check read them
-
-    @property
-    def name(self) -> str:
-        return f"{self.function}.{self.member}" if self.member else self.function
-
-    @property
-    def all_arguments(self) -> tuple[Any, ...]:
-        return (*(self.arguments or ()), *self.keywords.values())
-
-    @property
-    def is_cacheable(self) -> bool:
-        """Whether it neither makes nor uses an object in the sandbox."""
-        has_handle = any(isinstance(argument, wire.Handle) for argument in self.all_arguments)
-        return not (self.stays_in_sandbox or self.owner or self.test_operation or has_handle)
 
 
 class SandboxSession:
@@ -254,7 +214,7 @@ class SandboxSession:
                     case {"type": "callback", "number": int(number), "arguments": list(args), "keywords": dict(named)}:
                         started = time.thread_time()
                         try:
-                            value = _run_callback(callbacks, number, args, named)
+                            value = run_callback(callbacks, number, args, named)
                             request = self._encode({"type": "value", "value": value}, callbacks)
                         except Failure as failure:
                             callback_failure = failure
@@ -295,7 +255,7 @@ class SandboxSession:
             ReportError(message=error.as_message(), lines=error.lines) for error in reply.syntax_errors
         ]
         self.script_errors = [
-            ReportError(message=_explained(error, function=WHILE_LOADING), lines=error.lines)
+            ReportError(message=error_message(error, function=WHILE_LOADING), lines=error.lines)
             for error in reply.script_errors
         ]
         self.skipped = [
@@ -319,7 +279,7 @@ class SandboxSession:
     def _failure(self, function: str, error: ReportedError, callback_failure: Failure | None) -> CallFailure:
         if error.id == "out-of-memory":
             return self._abandon(function, ProcessStopped(error.id, error.lines, megabytes=self._limits.memory_mb))
-        cause = callback_failure.message if callback_failure else _explained(error)
+        cause = callback_failure.message if callback_failure else error_message(error)
         return CallFailure(cause.id, error.lines, function=function, **cause.values)
 
     def _abandon(self, function: str, stop: ProcessStopped | ValidationError) -> CallFailure:
@@ -336,31 +296,3 @@ class SandboxSession:
             for other in self._exercise.functions:
                 self._abandoned.setdefault(other, CallFailure("no-time-left", function=other, **limits))
         return self._abandoned[function]
-
-
-def _explained(error: ReportedError, **more: str) -> Message:
-    """Return the error's message. An import that is no library's is of a file that the student did not send."""
-    values = error.as_message().values | more
-    is_missing = error.id == "import-refused" and not _is_library(str(values.get("module", "")))
-    return message("module-missing" if is_missing else error.id, **values)
-
-
-def _is_library(module: str) -> bool:
-    package = package_of(module)
-    if package in (*WELL_KNOWN_LIBRARIES, "reference_impl", "exercises", "grading"):
-        return True
-    spec = find_spec(package) if package.isidentifier() else None
-    return spec is not None and "site-packages" in str(spec.origin)
-
-
-def _run_callback(callbacks: list[Callback], number: int, arguments: list[Any], keywords: dict[Any, Any]) -> Any:
-    if not 0 <= number < len(callbacks):
-        raise ProcessStopped("result-unreadable", error="unknown callback")
-    callback = callbacks[number]
-    signature = inspect.signature(callback)
-    try:
-        signature.bind(*arguments, **keywords)
-    except TypeError as error:
-        name = getattr(callback, "__name__", "callback")
-        raise Failure("callback-arguments", callback=f"{name}({', '.join(signature.parameters)})") from error
-    return callback(*arguments, **keywords)

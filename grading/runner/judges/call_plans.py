@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field, StrictBytes, StrictInt, StrictStr, Valida
 
 from grading.lessons import Exercise
 from grading.runner.execution.author import AuthorSandbox
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import CallFailure
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.sandbox import wire
 from grading.sandbox.process import ProcessStopped
 from grading.text import LessonError

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import BEFORE_RUNNING, Failure, Skip
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.submission import Submission
 

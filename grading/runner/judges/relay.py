@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import Failure
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.sandbox import wire
 from grading.sandbox.process import ProcessStopped, SandboxProcess
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import CallFailure
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.results import Shape, as_numbers, read_results, require_finite
 
 Returns = Shape | Mapping[str, Shape] | None

@@ -11,8 +11,9 @@ from typing import Any
 from grading.lessons import Exercise
 from grading.lessons.exercise_files import mistake_file, solution_source, source_with_imports_inlined
 from grading.reports.report import SkippedRange
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import SYNTAX_ERRORS
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.comparing import agree
 from grading.runner.judges.outcomes import CaseOutcome, CheckRunner, OutcomesByCheck

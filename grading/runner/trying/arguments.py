@@ -3,8 +3,9 @@
 from typing import Any
 
 from grading.lessons.typed_calls import starter_parameters
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import CallFailure
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.checks import public_values
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.outcomes import CheckRunner

@@ -12,8 +12,9 @@ import numpy as np
 from grading.reports import Report, message
 from grading.reports.report import Message, ReportError, Symptom, storable
 from grading.reports.run import RunResult
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import Failure
-from grading.runner.execution.session import WHILE_LOADING, Call, SandboxSession
+from grading.runner.execution.session import WHILE_LOADING, SandboxSession
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.harness import Harness
 from grading.runner.judges.measuring import collecting_numbers

@@ -10,8 +10,8 @@ import numpy as np
 
 from grading.lessons.content import Judging
 from grading.runner.execution.author import AuthorSandbox
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import CallFailure, Failure
-from grading.runner.execution.session import Call
 from grading.runner.judges.built_in.cases import SolvedCases
 from grading.runner.judges.built_in.script import JudgeScript
 from grading.runner.judges.call_plans import run_plan

@@ -4,8 +4,9 @@ import math
 from functools import cached_property
 from typing import Any
 
+from grading.runner.execution.calls import Call
 from grading.runner.execution.failures import CallFailure
-from grading.runner.execution.session import Call, SandboxSession
+from grading.runner.execution.session import SandboxSession
 from grading.runner.judges.built_in.predicts.data import Rows
 from grading.runner.judges.built_in.predicts.scores import Predictions, Scorer
 
