@@ -94,7 +94,7 @@ class Part(Content):
         return corrections.get(self.fingerprint, self.key) if corrections else self.key
 
 
-class Note(Content):
+class AnswerFeedback(Content):
     """The author's feedback on one answer, and the misconception that the answer reveals."""
 
     feedback: Text = {}
@@ -110,7 +110,7 @@ class PartVerdict:
     choice: Any
     key: Any
     credit: float | None = None  # None if the choice is simply compared with the key
-    notes: Sequence[Note] = ()
+    notes: Sequence[AnswerFeedback] = ()
     shown: Any = None  # whatever else the type's template needs
 
     @property

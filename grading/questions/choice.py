@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StrictBool, field_validator
 
-from grading.questions.base import Corrections, InvalidAnswer, Note, Part, PartVerdict, Response, shuffled
+from grading.questions.base import AnswerFeedback, Corrections, InvalidAnswer, Part, PartVerdict, Response, shuffled
 from grading.questions.moodle import MoodleWriter, add_values
 from grading.questions.number_fields import Number
 from grading.questions.single_part import NO_KEY, AnswerShare, SinglePartQuestion
@@ -50,7 +50,7 @@ class MultipleTable(ChoiceTable):
     scoring: Scoring = "all"
 
 
-class Option(Note):
+class Option(AnswerFeedback):
     text: Text
     key: bool = False
     credit: float | None = None

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 from xml.etree.ElementTree import SubElement
 
-from grading.questions.base import Corrections, InvalidAnswer, Note, Part, PartVerdict, Response
+from grading.questions.base import AnswerFeedback, Corrections, InvalidAnswer, Part, PartVerdict, Response
 from grading.questions.formulas import default_tolerance, evaluate, names_in
 from grading.questions.moodle import MoodleWriter, add_values
 from grading.questions.number_fields import as_formula, as_tolerance
@@ -29,7 +29,7 @@ AMBIGUOUS_DECIMAL = r"(?<![\w.])([1-9]\d{0,2}\.\d{3}0*)"
 RIGHT = as_text(_("The right answer"))
 
 
-class KnownValue(Note):
+class KnownValue(AnswerFeedback):
     """A value or formula that earns `credit` within a tolerance: a key, or a known mistake."""
 
     value: str
@@ -213,7 +213,7 @@ class Numeric(SinglePartQuestion):
         match = self._first_match(response, key)
         if match is None:
             return [PartVerdict(self.part, prompt, response["number"], key, 0, [], worked)]
-        note = Note(feedback=with_values(match.feedback, placeholders), misconception=match.misconception)
+        note = AnswerFeedback(feedback=with_values(match.feedback, placeholders), misconception=match.misconception)
         return [PartVerdict(self.part, prompt, response["number"], key, match.credit, [note], worked)]
 
     def score(self, response: Response, corrections: Corrections) -> float:

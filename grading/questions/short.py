@@ -6,7 +6,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import StrictBool, field_validator
 
-from grading.questions.base import Corrections, InvalidAnswer, Note, Part, PartVerdict, Response, require_length
+from grading.questions.base import (
+    AnswerFeedback,
+    Corrections,
+    InvalidAnswer,
+    Part,
+    PartVerdict,
+    Response,
+    require_length,
+)
 from grading.questions.moodle import MoodleWriter, add_values
 from grading.questions.short_matching import Matcher, MatcherV1, split_at_wildcards
 from grading.questions.single_part import NO_KEY, OTHERS, AnswerShare, SinglePartQuestion, non_empty_lines
@@ -42,7 +50,7 @@ class ShortTable(ScoredTable):
         return options
 
 
-class ListedAnswer(Note):
+class ListedAnswer(AnswerFeedback):
     text: Text  # an answer in any of the languages fits
     key: bool = False
     credit: float = 0

@@ -142,7 +142,7 @@ class Example(StoredModel):
     others: list[ExampleColumn] = []  # results of any other shape
 
 
-class Table(StoredModel):
+class StoredTable(StoredModel):
     """A few numbers that show a cause."""
 
     headings: list[Message]
@@ -157,7 +157,7 @@ class Cause(StoredModel):
     details: list[Message] = []  # further sentences, in order
     lines: list[int] = []  # the student's own, only where proved
     computed_on: list[int] = []  # a wider set, which one of `details` lists
-    table: Table | None = None
+    table: StoredTable | None = None
     instance: int | None = None  # index into Report.instances
     picture: StoredPicture | None = None
 

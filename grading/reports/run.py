@@ -8,7 +8,7 @@ from grading.reports.rendering import RenderedCheck, RenderedReport, line_locati
 from grading.reports.report import Message, Report, StoredModel
 
 
-class Plot(StoredModel):
+class StudentPlot(StoredModel):
     """A figure that the student's code drew."""
 
     png: str  # in base 64; the grader encoded it, from the pixels
@@ -24,7 +24,7 @@ class RunResult(StoredModel):
     script: Report | None = None  # the whole file's errors, and its output with a typed call's
     arguments: list[tuple[str, str]] = []  # the name and a short text of each value that a typed call was given
     value: str | None = None  # of a typed call
-    plots: list[Plot] = []
+    plots: list[StudentPlot] = []
     has_more_plots: bool = False
 
 

@@ -31,7 +31,7 @@ MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
 class Display:
     """The parts of a report, in the order in which they are shown."""
 
-    verdict: sections.Verdict
+    verdict: sections.VerdictSection
     causes: Sequence[sections.ReportSection] = ()
     instance: sections.ReportSection | None = None
     evidence: Sequence[sections.ReportSection] = ()

@@ -25,7 +25,7 @@ class ReportSection:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class VerdictSection:
     tone: str
     mark: str
     title: str
@@ -39,20 +39,20 @@ def adapter_advice() -> str:
     return advice
 
 
-def no_verdict(submission: CodeSubmission, progress: GradingProgress) -> Verdict:
+def no_verdict(submission: CodeSubmission, progress: GradingProgress) -> VerdictSection:
     if submission.set_aside:
         why = _(
             "The fault is on our side, so it used no attempt. The code is stored, and the course's staff can see it."
         )
-        return Verdict("wait", "!", _("We could not grade this"), [why])
+        return VerdictSection("wait", "!", _("We could not grade this"), [why])
     title = _("Queued: number %(place)s in line", place=progress.place) if progress.place else _("Grading…")
     stored = _("Your code is stored, and counts from the moment it arrived. The report appears here by itself.")
-    return Verdict(
+    return VerdictSection(
         "wait", "…", title, [_("It used no attempt.") if submission.use in (Use.PRECHECK, Use.PRACTICE) else stored]
     )
 
 
-def verdict(submission: CodeSubmission, score: float, report: RenderedReport, grade: Grade) -> Verdict:
+def verdict(submission: CodeSubmission, score: float, report: RenderedReport, grade: Grade) -> VerdictSection:
     title = headline(submission, report)
     passed = sum(check.status == "passed" for check in report.checks)
     all_passed = passed == len(report.checks)
@@ -60,12 +60,12 @@ def verdict(submission: CodeSubmission, score: float, report: RenderedReport, gr
         remarks = [_("It used no attempt.")]
         if all_passed and report.wrong_in_precheck:
             remarks += [_("Not met: %(checks)s.", checks="; ".join(report.wrong_in_precheck))]
-            return Verdict("wait", "✗", title, remarks)
+            return VerdictSection("wait", "✗", title, remarks)
         if all_passed:
-            return Verdict("good", "✓", title, [*remarks, _("A pre-check hands nothing in.")])
-        return Verdict("bad", "✗", title, remarks)
+            return VerdictSection("good", "✓", title, [*remarks, _("A pre-check hands nothing in.")])
+        return VerdictSection("bad", "✗", title, remarks)
     if submission.is_free:
-        return Verdict("wait", percent(score) if score else "!", title, [_("It used no attempt.")])
+        return VerdictSection("wait", percent(score) if score else "!", title, [_("It used no attempt.")])
     remarks = [_("Checks passed: %(passed)s of %(all)s.", passed=passed, all=len(report.checks))]
     if submission.use == Use.ATTEMPT and grade.rules.is_late(submission.received_at):
         counted = grade.rules.after_penalty(score, submission.received_at)
@@ -73,7 +73,7 @@ def verdict(submission: CodeSubmission, score: float, report: RenderedReport, gr
     if submission.use == Use.PRACTICE:
         remarks += [_("This is practice: it does not change the grade, and uses no attempt.")]
     failing_tone = "wait" if score else "bad"
-    return Verdict("good" if all_passed else failing_tone, percent(score), title, remarks)
+    return VerdictSection("good" if all_passed else failing_tone, percent(score), title, remarks)
 
 
 def causes(report: RenderedReport) -> Iterator[ReportSection]:

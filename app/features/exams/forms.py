@@ -30,7 +30,7 @@ MAX_MINUTES = 24 * 60
 MAX_POINTS = 1000
 
 
-class SettingsForm(EditForm):
+class ExamSettingsForm(EditForm):
     name = LineField(_l("Name"), [required(), at_most(100)])
     minutes = NumberField(_l("Minutes to answer, once begun"), 1, MAX_MINUTES, whole=True, default=90)
     weight = NumberField(_l("Weight"), 0, 1000, default=1, description=_l("0 leaves it out of the total."))
@@ -81,12 +81,12 @@ class SettingsForm(EditForm):
             yield release, _("The release would come before students' time is up, extensions included.")
 
 
-def settings_form(exam: Exam | None) -> SettingsForm:
+def settings_form(exam: Exam | None) -> ExamSettingsForm:
     fields = {}
     for section in course().sections:
         fields[f"opens_at-{section.id}"] = CourseDateTimeField(_("%(section)s: opens", section=section.name))
         fields[f"closes_at-{section.id}"] = CourseDateTimeField(_("%(section)s: closes", section=section.name))
-    form: SettingsForm = type("SectionSettingsForm", (SettingsForm,), fields)(exam)
+    form: ExamSettingsForm = type("SectionSettingsForm", (ExamSettingsForm,), fields)(exam)
     return form
 
 

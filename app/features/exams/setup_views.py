@@ -26,7 +26,7 @@ from app.domain.courses.setup.lessons import lesson_contents
 from app.domain.grades.formula.syllabus import formula_of
 from app.domain.work.answers.marking_progress import marking_progress
 from app.features.exams import setup
-from app.features.exams.forms import AddQuestionsForm, PoolsForm, SettingsForm, pools_form, settings_form
+from app.features.exams.forms import AddQuestionsForm, ExamSettingsForm, PoolsForm, pools_form, settings_form
 from app.features.exams.kind import ExamKind
 from app.features.exams.models import Exam
 from app.features.exams.paper import blank_paper, draw
@@ -62,7 +62,7 @@ def exams() -> str:
     return render_template("exams/exams.html", exams=exams_of(course().id))
 
 
-def _save_settings(exam: Exam, form: SettingsForm) -> bool:
+def _save_settings(exam: Exam, form: ExamSettingsForm) -> bool:
     room_code = (exam.room_code or new_room_code()) if form.needs_code.data else ""
     values = {"instructions": (form.instructions.data or "").replace("\r\n", "\n").strip(), "room_code": room_code}
     changed = setup.change_exam(member(), exam, values, form.name.data)

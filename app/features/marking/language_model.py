@@ -39,14 +39,14 @@ class Refused(Exception):
     """The endpoint would not take this request. It may be the answer, as with a content filter, or the settings."""
 
 
-class Finding(BaseModel):
+class CriterionJudgement(BaseModel):
     id: str
     met: StrictBool
     quote: str | None = None
 
 
 class Reply(BaseModel):
-    criteria: list[Finding]
+    criteria: list[CriterionJudgement]
 
 
 def is_configured(settings: Settings) -> bool:

@@ -99,7 +99,7 @@ class Curve:
         return _polyline((x, min(max(y, -1e4), 1e4)) for index, (x, y) in self.points.items() if index <= last)
 
 
-class Picture:
+class PlotChart:
     """The lesson's plot, in a picture of `width` by `height` whose axes have room to the left and below."""
 
     width, height = 260, 210

@@ -7,7 +7,7 @@ from flask_babel import _
 
 from app.core.pages.languages import language
 from app.domain.content.snapshots import exercise_of
-from app.features.workbench.step_charts import Bars, Curve, Picture
+from app.features.workbench.step_charts import Bars, Curve, PlotChart
 from grading.lessons import Exercise
 from grading.reports import (
     Message,
@@ -44,7 +44,7 @@ class Stepper:
         self.opening = len(trace.frames) - 1 if self.first_wrong is None else self.first_wrong
         self.bars = Bars(trace, self.opening)
         self.curve = Curve(trace, self.opening)
-        self.picture = trace.plot and Picture(trace.plot, len(trace.frames), self.opening)
+        self.picture = trace.plot and PlotChart(trace.plot, len(trace.frames), self.opening)
         self._names = [
             f"{variable.name}[{index}]" if variable.size > 1 else variable.name
             for variable in trace.variables

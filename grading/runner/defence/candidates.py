@@ -9,7 +9,7 @@ from typing import Final, Literal, TypeVar
 from grading.reports import message
 from grading.reports.defence import DefenceQuestion, render_sentence
 from grading.reports.report import Message
-from grading.runner.defence.context import Baseline, DefenceContext, Run
+from grading.runner.defence.context import Baseline, CallChain, DefenceContext
 from grading.runner.defence.outline import QuotedCode, WatchedExpression
 
 MAX_OPTIONS = 4
@@ -82,7 +82,7 @@ def interleave_by_answer(context: DefenceContext, found: Iterable[tuple[Hashable
     return [item for row in zip_longest(*groups) for item in row if item is not None]
 
 
-def first_value_note(expression: WatchedExpression, runs: Iterable[Run]) -> Message | None:
+def first_value_note(expression: WatchedExpression, runs: Iterable[CallChain]) -> Message | None:
     """Return the sentence that says the question is about the first value, if the expression has several."""
     is_repeated = any(run.seen[expression.node].count > 1 for run in runs if expression.node in run.seen)
     return message("defence-first-time") if is_repeated else None

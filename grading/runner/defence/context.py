@@ -40,7 +40,7 @@ class Argument:
 
 
 @dataclass(eq=False)
-class Run:
+class CallChain:
     """One call of a function, or the calls that make an object and use it."""
 
     calls: list[Call]
@@ -92,10 +92,10 @@ class Baseline:
     """What the code does, unchanged, on the cases of one seed."""
 
     cases: CasesByCheck
-    runs: dict[tuple[Any, ...], list[Run]] = field(default_factory=lambda: defaultdict(list))  # by `_signature`
+    runs: dict[tuple[Any, ...], list[CallChain]] = field(default_factory=lambda: defaultdict(list))  # by `_signature`
     passed: dict[tuple[Check[Any], Case], CaseOutcome] = field(default_factory=dict)
 
-    def runs_like(self, run: Run) -> list[Run]:
+    def runs_like(self, run: CallChain) -> list[CallChain]:
         return self.runs.get(_signature(run), [])
 
     def passes(self, check: Check[Any]) -> bool:
@@ -130,14 +130,14 @@ class DefenceContext(Experiments):
 
     def rerun(
         self,
-        run: Run,
+        run: CallChain,
         seconds: float,
         *,
         edits: Sequence[Edit] = (),
         altering: tuple[Argument, Callable[[Any], Any]] | None = None,
         watch: str = "",
         seed_offset: int = 0,
-    ) -> Run:
+    ) -> CallChain:
         """Repeat the run's calls until one fails. `altering` is an argument, and the function that alters it."""
         self.start(seconds, edits, watch)
         repeated: dict[Call | None, Call] = {}
@@ -157,9 +157,9 @@ class DefenceContext(Experiments):
                 self.session.run(call, seed=CODE_SEED + seed_offset)
             if call.failure:
                 break
-        return Run(list(repeated.values()))
+        return CallChain(list(repeated.values()))
 
-    def arguments(self, run: Run) -> Iterator[Argument]:
+    def arguments(self, run: CallChain) -> Iterator[Argument]:
         """Yield the arguments that the student's signatures name, of the functions that the run calls once."""
         called = [call.name for call in run.calls]
         parameters = self.outline.parameters
@@ -208,7 +208,7 @@ def _group_by_cases(cases: CasesByCheck, seed: int) -> Iterator[tuple[list[Check
         yield checks, [case for pair in zip_longest(graded, small) for case in pair if case]
 
 
-def _repeatable_runs(calls: list[Call]) -> Iterator[Run]:
+def _repeatable_runs(calls: list[Call]) -> Iterator[CallChain]:
     """Yield the runs that take and return plain data, and so can be repeated without the check that made them."""
     # A test first gets a handle to the function, and then calls the handle.
     handles = [call.value for call in calls if call.test_operation == "get" and isinstance(call.value, wire.Handle)]
@@ -225,13 +225,13 @@ def _repeatable_runs(calls: list[Call]) -> Iterator[Run]:
         )
         values = [call.value, *(value for link in chain for value in link.all_arguments)]
         if not any(isinstance(value, wire.Handle | wire.Opaque) for value in values):
-            yield Run(chain)
+            yield CallChain(chain)
 
 
-def _signature(run: Run) -> tuple[Any, ...]:
+def _signature(run: CallChain) -> tuple[Any, ...]:
     return tuple((call.name, len(call.arguments or ()), *call.keywords) for call in run.calls)
 
 
-def _encoded(run: Run) -> bytes:
+def _encoded(run: CallChain) -> bytes:
     calls = [[call.name, call.arguments, call.keywords] for call in run.calls]
     return wire.encode(calls, lambda _callback: 0, exact=True)

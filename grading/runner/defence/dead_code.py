@@ -1,6 +1,6 @@
 """Tell whether a line has any effect on the results, by running the code without it."""
 
-from grading.runner.defence.context import DefenceContext, Run
+from grading.runner.defence.context import CallChain, DefenceContext
 from grading.runner.judges.comparing import agree
 
 MAX_REMOVED = 6  # statements: the line's own, and those that only use what it defines
@@ -16,7 +16,7 @@ def has_effect(context: DefenceContext, line: int) -> bool:
     return any(_matters_in(context, run, line) for run in runs[:MAX_RUNS])
 
 
-def _matters_in(context: DefenceContext, run: Run, line: int) -> bool:
+def _matters_in(context: DefenceContext, run: CallChain, line: int) -> bool:
     removed: list[int] = []
     while len(removed) < MAX_REMOVED:
         statement = context.outline.statements.get(line)

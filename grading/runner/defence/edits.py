@@ -19,7 +19,7 @@ from grading.runner.defence.candidates import (
     most_changed_entry,
     pick_options,
 )
-from grading.runner.defence.context import Baseline, DefenceContext, Run
+from grading.runner.defence.context import Baseline, CallChain, DefenceContext
 from grading.runner.defence.outline import CodeChange
 from grading.runner.judges.comparing import agree
 from grading.sandbox.wire import is_table, unserializable_types
@@ -33,7 +33,7 @@ FAR = 0.02
 # Not NameError: it is obvious that removing a line leaves its name undefined.
 INSTRUCTIVE_ERRORS = ("ValueError", "IndexError", "TypeError", "ZeroDivisionError", "KeyError")
 
-_Screened = tuple[str, float, tuple[CodeChange, list[Run]]]  # answer, interest, and what a question is made from
+_Screened = tuple[str, float, tuple[CodeChange, list[CallChain]]]  # answer, interest, and what a question is made from
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _is_worth_asking(change: CodeChange, effect: Effect) -> bool:
     return not (len(effect.names) == 1 and change.assigns in (*effect.names, "return"))  # the line would say it
 
 
-def _results(run: Run, names: list[str]) -> list[Any] | None:
+def _results(run: CallChain, names: list[str]) -> list[Any] | None:
     value = run.value
     if len(names) < 2:
         return [value]
@@ -93,7 +93,7 @@ def _results(run: Run, names: list[str]) -> list[Any] | None:
     return list(value) if isinstance(value, tuple | list | np.ndarray) and len(value) == len(names) else None
 
 
-def _result_names(run: Run) -> list[str]:
+def _result_names(run: CallChain) -> list[str]:
     """Return the names of the run's results, if the exercise names several."""
     names = list(run.calls[-1].results)
     return names if 1 < len(names) <= 4 and all(name.isidentifier() for name in names) else []
@@ -106,7 +106,7 @@ def _as_floats(value: Any) -> Any:
     return None
 
 
-def _maps_arrays_to_numbers(run: Run) -> bool:
+def _maps_arrays_to_numbers(run: CallChain) -> bool:
     arguments = [value for call in run.calls for value in call.arguments or ()]
     return any(isinstance(value, np.ndarray) for value in arguments) and _as_floats(run.value) is not None
 
@@ -134,7 +134,7 @@ def _compare(before: Any, after: Any) -> Effect | None:
     return Effect("values", evidence=message("defence-values-seen", **most_changed_entry(old.ravel(), new.ravel())))
 
 
-def _effect(context: DefenceContext, change: CodeChange, run: Run) -> Effect | None:
+def _effect(context: DefenceContext, change: CodeChange, run: CallChain) -> Effect | None:
     """Return the edit's effect on one run, or None if no fair question can be asked about it."""
     edited = context.rerun(run, run.time_limit, edits=change.edits)
     if failure := edited.failure:
@@ -167,7 +167,7 @@ def _effect(context: DefenceContext, change: CodeChange, run: Run) -> Effect | N
     return Effect("only", changed_names, changed[0].evidence)
 
 
-def _common_effect(context: DefenceContext, change: CodeChange, runs: list[Run]) -> Effect | None:
+def _common_effect(context: DefenceContext, change: CodeChange, runs: list[CallChain]) -> Effect | None:
     """Return the effect that all the runs show. For a change of values half suffice, if the rest are unchanged."""
     effects: list[Effect] = []
     changed: list[Effect] = []
@@ -185,7 +185,7 @@ def _common_effect(context: DefenceContext, change: CodeChange, runs: list[Run])
     return agreeing[0] if len(agreeing) >= max(needed, 2) else None
 
 
-def _possible_effects(context: DefenceContext, run: Run) -> Iterator[Effect]:
+def _possible_effects(context: DefenceContext, run: CallChain) -> Iterator[Effect]:
     yield from (Effect("same"), Effect("raises"))
     if names := _result_names(run):
         subsets = [subset for count in range(1, len(names)) for subset in combinations(names, count)]
@@ -197,7 +197,7 @@ def _possible_effects(context: DefenceContext, run: Run) -> Iterator[Effect]:
         yield Effect("other")
 
 
-def _question(context: DefenceContext, change: CodeChange, runs: list[Run]) -> CandidateQuestion | None:
+def _question(context: DefenceContext, change: CodeChange, runs: list[CallChain]) -> CandidateQuestion | None:
     effect = _common_effect(context, change, runs)
     if not (effect and effect.evidence and _is_worth_asking(change, effect)):
         return None

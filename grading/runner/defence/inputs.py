@@ -18,7 +18,7 @@ from grading.runner.defence.candidates import (
     most_changed_entry,
     pick_options,
 )
-from grading.runner.defence.context import Argument, Baseline, DefenceContext, Run
+from grading.runner.defence.context import Argument, Baseline, CallChain, DefenceContext
 from grading.runner.defence.outline import WatchedExpression
 from grading.runner.execution.replies import WatchedValues
 
@@ -48,7 +48,7 @@ class Alteration:
     def __call__(self, value: Any) -> Any:
         return [self(item) for item in value] if isinstance(value, list) else self.factor * value
 
-    def measure(self, context: DefenceContext, run: Run, seconds: float) -> dict[int, WatchedValues]:
+    def measure(self, context: DefenceContext, run: CallChain, seconds: float) -> dict[int, WatchedValues]:
         """Return the watched values of the altered run. It may time out part of the way, but must not fail."""
         altered = context.rerun(run, seconds, altering=(self.argument, self), watch="values")
         is_cut_short = altered.failure and altered.failure.message.id == "trial-stopped"
@@ -71,7 +71,7 @@ def search(context: DefenceContext) -> Search:
         yield _question(context, expression, alteration, runs)
 
 
-def _alterations(context: DefenceContext, runs: list[Run]) -> Iterator[Alteration]:
+def _alterations(context: DefenceContext, runs: list[CallChain]) -> Iterator[Alteration]:
     """Yield the alterations that keep an argument valid: labels are not doubled, nor a symmetric matrix negated."""
     for argument in context.arguments(runs[0]):
         arrays = [_as_array(run.argument_value(argument)) for run in runs]
@@ -152,7 +152,7 @@ def _interest(expression: WatchedExpression, pairs: dict[int, _Pair], alteration
 
 
 def _measure(
-    context: DefenceContext, expression: WatchedExpression, alteration: Alteration, runs: list[Run]
+    context: DefenceContext, expression: WatchedExpression, alteration: Alteration, runs: list[CallChain]
 ) -> list[_Pair]:
     """Return a pair for each run in which the expression is non-zero, or none if one of those cannot be measured."""
     pairs = []
@@ -168,7 +168,7 @@ def _measure(
 
 
 def _question(
-    context: DefenceContext, expression: WatchedExpression, alteration: Alteration, runs: list[Run]
+    context: DefenceContext, expression: WatchedExpression, alteration: Alteration, runs: list[CallChain]
 ) -> CandidateQuestion | None:
     pairs = _measure(context, expression, alteration, runs)
     if not (pairs and (effect := _effect(pairs))):

@@ -14,7 +14,7 @@ from grading.runner.defence.candidates import (
     make_candidate,
     pick_options,
 )
-from grading.runner.defence.context import Argument, Baseline, DefenceContext, Run
+from grading.runner.defence.context import Argument, Baseline, CallChain, DefenceContext
 from grading.runner.defence.outline import WatchedExpression
 
 Shape = tuple[int, ...]
@@ -43,25 +43,25 @@ def search(context: DefenceContext) -> Search:
         yield _question(context, expression, run, arguments, rules)
 
 
-def _has_lengths(runs: list[Run], argument: Argument) -> bool:
+def _has_lengths(runs: list[CallChain], argument: Argument) -> bool:
     """Whether the argument is always an integer, or always an array with the same number of axes."""
     values = [run.argument_value(argument) for run in runs]
     is_array = all(getattr(value, "ndim", 0) == getattr(values[0], "ndim", 0) > 0 for value in values)
     return is_array or all(type(value) is int for value in values)
 
 
-def _lengths(run: Run, arguments: list[Argument]) -> list[int]:
+def _lengths(run: CallChain, arguments: list[Argument]) -> list[int]:
     values = [run.argument_value(argument) for argument in arguments]
     return [length for value in values for length in ([value] if type(value) is int else getattr(value, "shape", ()))]
 
 
-def _clarity(arguments: list[Argument], run: Run) -> tuple[int, bool, int]:
+def _clarity(arguments: list[Argument], run: CallChain) -> tuple[int, bool, int]:
     """Rate a run for quoting: its lengths should differ, not be each other's double, and be small."""
     lengths = set(_lengths(run, arguments)) - {0, 1}
     return len(lengths), not lengths & {2 * length for length in lengths}, -sum(lengths)
 
 
-def _interest(expression: WatchedExpression, run: Run) -> float:
+def _interest(expression: WatchedExpression, run: CallChain) -> float:
     """Rate the question: 0 unless a product, an index or broadcasting makes a new shape here."""
     seen = run.seen.get(expression.node)
     if not (expression.description and seen and seen.shape is not None):
@@ -74,13 +74,13 @@ def _interest(expression: WatchedExpression, run: Run) -> float:
     return 2 + min(expression.steps, 3) / 3 + (seen.shape not in inner) + expression.is_product / 2
 
 
-def _shapes_of(nodes: tuple[int, ...], run: Run) -> list[Shape]:
+def _shapes_of(nodes: tuple[int, ...], run: CallChain) -> list[Shape]:
     """Return the shapes of the nodes that were arrays in this run."""
     shapes = (run.seen[node].shape for node in nodes if node in run.seen)
     return [shape for shape in shapes if shape]
 
 
-def _rules(expression: WatchedExpression, runs: list[Run], arguments: list[Argument]) -> list[_Rule] | None:
+def _rules(expression: WatchedExpression, runs: list[CallChain], arguments: list[Argument]) -> list[_Rule] | None:
     """Return a rule for each axis, or None if the shape does not follow from the arguments' lengths."""
     seen = [run.seen[expression.node].shape for run in runs if expression.node in run.seen]
     shapes = [shape for shape in seen if shape is not None]
@@ -102,10 +102,14 @@ def _rules(expression: WatchedExpression, runs: list[Run], arguments: list[Argum
 
 
 def _question(
-    context: DefenceContext, expression: WatchedExpression, run: Run, arguments: list[Argument], rules: list[_Rule]
+    context: DefenceContext,
+    expression: WatchedExpression,
+    run: CallChain,
+    arguments: list[Argument],
+    rules: list[_Rule],
 ) -> CandidateQuestion:
     def holds(baseline: Baseline) -> bool | None:
-        def follows_the_rules(other: Run) -> bool:
+        def follows_the_rules(other: CallChain) -> bool:
             lengths = _lengths(other, arguments)
             return other.seen[expression.node].shape == tuple(rule.length(lengths) for rule in rules)
 
@@ -153,7 +157,7 @@ def _option(shape: Shape) -> Message:
     return message("defence-code", code=shape) if shape else message("defence-a-number")
 
 
-def _describe_calls(run: Run, arguments: list[Argument]) -> Iterator[Message]:
+def _describe_calls(run: CallChain, arguments: list[Argument]) -> Iterator[Message]:
     for function, group in groupby(arguments, lambda argument: argument.function):
         values = {argument.name: run.argument_value(argument) for argument in group}
         facts = [

@@ -13,7 +13,7 @@ from grading.runner.defence.candidates import (
     make_candidate,
     pick_options,
 )
-from grading.runner.defence.context import Baseline, DefenceContext, Run
+from grading.runner.defence.context import Baseline, CallChain, DefenceContext
 from grading.runner.defence.outline import CodeChange, WatchedExpression
 
 MAX_CALL_CHARACTERS = 60
@@ -51,12 +51,12 @@ def search_results(context: DefenceContext) -> Search:
         yield None
 
 
-def _short_runs(context: DefenceContext) -> list[Run]:
+def _short_runs(context: DefenceContext) -> list[CallChain]:
     runs = (run for group in context.first.runs.values() for run in group)
     return [run for run in runs if _call_source(run) and sum(seen.count for seen in run.seen.values()) <= MAX_STEPS]
 
 
-def _result_source(run: Run) -> str:
+def _result_source(run: CallChain) -> str:
     """Return the result as source, or "" if a student could not work it out by hand."""
     text = "" if run.failure or not _is_plain(run.value) else repr(run.value)
     return text if len(text) <= MAX_RESULT_CHARACTERS and not re.search(r"\.\d{3}|nan|inf", text) else ""
@@ -68,7 +68,7 @@ def _is_plain(value: Any) -> bool:
     return type(value) in (bool, int, float, str)
 
 
-def _call_source(run: Run) -> str:
+def _call_source(run: CallChain) -> str:
     """Return the call as source, or "" if it is not one short call with plain arguments."""
     call = run.calls[0]
     if run.calls[1:] or call.keywords or not call.arguments or not _is_plain(call.arguments):
@@ -100,7 +100,9 @@ def _wrong_options(key: str, others: list[str]) -> list[Message]:
     return [message("defence-code", code=text) for text in texts]
 
 
-def _question(context: DefenceContext, expression: WatchedExpression, run: Run, index: int) -> CandidateQuestion | None:
+def _question(
+    context: DefenceContext, expression: WatchedExpression, run: CallChain, index: int
+) -> CandidateQuestion | None:
     history = run.seen[expression.node].spelled
     others = [text for seen in run.seen.values() for text in seen.spelled]
     wrong = _wrong_options(history[index], [*history, *context.random.sample(others, len(others))])
@@ -135,7 +137,7 @@ def _question(context: DefenceContext, expression: WatchedExpression, run: Run, 
 
 
 def _result_question(
-    context: DefenceContext, change: CodeChange, run: Run, result: str, others: list[str]
+    context: DefenceContext, change: CodeChange, run: CallChain, result: str, others: list[str]
 ) -> CandidateQuestion | None:
     wrong = _wrong_options(result, others)
     if len(wrong) < 2:

@@ -15,7 +15,7 @@ from grading.runner.defence.candidates import (
     make_candidate,
     pick_options,
 )
-from grading.runner.defence.context import Baseline, DefenceContext, Run
+from grading.runner.defence.context import Baseline, CallChain, DefenceContext
 from grading.runner.defence.outline import CodeChange
 from grading.runner.execution.failures import CallFailure, Failure
 from grading.runner.judges.checks import CasesByCheck, Check
@@ -68,7 +68,9 @@ class _GroupRunner:
 
     def judge(self, change: CodeChange, baseline: Baseline, cases: CasesByCheck) -> _Verdicts | None:
         """Return the verdicts, or None if the edited code gives no answer on some case, which fails every check."""
-        slowest = max(Run(baseline.passed[check, case].calls).time_limit for check in cases for case in cases[check])
+        slowest = max(
+            CallChain(baseline.passed[check, case].calls).time_limit for check in cases for case in cases[check]
+        )
         runner = self.context.start(slowest, change.edits)
         outcomes: OutcomesByCheck = {check: [] for check in cases}
         for check, drawn in cases.items():
@@ -92,7 +94,7 @@ class _GroupRunner:
         context = self.context
         baseline = context.first
         runs = {
-            (check, case): Run(outcome.calls)
+            (check, case): CallChain(outcome.calls)
             for (check, case), outcome in baseline.passed.items()
             if check in self.group
         }
@@ -143,7 +145,7 @@ def search(context: DefenceContext) -> Search:
 def _groups(baseline: Baseline) -> list[Group]:
     by_functions: dict[frozenset[str], Group] = {}
     for check in filter(baseline.passes, baseline.cases):
-        runs = [Run(baseline.passed[check, case].calls) for case in baseline.cases[check]]
+        runs = [CallChain(baseline.passed[check, case].calls) for case in baseline.cases[check]]
         if all(run.calls for run in runs) and sum(run.seconds for run in runs) <= MAX_CHECK_SECONDS:
             functions = frozenset(call.function for run in runs for call in run.calls)
             by_functions.setdefault(functions, []).append(check)

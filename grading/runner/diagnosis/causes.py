@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from grading.reports import message
 from grading.reports.messages import built_in_templates
 from grading.reports.packing import pack
-from grading.reports.report import Cause, StoredPicture, Table
+from grading.reports.report import Cause, StoredPicture, StoredTable
 from grading.runner.diagnosis import early_stopping
 from grading.runner.diagnosis.audit import MAX_CITED, Audit, Finding
 from grading.runner.diagnosis.built_in.findings import built_in_findings, rearranged_results
@@ -36,7 +36,9 @@ def find_cause(context: DiagnosisContext, builder: ReportBuilder) -> Cause | Non
         details=[*finding.details, *[message(f"computed-on:{finding.kind}", lines=listed)] * is_wider],
         lines=sorted(cited),
         computed_on=listed if is_wider else [],
-        table=Table(headings=list(finding.headings), rows=list(map(list, finding.rows))) if finding.rows else None,
+        table=StoredTable(headings=list(finding.headings), rows=list(map(list, finding.rows)))
+        if finding.rows
+        else None,
         instance=instance,
         picture=StoredPicture(name=picture.name, arrays=pack(picture.values)) if picture else None,
     )

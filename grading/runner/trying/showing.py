@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from grading.reports.report import storable
-from grading.reports.run import Plot
+from grading.reports.run import StudentPlot
 from grading.sandbox.process import Pixels
 from grading.sandbox.wire import Handle, Opaque, Typed, is_table
 
@@ -18,7 +18,7 @@ MAX_ENTRIES = 6
 MAX_CHARACTERS = 200
 
 
-def as_plot(pixels: Pixels) -> Plot:
+def as_plot(pixels: Pixels) -> StudentPlot:
     """Encode the pixels as a PNG on white, at a lower resolution if it would be too large."""
     drawn = Image.frombytes("RGBA", (pixels.width, pixels.height), pixels.rgba)
     image = Image.alpha_composite(Image.new("RGBA", drawn.size, "white"), drawn).convert("RGB")
@@ -26,7 +26,7 @@ def as_plot(pixels: Pixels) -> Plot:
         file = io.BytesIO()
         image.save(file, "PNG", compress_level=3)
         if file.tell() <= MAX_PNG_BYTES:
-            return Plot(png=base64.b64encode(file.getvalue()).decode(), width=pixels.width, height=pixels.height)
+            return StudentPlot(png=base64.b64encode(file.getvalue()).decode(), width=pixels.width, height=pixels.height)
         image = image.resize((1 + image.width * 2 // 3, 1 + image.height * 2 // 3))
 
 

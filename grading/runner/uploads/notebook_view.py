@@ -25,7 +25,7 @@ _EMBEDDED = re.compile(r"data:(image/[a-z+]{3,7});base64,([A-Za-z0-9+/=]+)")
 _DEFAULT_REPR = re.compile(r"<[\w.]+ (object|at 0x\w+|object at 0x\w+)>")
 
 
-class Block(NamedTuple):
+class NotebookBlock(NamedTuple):
     """A piece of a notebook. "prose" and "html" hold sanitised HTML, "image" a `data:` URL, and the others text."""
 
     kind: Literal["name", "prose", "code", "text", "error", "html", "image", "interactive"]
@@ -55,7 +55,7 @@ class NotebookView:
     """The notebooks of an upload, in order. `edit` is applied to all their text, to hide names."""
 
     edit: Callable[[str], str] = str
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[NotebookBlock] = field(default_factory=list)
     is_cut: bool = False
     _characters: int = 0
     _image_characters: int = 0
@@ -80,8 +80,8 @@ class NotebookView:
         self._characters += len(text)
         return self.edit(text)
 
-    def _plain(self, kind: Literal["name", "code", "text", "error"], text: str) -> Block:
-        return Block(kind, self._counted(text))
+    def _plain(self, kind: Literal["name", "code", "text", "error"], text: str) -> NotebookBlock:
+        return NotebookBlock(kind, self._counted(text))
 
     def _image(self, bundle: dict[str, Any]) -> str | None:
         for image_type in IMAGE_TYPES:
@@ -108,10 +108,10 @@ class NotebookView:
         )
         return clean_html(render(self._counted(text)), lambda address: self._image(images.get(address, {})))
 
-    def _cell(self, cell: dict[str, Any]) -> Iterator[Block | None]:
+    def _cell(self, cell: dict[str, Any]) -> Iterator[NotebookBlock | None]:
         source = _text(cell.get("source")).replace("\r\n", "\n").strip("\n")
         if source and cell["cell_type"] == "markdown":
-            yield Block("prose", self._markup(source, render_notebook_markdown, cell.get("attachments")))
+            yield NotebookBlock("prose", self._markup(source, render_notebook_markdown, cell.get("attachments")))
         elif source:
             yield self._plain("code" if cell["cell_type"] == "code" else "text", source)
         outputs = map(_table, cell["outputs"] if isinstance(cell.get("outputs"), list) else ())
@@ -122,7 +122,7 @@ class NotebookView:
             elif printed := _as_on_screen("".join(_text(output.get("text")) for output in run)):
                 yield self._plain("text", printed)
 
-    def _output(self, output: dict[str, Any]) -> Block | None:
+    def _output(self, output: dict[str, Any]) -> NotebookBlock | None:
         """Return an error, or the richest form of a result that is safe."""
         if output.get("output_type") == "error":
             frames = output["traceback"] if isinstance(output.get("traceback"), list) else ()
@@ -130,9 +130,9 @@ class NotebookView:
             return self._plain("error", _as_on_screen("\n".join(map(_text, frames)) or summary))
         bundle = _table(output.get("data"))
         if image := self._image(bundle):
-            return Block("image", image)
+            return NotebookBlock("image", image)
         if markdown := _text(bundle.get("text/markdown") or bundle.get("text/latex")):
-            return Block("html", self._markup(markdown, render_notebook_markdown))
+            return NotebookBlock("html", self._markup(markdown, render_notebook_markdown))
         plain = _as_on_screen(_text(bundle.get("text/plain")))
         html = _text(bundle.get("text/html"))
         says_nothing = not plain or bool(_DEFAULT_REPR.fullmatch(plain))
@@ -140,7 +140,7 @@ class NotebookView:
         if (is_table or says_nothing) and len(_EMBEDDED.sub("", html)) <= MAX_MARKUP_CHARACTERS:
             cleaned = self._markup(html)
             if "<img" in cleaned or re.sub("<[^>]*>", "", cleaned).strip():
-                return Block("html", cleaned)
+                return NotebookBlock("html", cleaned)
         if says_nothing and bundle.keys() - {"text/plain"}:
-            return Block("interactive")
+            return NotebookBlock("interactive")
         return self._plain("text", plain) if plain else None

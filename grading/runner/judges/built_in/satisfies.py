@@ -6,7 +6,7 @@ from typing import Any
 
 from grading.runner.execution.failures import Failure
 from grading.runner.judges.built_in.base import FunctionJudge
-from grading.runner.judges.built_in.script import Evaluation
+from grading.runner.judges.built_in.script import ScriptResult
 from grading.runner.judges.checks import Case, Check
 from grading.runner.judges.nested import Results
 from grading.runner.judges.outcomes import CaseOutcome
@@ -35,7 +35,7 @@ class SatisfiesJudge(FunctionJudge):
         conditions = self.settings.conditions
         return all(self._evaluate(condition, case, results, overrides).values[0] == 1 for condition in conditions)
 
-    def _evaluate(self, condition: str, case: Case, results: Results, overrides: str = "") -> Evaluation:
+    def _evaluate(self, condition: str, case: Case, results: Results, overrides: str = "") -> ScriptResult:
         return self.script.evaluate(condition, case._plan.values, [results], is_condition=True, overrides=overrides)
 
     def _distance_to_mistake(self, mistake: str, outcomes: list[CaseOutcome], _run_mistake: object) -> float:

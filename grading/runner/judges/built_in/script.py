@@ -26,7 +26,7 @@ _DEFINED = re.compile(r"^def (\w+)", re.MULTILINE)
 Point = Mapping[str, Any]  # arguments and results, by name
 
 
-class Evaluation(NamedTuple):
+class ScriptResult(NamedTuple):
     values: Vector  # one for each point, and NaN where the function gave none
     error: str = ""  # the first reason for that
     line: int = 0
@@ -48,7 +48,7 @@ class JudgeScript:
 
     def evaluate(
         self, function: str, fixed: Point, points: Sequence[Point], *, is_condition: bool = False, overrides: str = ""
-    ) -> Evaluation:
+    ) -> ScriptResult:
         """Return the function's values, where each point adds to `fixed`. The source `overrides` may redefine it."""
         request = {"function": function, "fixed": fixed, "is_condition": is_condition, "overrides": overrides}
         values = np.full(len(points), np.nan)
@@ -64,11 +64,11 @@ class JudgeScript:
                 first_error = first_error if first_error.error else reply
         except ProcessStopped as stop:
             self.close()
-            return Evaluation(values, stop.cause, lost_seconds=REQUEST_SECONDS)
+            return ScriptResult(values, stop.cause, lost_seconds=REQUEST_SECONDS)
         except (wire.WireError, ValidationError):
             self.close()
-            return Evaluation(values, "result-unreadable")
-        return Evaluation(values, first_error.error, first_error.line)
+            return ScriptResult(values, "result-unreadable")
+        return ScriptResult(values, first_error.error, first_error.line)
 
     def overrides_of(self, mistake: str) -> str:
         """Return a wrong solution's file if it redefines a function of judge.py, and so states another problem."""
@@ -76,7 +76,7 @@ class JudgeScript:
         own, redefined = (set(_DEFINED.findall(text)) for text in (read_text(self._author.folder / FILE), source))
         return source if own & redefined else ""
 
-    def error(self, function: str, evaluation: Evaluation) -> LessonError:
+    def error(self, function: str, evaluation: ScriptResult) -> LessonError:
         """Return the error for a function that has no finite value where the solution says that it must."""
         if evaluation.error:
             reason = _("%(name)s fails on the solution's result. %(error)s", name=function, error=evaluation.error)

@@ -9,7 +9,7 @@ from app.core.jobs.models import Job, Lane
 from app.domain.work.submissions.models import Result
 from grading.reports import Report, message
 from grading.reports.packing import pack
-from grading.reports.report import COMPARISON, Cause, StoredPicture, Table
+from grading.reports.report import COMPARISON, Cause, StoredPicture, StoredTable
 from tests.support.school import soup, text_of
 
 RETURNS_ZEROS = """import numpy as np
@@ -21,7 +21,7 @@ CAUSE = Cause(
     kind="step",
     message=message("not-equal", name="α₅", found=1.0, expected=0.31),
     lines=[3, 999],
-    table=Table(headings=[message("example-entry"), message("example-found")], rows=[[5, -0.25]]),
+    table=StoredTable(headings=[message("example-entry"), message("example-found")], rows=[[5, -0.25]]),
     picture=StoredPicture(name=COMPARISON, arrays=pack({"right alpha": np.ones(3)})),
 )
 
