@@ -45,7 +45,7 @@ class OutsideCourses(NamedTuple):
     course_id: None = None
 
 
-def logged(
+def audit_condition(
     course_id: int | None, *actions: str, item_ids: Collection[int] = (), student_id: int | None = None
 ) -> sa.ColumnElement[bool]:
     """Return the SQL condition that selects a course's audit entries for these actions."""

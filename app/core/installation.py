@@ -32,7 +32,7 @@ def stored_secret(name: str, make: Callable[[], str] = secrets.token_hex) -> str
     return db.session.get_one(Secret, name).value
 
 
-def draw_key() -> bytes:
+def seeding_secret() -> bytes:
     """Return the key that seeds the random choice of wordings and of grading instances."""
     key: bytes = current_app.config["DRAW_KEY"]
     return key

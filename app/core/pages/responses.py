@@ -92,7 +92,7 @@ def redirect_after_commit(target: str) -> Response:
     return redirect(target, 303)
 
 
-def saved(changed: object, message: str, target: str) -> Response:
+def commit_and_flash_outcome(changed: object, message: str, target: str) -> Response:
     """Commit and redirect. Flash the message if anything `changed`, and otherwise that nothing was saved."""
     return commit_and_redirect(message if changed else _("Nothing was different, so nothing was saved."), target)
 

@@ -6,7 +6,7 @@ from flask_babel.speaklater import LazyString
 from wtforms import BooleanField, PasswordField
 from wtforms.validators import InputRequired, Length, Optional, Regexp
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import Form, LineField, at_most, required
 from app.core.pages.languages import language
 from app.core.pages.versions import EditForm
@@ -94,7 +94,7 @@ class DetailsForm(EditForm):
 
     def __init__(self, course_id: int | None, user: User) -> None:
         causes = ("details-corrected", "accounts-merged", "access-revoked", "login-reassigned", "address-claimed")
-        super().__init__(logged(course_id, *causes, student_id=user.id), obj=user)
+        super().__init__(audit_condition(course_id, *causes, student_id=user.id), obj=user)
         self.has_login = bool(user.email or user.student_id)
         self.is_own_account = user is me()
         if self.is_own_account or not can_sign_in(user):

@@ -10,7 +10,7 @@ from app.core.database import db, locked
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
 from app.core.pages.paging import requested_page
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import is_saving
 from app.core.refusal import Refusal
 from app.domain.courses.members.details import save_details
@@ -95,4 +95,4 @@ def set_administrator(user_id: int) -> ResponseReturnValue:
         raise Refusal(_("An administrator can do this only for another instructor."))
     if changes := set_and_diff(user, {"is_admin": request.form.get("is_admin") == "yes"}):
         record(_actor(), "administrator-changed", changes, student_id=user_id)
-    return saved(changes, _("Saved."), url_for(".account", user_id=user_id))
+    return commit_and_flash_outcome(changes, _("Saved."), url_for(".account", user_id=user_id))

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
 from flask_babel import lazy_gettext as _l
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import form_page
 from app.core.pages.responses import commit_and_redirect
 from app.core.pages.versions import EditForm, is_saving
@@ -50,7 +50,7 @@ class NoteForm(EditForm):
     def __init__(self, audience: Audience) -> None:
         self.sent = notes_about(course(), audience)
         notes = [(note.id, bool(note.withdrawn_at)) for note, _student_ids in self.sent]
-        super().__init__(logged(course().id, SENT, WITHDRAWN), also=[notes, sorted(audience.work)])
+        super().__init__(audit_condition(course().id, SENT, WITHDRAWN), also=[notes, sorted(audience.work)])
 
 
 def page_with_note(template: str, audience: Audience, context: dict[str, Any]) -> ResponseReturnValue:

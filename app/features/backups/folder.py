@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from app.core.database import db
-from app.core.installation import draw_key
+from app.core.installation import seeding_secret
 from app.features.backups.scratch import remove_abandoned
 
 # A backup must never be what fills the disk under the database.
@@ -18,7 +18,7 @@ SPARE_BYTES = 200 * 2**20
 
 def _suffix() -> str:
     """Return an ending unique to this installation, so that it never deletes another's backups in a shared folder."""
-    return f"-{hashlib.sha256(b'backups' + draw_key()).hexdigest()[:6]}.db"
+    return f"-{hashlib.sha256(b'backups' + seeding_secret()).hexdigest()[:6]}.db"
 
 
 def file_name(moment: datetime) -> str:

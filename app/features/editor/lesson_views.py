@@ -8,7 +8,7 @@ from flask_babel import _
 from app.core.audit import OutsideCourses, record
 from app.core.database import db, insert, rows_changed
 from app.core.pages.access import Access, allow
-from app.core.pages.responses import commit_and_redirect, download, redirect_after_commit, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect, download, redirect_after_commit
 from app.core.refusal import Refusal
 from app.domain.content.bundles import Files, files_of
 from app.domain.content.models import AuthoredLesson, Bundle, LessonAuthor
@@ -241,7 +241,7 @@ def share(lesson_id: str) -> ResponseReturnValue:
     if person and changed:
         action = "lesson-unshared" if "remove" in request.form else "lesson-shared"
         record(OutsideCourses(me().id), action, {"lesson": (None, lesson_id)}, student_id=person.id)
-    return saved(changed, _("The list of authors is saved."), _front_url(lesson_id))
+    return commit_and_flash_outcome(changed, _("The list of authors is saved."), _front_url(lesson_id))
 
 
 @bp.post("/<lesson_id>/deletion")

@@ -6,12 +6,12 @@ from flask import Blueprint, abort, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.languages import plain
-from app.core.pages.responses import saved
+from app.core.pages.responses import commit_and_flash_outcome
 from app.core.pages.versions import EditForm, is_saving
 from app.core.refusal import Refusal
 from app.domain.content.bundles import required_lesson
@@ -46,7 +46,7 @@ def _move_form(items: list[Item], changes: list[ItemChange], regradings: Iterabl
         "effects": [(bool(change.answered), change.weight) for change in changes],
         "corrections": [change.item.corrections for change in changes if change.item],
     }
-    causes = logged(course().id, "lesson-moved", "key-corrected", "rubric-changed")
+    causes = audit_condition(course().id, "lesson-moved", "key-corrected", "rubric-changed")
     form: EditForm = type("MoveForm", (EditForm,), fields)(causes, also=shown)
     return form
 
@@ -85,7 +85,9 @@ def move(lesson_id: str, number: int) -> ResponseReturnValue:
             record(member(), "lesson-moved", moved)
             if changed := _move(items, bundle, regradings.values(), form):
                 message += " " + ngettext("%(num)s score changed.", "%(num)s scores changed.", changed)
-        return saved(pinned is not bundle, message, url_for("rules.items", lesson=items[0].lesson_id))
+        return commit_and_flash_outcome(
+            pinned is not bundle, message, url_for("rules.items", lesson=items[0].lesson_id)
+        )
     return form_page(
         "editor/move.html",
         form,

@@ -10,7 +10,7 @@ from flask_babel import _
 from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, Field, RadioField, SelectChoice, SelectField, SelectMultipleField, TextAreaField
 
-from app.core.audit import AuditEntry, logged
+from app.core.audit import AuditEntry, audit_condition
 from app.core.database import db, utcnow
 from app.core.pages.fields import LineField, NumberField, at_most, required
 from app.core.pages.versions import EditForm
@@ -50,7 +50,7 @@ class ExamSettingsForm(EditForm):
             data |= {name: exam.item.settings[name] for name in SETTINGS}
             for section_id, section in exam.item.by_section.items():
                 data |= {f"{name}-{section_id}": moment for name, moment in section.dates.items()}
-        changes = logged(course().id, "rules-changed", EXAM_CHANGED, item_ids=[exam.item_id if exam else 0])
+        changes = audit_condition(course().id, "rules-changed", EXAM_CHANGED, item_ids=[exam.item_id if exam else 0])
         super().__init__(changes, also=course().timezone, data=data)
 
     def settings(self) -> dict[str, Any]:
@@ -96,7 +96,9 @@ class QuestionsForm(EditForm):
     def __init__(self, exam: Exam, **options: Any) -> None:
         self.pools = pools_of(exam)
         shape = [[item.id for item in pool.items] for pool in self.pools]
-        super().__init__(logged(course().id, QUESTIONS_CHANGED, item_ids=[exam.item_id]), also=shape, **options)
+        super().__init__(
+            audit_condition(course().id, QUESTIONS_CHANGED, item_ids=[exam.item_id]), also=shape, **options
+        )
 
 
 class PoolsForm(QuestionsForm):
@@ -171,7 +173,7 @@ class AddTimeForm(EditForm):
     section = SelectField(_l("For"), default="")
 
     def __init__(self, exam: Exam, **options: Any) -> None:
-        earlier = logged(course().id, TIME_ADDED, item_ids=[exam.item_id])
+        earlier = audit_condition(course().id, TIME_ADDED, item_ids=[exam.item_id])
         super().__init__(
             earlier, also=db.session.scalar(sa.select(sa.func.max(AuditEntry.id)).where(earlier)), **options
         )

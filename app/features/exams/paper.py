@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from app.core.database import db
 from app.core.grouping import group_by
-from app.core.installation import draw_key
+from app.core.installation import seeding_secret
 from app.core.pages.versions import fingerprint
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.models import Item
@@ -37,7 +37,7 @@ def draw(exam: Exam, generator: random.Random) -> list[int]:
 
 def variant_of(question: Question, paper: int | str, item_id: int) -> Any:
     """Return the wordings, order and values of the question on this paper. They are the same every time."""
-    return question.draw(hmac.digest(draw_key(), f"exam {paper} {item_id}".encode(), "sha256"))
+    return question.draw(hmac.digest(seeding_secret(), f"exam {paper} {item_id}".encode(), "sha256"))
 
 
 def response_in(fields: Fields, question: Question, variant: Any) -> Response | None:

@@ -9,7 +9,7 @@ from flask_babel import _, ngettext
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
 from app.core.pages.paging import requested_page
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import fingerprint
 from app.domain.courses.members.access import COURSE, course, member, student_or_404
 from app.domain.courses.members.enrolment import matches, students_of
@@ -87,7 +87,7 @@ def change_code(item_id: int) -> ResponseReturnValue:
     exam = exam_or_404(item_id)
     is_shown_code = exam.room_code and exam.room_code == request.form.get("shown")  # a colleague may have changed it
     changed = is_shown_code and change_exam(member(), exam, {"room_code": new_room_code()})
-    return saved(changed, _("The earlier code no longer works."), url_for(".watch", item_id=item_id))
+    return commit_and_flash_outcome(changed, _("The earlier code no longer works."), url_for(".watch", item_id=item_id))
 
 
 @bp.post("/students/<int:user_id>/reopen")
@@ -97,4 +97,6 @@ def reopen(item_id: int, user_id: int) -> ResponseReturnValue:
     student = student_or_404(user_id)
     declare_edited_cells([(exam.item, user_id)])
     changed = room.reopen(member(), exam.item, attempt_of(item_id, user_id, lock=True) or abort(404), student)
-    return saved(changed, _("They can go on, for the time that they have left."), url_for(".watch", item_id=item_id))
+    return commit_and_flash_outcome(
+        changed, _("They can go on, for the time that they have left."), url_for(".watch", item_id=item_id)
+    )

@@ -10,7 +10,7 @@ from flask_babel import _, ngettext
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import is_saving
 from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import question_of
@@ -100,7 +100,7 @@ def settings(item_id: int) -> ResponseReturnValue:
         flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
     elif had_lapsed and is_under_way(exam.item):
         flash(lapsed_embargo_warning(), "warning")
-    return saved(changed, _("Saved."), _address(exam))
+    return commit_and_flash_outcome(changed, _("Saved."), _address(exam))
 
 
 def _exam_page(exam: Exam, form: PoolsForm) -> ResponseReturnValue:
@@ -138,7 +138,7 @@ def edit_pools(item_id: int) -> ResponseReturnValue:
     if form.validate():
         with refusals_on(form):
             changed = arrange(member(), exam, form.edited(request.form.get("remove", type=int)))
-            return saved(changed, _("Saved."), _address(exam))
+            return commit_and_flash_outcome(changed, _("Saved."), _address(exam))
     return _exam_page(exam, form)
 
 
@@ -181,7 +181,7 @@ def publish(item_id: int, action: str) -> ResponseReturnValue:
     exam = exam_or_404(item_id)
     published = action == "publish"
     message = _("Students can see the exam, and begin when it opens.") if published else _("It is a draft again.")
-    return saved(setup.set_published(member(), exam, published=published), message, _address(exam))
+    return commit_and_flash_outcome(setup.set_published(member(), exam, published=published), message, _address(exam))
 
 
 @bp.post("/<int:item_id>/update")
@@ -190,7 +190,7 @@ def update(item_id: int) -> ResponseReturnValue:
     exam = exam_or_404(item_id)
     changed = setup.update_questions(member(), exam)
     message = ngettext("%(num)s question was updated.", "%(num)s questions were updated.", changed)
-    return saved(changed, message, _address(exam))
+    return commit_and_flash_outcome(changed, message, _address(exam))
 
 
 @bp.post("/<int:item_id>/delete")

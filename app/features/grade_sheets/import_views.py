@@ -6,7 +6,7 @@ from flask_babel import _, ngettext
 
 from app.core.database import db
 from app.core.pages.access import Access, allow
-from app.core.pages.responses import saved
+from app.core.pages.responses import commit_and_flash_outcome
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import lock_course
 from app.domain.courses.members.access import COURSE, course, member
@@ -75,7 +75,7 @@ def _preview_or_apply(*, applies: bool) -> ResponseReturnValue:
         else:
             message = ngettext("%(num)s score is imported.", "%(num)s scores are imported.", count)
             only_column = next(iter(chosen)).id if len(chosen) == 1 else None
-            return saved(count, message, url_for("outside.grid", column=only_column))
+            return commit_and_flash_outcome(count, message, url_for("outside.grid", column=only_column))
     return preview.page(
         "grade_sheets/importing.html", version, was_confirmed=applies, plan=plan, absences=absences, problem=problem
     )

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from flask import render_template, request
 from flask_babel import _
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import db
 from app.core.pages.fields import page_status
 from app.core.pages.versions import Version
@@ -84,7 +84,7 @@ class Preview:
         """Return the version of the choices and their outcome, so that only what was previewed is done."""
         selects = filter(None, (*self.sheet.selects, *self.column_selects, self.section_select))
         chosen = [select.chosen for select in selects]
-        return Version({"choices": [chosen, options], "outcome": outcome}, logged(course().id, *causes))
+        return Version({"choices": [chosen, options], "outcome": outcome}, audit_condition(course().id, *causes))
 
     def page(
         self, template: str, version: Version, *, was_confirmed: bool, has_errors: bool = False, **context: Any

@@ -11,7 +11,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.paging import requested_page
@@ -39,7 +39,9 @@ PAUSE = f"{COURSE}/live/<lesson_id>/<slug>"
 
 
 def _version(state: object) -> Version:
-    return Version({"state": state}, logged(course().id, "round-opened", "round-closed", "rules-changed", "live-ended"))
+    return Version(
+        {"state": state}, audit_condition(course().id, "round-opened", "round-closed", "rules-changed", "live-ended")
+    )
 
 
 def _session_version(section: Section | None) -> Version:
@@ -164,7 +166,7 @@ def choose_answers(lesson_id: str, slug: str) -> ResponseReturnValue:
     listed = answers[page.rows]
     chosen = set(request.form.getlist("answer", type=int))
     shown = {answer.id for answer in listed if answer.projected}
-    version = Version({"shown": sorted(shown)}, logged(course().id, "answers-projected", item_ids=[item.id]))
+    version = Version({"shown": sorted(shown)}, audit_condition(course().id, "answers-projected", item_ids=[item.id]))
     if is_saving() and not version.is_stale:
         for answer in listed:
             answer.projected = answer.id in chosen

@@ -6,7 +6,7 @@ from flask_babel import _
 from flask_babel import lazy_gettext as _l
 from wtforms.validators import Regexp, ValidationError
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import Form, LineField, at_most, required
 from app.core.pages.versions import EditForm
 from app.domain.courses.members.access import course
@@ -42,7 +42,7 @@ class RegistrationForm(EditForm):
 
     def __init__(self, connection: LmsConnection | None) -> None:
         super().__init__(
-            logged(course().id, "lms-registered", "lms-linked", "lms-removed"),
+            audit_condition(course().id, "lms-registered", "lms-linked", "lms-removed"),
             also=connection and connection.context_id,
             obj=connection and connection.platform,
             deployment_id=connection and connection.deployment_id,

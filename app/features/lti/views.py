@@ -13,7 +13,7 @@ from app.core.audit import record
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.fields import form_page, refusals_on
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.domain.courses.items.listing import lock_course
 from app.domain.courses.members.access import COURSE, course, member, student_or_404
 from app.domain.courses.members.access_reset import count_work
@@ -115,7 +115,7 @@ def register() -> ResponseReturnValue:
     if form.validate():
         with refusals_on(form):
             changed = registration.register(member(), form.platform(), form.deployment_id.data)
-            return saved(changed, _("Saved."), url_for(".course_link"))
+            return commit_and_flash_outcome(changed, _("Saved."), url_for(".course_link"))
     return _page(form)
 
 
@@ -173,7 +173,7 @@ def change_role() -> ResponseReturnValue:
         abort(400)
     connection = _connection()
     changed = connection and decisions.change_role(member(), connection, user_id, Role(role))
-    return saved(changed, _("Saved."), url_for(".course_link"))
+    return commit_and_flash_outcome(changed, _("Saved."), url_for(".course_link"))
 
 
 @bp.post("/students/<int:user_id>/disconnection")

@@ -9,11 +9,11 @@ from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, NumberField, form_page
 from app.core.pages.languages import language
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import EditForm, is_saving
 from app.domain.courses.items.access import item_or_404
 from app.domain.courses.items.listing import lock_items
@@ -61,7 +61,7 @@ def _form_for(item: Item, rows: dict[str, Criterion]) -> Form:
     fields: dict[str, Any] = {"share": NumberField(_("Percentage of the score"), 1, 100, default=100 * share)}
     for key, criterion in rows.items():
         fields |= criterion_fields(key, criterion, is_required=False)
-    changes = logged(item.course_id, RUBRIC_CHANGED, item_ids=[item.id])
+    changes = audit_condition(item.course_id, RUBRIC_CHANGED, item_ids=[item.id])
     form: Form = type("MarkedPartForm", (EditForm,), fields)(changes, also=item.marked_part)
     return form
 
@@ -89,7 +89,7 @@ def edit(item_id: int) -> ResponseReturnValue:
     if wanted is None:
         return form_page("marking/marked_part.html", form, item=item, rows=rows, rubric=rubric, back=back)
     if wanted.model_dump(mode="json") == item.marked_part:
-        return saved(False, "", back)
+        return commit_and_flash_outcome(False, "", back)
     if not item.type.part_weights(item).marked:  # scores now wait for marks, which is no correction of them
         change_marked_part(member(), item, wanted)
         return commit_and_redirect(_("The exercise has a marked part."), back)

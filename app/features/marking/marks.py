@@ -8,7 +8,7 @@ from typing import Self
 
 from flask_babel import _
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.database import db, utcnow
 from app.core.pages.access import MAX_ID
 from app.core.pages.versions import Version
@@ -63,7 +63,7 @@ def lock_marking_queue(item: Item) -> Queue:
 def marks_version(item: Item, entries: Iterable[QueueEntry]) -> Version:
     """The version of these answers' marks, by answer id. An answer with no mark has no entry in it."""
     shown = {str(entry.id): [entry.mark.criteria, entry.mark.comment] for entry in entries if entry.mark}
-    return Version(shown, logged(item.course_id, MARKED, CONFIRMED_IN_BULK, item_ids=[item.id]))
+    return Version(shown, audit_condition(item.course_id, MARKED, CONFIRMED_IN_BULK, item_ids=[item.id]))
 
 
 def give_mark(by: Membership, item: Item, entry: QueueEntry, judgement: Judgement, action: str = MARKED) -> None:

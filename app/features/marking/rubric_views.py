@@ -9,10 +9,10 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _
 from wtforms import Field, TextAreaField, ValidationError
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, NumberField, at_most, form_page, required
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import EditForm, is_saving
 from app.domain.content.snapshots import marked_question_of
 from app.domain.courses.items.access import item_or_404
@@ -77,7 +77,9 @@ def _form_for(item: Item, rubric: Sequence[Criterion]) -> Form:
     fields: dict[str, Any] = {}
     for index, criterion in enumerate(rubric):
         fields |= criterion_fields(index, criterion)
-    form: Form = type("RubricForm", (EditForm,), fields)(logged(item.course_id, RUBRIC_CHANGED, item_ids=[item.id]))
+    form: Form = type("RubricForm", (EditForm,), fields)(
+        audit_condition(item.course_id, RUBRIC_CHANGED, item_ids=[item.id])
+    )
     return form
 
 
@@ -106,7 +108,7 @@ def edit(item_id: int) -> ResponseReturnValue:
     if form.validate_on_submit():
         wanted = [posted_criterion(form, index, criterion) for index, criterion in enumerate(rubric)]
         if wanted == rubric:
-            return saved(False, "", url_for("marking.question", item_id=item.id))
+            return commit_and_flash_outcome(False, "", url_for("marking.question", item_id=item.id))
         if any(criterion.points for criterion in wanted):
             return _apply(item, partial(change_rubric, member(), item, wanted))
         form.form_errors.append(_("At least one criterion must be worth some points."))

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.fields import page_status
 from app.core.pages.responses import commit_and_redirect, is_going_back
@@ -67,7 +67,7 @@ def merge(user_id: int) -> ResponseReturnValue:
         "logins": [(account.email, account.self_registered) for account in (kept, gone)],
     }
     causes = ("details-corrected", "student-adjusted", SCORE_ENTERED)
-    version = Version(shown, logged(course().id, *causes, student_id=gone.id))
+    version = Version(shown, audit_condition(course().id, *causes, student_id=gone.id))
     is_undecided = is_saving() and any(request.form.get(conflict.name) not in SIDES for conflict in conflicts)
     if is_saving() and not (version.is_stale or is_undecided or is_going_back()):
         declare_merge(gone.id, kept.id, [affected.id for affected in courses])

@@ -8,11 +8,11 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
 
-from app.core.audit import logged, record, set_and_diff
+from app.core.audit import audit_condition, record, set_and_diff
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, LineField, at_most, form_page, required
-from app.core.pages.responses import commit_and_redirect, previous_page, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect, previous_page
 from app.core.pages.versions import Version
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import course_items, lock_course
@@ -37,7 +37,7 @@ class SectionForm(Form):
 
 @bp.app_template_global()
 def name_version(section: Section) -> Version:
-    return Version({"name": section.name}, logged(course().id, "section-changed"))
+    return Version({"name": section.name}, audit_condition(course().id, "section-changed"))
 
 
 @bp.route("/sections", methods=["GET", "POST"])
@@ -49,7 +49,7 @@ def listing() -> ResponseReturnValue:
     lock_course(course())
     is_new = find_section(course(), form.name.data) is None
     add_section(member(), form.name.data)
-    return saved(is_new, _("The section is added."), url_for(".listing"))
+    return commit_and_flash_outcome(is_new, _("The section is added."), url_for(".listing"))
 
 
 @bp.post("/sections/<int:section_id>")
@@ -68,7 +68,7 @@ def rename(section_id: int) -> ResponseReturnValue:
         raise Refusal(_("Another section has that name."))
     if changes := set_and_diff(section, {"name": form.name.data}):
         record(member(), "section-changed", {"section": changes["name"]})
-    return saved(changes, _("Saved."), url_for(".listing"))
+    return commit_and_flash_outcome(changes, _("Saved."), url_for(".listing"))
 
 
 @bp.post("/sections/<int:section_id>/deletion")
@@ -95,7 +95,7 @@ def choose_when_keys_come_out() -> ResponseReturnValue:
     if changes:
         record(member(), "course-changed", changes)
         notify_phones(course())
-    return saved(changes, _("Saved."), url_for(".listing"))
+    return commit_and_flash_outcome(changes, _("Saved."), url_for(".listing"))
 
 
 @bp.app_template_global()
@@ -108,7 +108,7 @@ def placement_of(student: Membership) -> str:
 def enrolment_version(students: Iterable[Membership]) -> Version:
     """Return a version of these students' placements, to detect a stale form."""
     shown = {str(student.user_id): placement_of(student) for student in students}
-    return Version(shown, logged(course().id, "student-moved", "student-dropped", "student-returned"))
+    return Version(shown, audit_condition(course().id, "student-moved", "student-dropped", "student-returned"))
 
 
 def _can_answer_with_key_out(student: Membership) -> bool:
@@ -144,7 +144,7 @@ def move() -> ResponseReturnValue:
         flash_kept_rules(move_students(member(), dict.fromkeys(selected, sections.get(target))))
     if any(map(_can_answer_with_key_out, returning)):
         flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
-    return saved(changed, _("Saved. Their work is kept."), back)
+    return commit_and_flash_outcome(changed, _("Saved. Their work is kept."), back)
 
 
 @bp.post("/own-section")

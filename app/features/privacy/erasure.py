@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from flask_babel import _
 
-from app.core.audit import AuditEntry, logged, record
+from app.core.audit import AuditEntry, audit_condition, record
 from app.core.database import db, locked
 from app.core.drawings import Drawing
 from app.core.jobs.models import Job, Lane
@@ -36,7 +36,7 @@ def erase(by: Membership, user_id: int) -> None:
         raise Refusal(_("This person is no longer a student of the course."))
     keep_account = is_account_used_elsewhere(student)
     # That a copy of someone's data has left the server stays on record, without whose it was.
-    exports = logged(by.course_id, EXPORTED, student_id=user_id)
+    exports = audit_condition(by.course_id, EXPORTED, student_id=user_id)
     db.session.execute(sa.update(AuditEntry).where(exports).values(student_id=None))
     for table, condition in reversed(list(personal_data(by.course_id, user_id))):
         db.session.execute(sa.delete(table).where(condition))

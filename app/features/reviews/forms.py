@@ -3,7 +3,7 @@
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import Form, NumberField
 from app.core.pages.languages import exact
 from app.core.pages.versions import EditForm
@@ -46,7 +46,7 @@ class WindowForm(EditForm):
     )
 
     def __init__(self, window: ReviewWindow | None) -> None:
-        super().__init__(logged(course().id, WINDOW_CHANGED), obj=window)
+        super().__init__(audit_condition(course().id, WINDOW_CHANGED), obj=window)
 
 
 class AnswerForm(EditForm):
@@ -56,7 +56,7 @@ class AnswerForm(EditForm):
     def __init__(self, request: ReviewRequest, score: float | None) -> None:
         maximum = maximum_of(request.subject, course())
         causes = (ANSWERED, "answer-marked", *CHANGES_OF_SCORE)
-        super().__init__(logged(course().id, *causes, student_id=request.user_id), also=[score, maximum])
+        super().__init__(audit_condition(course().id, *causes, student_id=request.user_id), also=[score, maximum])
         self.points.high = maximum
         self.points.label.text = _("New score, from 0 to %(top)s", top=exact(maximum))
         if not member().is_instructor:

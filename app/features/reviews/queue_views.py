@@ -11,7 +11,7 @@ from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, page_status
 from app.core.pages.paging import requested_page
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import is_saving
 from app.domain.courses.items.listing import lock_course, lock_items
 from app.domain.courses.members.access import COURSE, course, member
@@ -73,7 +73,7 @@ def window() -> ResponseReturnValue:
     message = (
         _("Students can now ask for a review.") if form.days.data else _("Students can no longer ask for a review.")
     )
-    return saved(set_window(member(), int(form.days.data or 0) or None), message, url_for(".queue"))
+    return commit_and_flash_outcome(set_window(member(), int(form.days.data or 0) or None), message, url_for(".queue"))
 
 
 def _work_context(grade: Grade | OutsideGrade, user_id: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from datetime import datetime, time
 
 import sqlalchemy as sa
 
-from app.core.audit import AuditEntry, logged, record
+from app.core.audit import AuditEntry, audit_condition, record
 from app.core.database import db
 from app.domain.courses.items.listing import with_children_for_parents
 from app.domain.courses.items.models import Item
@@ -103,10 +103,10 @@ def _when_given(student: Membership, subjects: Sequence[Subject]) -> dict[int | 
     ):
         for item_id, *times in db.session.execute(query):
             moments[item_id] += filter(None, times)
-    changes = logged(student.course_id, *CHANGES_OF_SCORE, student_id=student.user_id)
+    changes = audit_condition(student.course_id, *CHANGES_OF_SCORE, student_id=student.user_id)
     for entry in db.session.scalars(sa.select(AuditEntry).where(changes)):
         moments[entry.item_id or entry.changes["column"][1]].append(entry.at)
-    confirmed = logged(student.course_id, GRADES_CHANGED, student_id=student.user_id)
+    confirmed = audit_condition(student.course_id, GRADES_CHANGED, student_id=student.user_id)
     for entry in db.session.scalars(sa.select(AuditEntry).where(confirmed)):
         for name in entry.changes:
             if name.startswith(ITEM_PREFIX):

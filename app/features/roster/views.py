@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
 from itsdangerous import BadData, URLSafeSerializer
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.database import db, rows_changed
 from app.core.pages.access import Access, allow
 from app.core.pages.responses import commit_and_redirect, download
@@ -40,7 +40,7 @@ def _list_signer() -> URLSafeSerializer:
 
 def _version(plan: ImportPlan) -> Version:
     causes = ("class-list-imported", "details-corrected", "accounts-merged", "student-moved", "student-dropped")
-    return Version({"plan": plan.summary}, logged(course().id, *causes))
+    return Version({"plan": plan.summary}, audit_condition(course().id, *causes))
 
 
 def _upload_page(error: str | None = None, problems: Sequence[LineProblem] = (), **context: Any) -> ResponseReturnValue:

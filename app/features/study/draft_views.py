@@ -9,7 +9,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
 
-from app.core.audit import logged, record
+from app.core.audit import audit_condition, record
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.paging import requested_page
@@ -126,7 +126,7 @@ def unsent(item_id: int) -> ResponseReturnValue:
     page = requested_page(len(found))
     listed = found[page.rows]
     shown = {str(student.id): [draft.saved_at for draft in drafts.acceptable] for student, drafts in listed}
-    version = Version(shown, logged(course().id, "draft-accepted", item_ids=[item.id]))
+    version = Version(shown, audit_condition(course().id, "draft-accepted", item_ids=[item.id]))
     if is_saving() and not version.is_stale:
         chosen = [(drafts, draft) for _student, drafts in listed if (draft := _ticked(drafts))]
         for drafts, draft in chosen:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.core.audit import Actor, AuditEntry, Changes, logged, record
+from app.core.audit import Actor, AuditEntry, Changes, audit_condition, record
 from app.core.database import Base, db
 from app.domain.courses.members.models import Membership
 from app.domain.courses.members.staff import WORK_TABLES
@@ -61,5 +61,5 @@ def reset_access(by: Actor, *users: User) -> int:
 
 
 def last_reset(course_id: int, user_id: int) -> AuditEntry | None:
-    resets = sa.select(AuditEntry).where(logged(course_id, ACTION, student_id=user_id))
+    resets = sa.select(AuditEntry).where(audit_condition(course_id, ACTION, student_id=user_id))
     return db.session.scalar(resets.order_by(AuditEntry.id.desc()).limit(1))

@@ -9,7 +9,7 @@ from werkzeug import Response
 
 from app.core.audit import Actor, Changes, record, set_and_diff
 from app.core.database import db, locked
-from app.core.pages.responses import saved
+from app.core.pages.responses import commit_and_flash_outcome
 from app.core.refusal import Refusal
 from app.domain.courses.members.access_reset import reset_access
 from app.domain.courses.members.enrolment import can_manage_account
@@ -89,7 +89,7 @@ def release_logins(user: User, names: Collection[str]) -> Changes:
 def save_details(by: Actor, user: User, form: DetailsForm, target: str) -> Response:
     was_in_use = can_sign_in(user)
     changed = change_details(by, user, form.details(), keep_access=form.keeps_access)
-    response = saved(changed, _("Saved."), target)
+    response = commit_and_flash_outcome(changed, _("Saved."), target)
     if was_in_use and not can_sign_in(user):
         flash(_("The account's password, sessions and tokens have ended. Give its owner a link."), "warning")
     return response

@@ -9,7 +9,7 @@ from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, DateTimeLocalField, Field, RadioField, SelectChoice
 from wtforms.validators import Optional
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import utcnow
 from app.core.pages.fields import LineField, NumberField, at_most, required
 from app.core.pages.languages import exact
@@ -134,7 +134,7 @@ class RulesForm(EditForm):
         sizes = {item.rules.team_size for item in items if "team_size" in item.type.optional_rules}
         shared["team_size"] = min(sizes) if len(sizes) == 1 else None
         super().__init__(
-            logged(course().id, "rules-changed", "round-opened", item_ids=[item.id for item in items]),
+            audit_condition(course().id, "rules-changed", "round-opened", item_ids=[item.id for item in items]),
             also=[course().timezone, *map(_version_data, items)],
             data=shared | {"live": all(live), "skip_search": all(skips), "minutes": items[0].rules.minutes},
         )
@@ -246,7 +246,7 @@ class AdjustmentForm(EditForm):
         self.stored = adjustment.override
         shown = {name: getattr(adjustment, name) for name in (*self.EXTRAS, "excused", "reason")}
         super().__init__(
-            logged(course().id, "student-adjusted", item_ids=[item.id], student_id=adjustment.user_id),
+            audit_condition(course().id, "student-adjusted", item_ids=[item.id], student_id=adjustment.user_id),
             also=[scale, rules_in_effect(item).released_to_class],
             data=shown | {"override_points": self.stored and round(scale * self.stored, 6)},
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from flask_babel import _
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import utcnow
 from app.core.grouping import group_by
 from app.core.pages.versions import EditForm
@@ -65,7 +65,7 @@ class ScheduleForm(EditForm):
         self.differing = {name for name, values in dates.items() if len(set(values)) > 1}
         self._unbound_fields = list(dict.fromkeys(dates, CourseDateTimeField("")).items())
         shared = {name: values[0] for name, values in dates.items() if name not in self.differing}
-        super().__init__(logged(course().id, "rules-changed"), also=[course().timezone, dates], data=shared)
+        super().__init__(audit_condition(course().id, "rules-changed"), also=[course().timezone, dates], data=shared)
 
     def field(self, line: ScheduleLine, name: str) -> CourseDateTimeField:
         field: CourseDateTimeField = self[f"{name}-{line.name}"]

@@ -7,7 +7,7 @@ from flask_babel import _
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.languages import plain
-from app.core.pages.responses import saved
+from app.core.pages.responses import commit_and_flash_outcome
 from app.core.pages.versions import is_saving
 from app.domain.courses.items.listing import course_items, lock_items
 from app.domain.courses.items.outline import lesson_titles
@@ -33,7 +33,7 @@ def _save(form: ScheduleForm) -> ResponseReturnValue:
         flash(_("The key had been out, so students who answer from now on may have seen it."), "warning")
     if any(rules.released_by_staff for rules in after):
         flash(_("What was released stays closed, whatever its deadline. To reopen it, clear its release."), "warning")
-    return saved(changed, _("The dates are saved."), request.full_path)
+    return commit_and_flash_outcome(changed, _("The dates are saved."), request.full_path)
 
 
 @bp.route("", methods=["GET", "POST"])

@@ -10,7 +10,7 @@ from app.core.database import utcnow
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.languages import plain
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import is_saving
 from app.domain.content.snapshots import question_of
 from app.domain.courses.items.access import item_name, item_or_404
@@ -61,7 +61,7 @@ def _edit(form_class: type[RulesForm], items: list[Item], **context: Any) -> Res
     changes_deadline = changes.keys() & {"closes_at", "late_days", "hold_key"}
     if changes_deadline and any(rules_in_effect(item).released_by_staff for item in form.items):
         flash(_("What was released stays closed, whatever its deadline. To reopen it, clear its release."), "warning")
-    return saved(changed, _("The rules are saved."), url_for(".items", lesson=items[0].lesson_id))
+    return commit_and_flash_outcome(changed, _("The rules are saved."), url_for(".items", lesson=items[0].lesson_id))
 
 
 @bp.route("/items/<int:item_id>", methods=["GET", "POST"])

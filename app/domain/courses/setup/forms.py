@@ -10,7 +10,7 @@ from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, RadioField, SelectChoice, SelectField, SelectMultipleField
 from wtforms.validators import DataRequired, InputRequired, Optional
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import Form, LineField, NumberField, at_most, required
 from app.core.pages.versions import EditForm, is_saving
 from app.domain.courses.items.models import Item
@@ -54,7 +54,9 @@ class ModeForm(EditForm):
 
     def __init__(self, course: Course, exposed: Sequence[Item]) -> None:
         super().__init__(
-            logged(course.id, "course-changed", "rules-changed"), also=[item.id for item in exposed], obj=course
+            audit_condition(course.id, "course-changed", "rules-changed"),
+            also=[item.id for item in exposed],
+            obj=course,
         )
         self.lesson_mode.choices = _mode_choices(LessonMode if exposed else offered_modes(course))
 
@@ -74,7 +76,7 @@ class SettingsForm(CourseForm, EditForm):
     deadlines = RadioField(_l("What should the new time zone do to the dates that are still to come?"), [Optional()])
 
     def __init__(self, course: Course) -> None:
-        super().__init__(logged(course.id, "course-changed"), obj=course)
+        super().__init__(audit_condition(course.id, "course-changed"), obj=course)
         self.course = course
         self.example = next_future_date(course) if is_saving() else None
         self.deadlines.choices = [SelectChoice(KEEP_CLOCK), SelectChoice(KEEP_MOMENT)]

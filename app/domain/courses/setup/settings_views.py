@@ -9,7 +9,7 @@ from flask_babel import _
 from app.core.audit import record, set_and_diff
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import is_saving
 from app.domain.courses.items.listing import lock_course
 from app.domain.courses.members.access import COURSE, course, member
@@ -36,7 +36,7 @@ def edit() -> ResponseReturnValue:
         if changes := set_and_diff(course(), form.settings()):
             record(member(), "course-changed", changes)
             notify_phones(course())
-        return saved(changes, _("The settings are saved."), url_for(".edit"))
+        return commit_and_flash_outcome(changes, _("The settings are saved."), url_for(".edit"))
     return form_page("setup/settings.html", form, is_empty=is_empty(course()))
 
 
@@ -50,7 +50,7 @@ def lesson_mode() -> ResponseReturnValue:
     if not form.validate_on_submit():
         return form_page("setup/mode.html", form, exposed=exposed)
     changed = choose_mode(member(), LessonMode(form.lesson_mode.data))
-    return saved(changed, _("Saved."), url_for("rules.items"))
+    return commit_and_flash_outcome(changed, _("Saved."), url_for("rules.items"))
 
 
 @bp.post("/archive")
@@ -61,7 +61,7 @@ def archive() -> ResponseReturnValue:
         record(member(), "course-changed", changes)
         put_on_projector(course(), None, None)
     message = _("The course is archived.") if course().archived else _("The course is in use again.")
-    return saved(changes, message, url_for(".edit"))
+    return commit_and_flash_outcome(changes, message, url_for(".edit"))
 
 
 @bp.post("/deletion")

@@ -12,7 +12,7 @@ from app.core.database import db, utcnow
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
 from app.core.pages.languages import plain
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.refusal import Refusal
 from app.domain.content.bundles import available_lessons
 from app.domain.content.catalog import is_optional
@@ -127,4 +127,6 @@ def withdraw(lesson_id: str) -> ResponseReturnValue:
     for item in items:
         item.withdrawn_at = utcnow()
         record(member(), "lesson-withdrawn", {"withdrawn": (False, True)}, item_id=item.id)
-    return saved(items, _("The lesson is withdrawn. The grades that it gave stand."), url_for("rules.items"))
+    return commit_and_flash_outcome(
+        items, _("The lesson is withdrawn. The grades that it gave stand."), url_for("rules.items")
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from flask_babel import _, ngettext
 
-from app.core.audit import AuditEntry, logged, record
+from app.core.audit import AuditEntry, audit_condition, record
 from app.core.database import db, utcnow
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import course
@@ -60,7 +60,9 @@ def corrected_scores(grades: Iterable[Grade], days: int | None) -> list[tuple[An
     shown = {grade.rules.item.id: grade.rules.item for grade in grades if grade.score is not None}
     if not shown:
         return []
-    query = sa.select(AuditEntry).where(logged(course().id, GRADE_CORRECTED, item_ids=shown, student_id=me().id))
+    query = sa.select(AuditEntry).where(
+        audit_condition(course().id, GRADE_CORRECTED, item_ids=shown, student_id=me().id)
+    )
     if days:
         query = query.where(AuditEntry.at > utcnow() - timedelta(days=days))
     last = {entry.item_id or 0: entry for entry in db.session.scalars(query.order_by(AuditEntry.id))}

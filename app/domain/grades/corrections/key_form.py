@@ -4,7 +4,7 @@ from typing import Any
 
 from wtforms import Field
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import LineField, at_most
 from app.core.pages.versions import EditForm
 from app.domain.grades.corrections.fields import KeyField, YesNoField, must_choose
@@ -56,5 +56,5 @@ def key_form(plan: KeyPlan) -> KeyForm:
         fields[wording.name] = KeyField(wording.revision.old, default=wording.key)
         fields[f"follows-{wording.name}"] = YesNoField(default=wording.follows)
     form_class = type("KeyForm", (KeyForm,), fields | {"plan": plan, "wordings": wordings})
-    form: KeyForm = form_class(logged(plan.item.course_id, "key-corrected", "lesson-moved"))
+    form: KeyForm = form_class(audit_condition(plan.item.course_id, "key-corrected", "lesson-moved"))
     return form

@@ -7,7 +7,7 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
@@ -64,7 +64,7 @@ class RemovalForm(EditForm):
 
 
 def _removal_page(item: Item, scores: list[float]) -> ResponseReturnValue:
-    form = RemovalForm(logged(item.course_id, "rules-changed", item_ids=[item.id]), also=item.rules.weight)
+    form = RemovalForm(audit_condition(item.course_id, "rules-changed", item_ids=[item.id]), also=item.rules.weight)
     if form.validate_on_submit():
         removals.decide(member(), item, counts=not form.stop.data)
         message = _("It no longer counts.") if form.stop.data else _("It goes on counting.")
@@ -81,7 +81,7 @@ def _key_page(item: Item) -> ResponseReturnValue:
 
 
 def _rubric_page(item: Item) -> ResponseReturnValue:
-    version = Version({"rubric": item.snapshot_id}, logged(item.course_id, "lesson-moved"))
+    version = Version({"rubric": item.snapshot_id}, audit_condition(item.course_id, "lesson-moved"))
     if is_saving() and not version.is_stale:
         return _apply_and_redirect(item, partial(rubrics.adopt_rubric, member(), item))
     outdated = rubrics.count_on_old_rubrics(item)
@@ -93,7 +93,7 @@ def _checks_page(item: Item) -> ResponseReturnValue:
     """Show the regrade of an exercise. A POST starts one if there is none, or applies or discards the one shown."""
     run = regrades.pending_regrade(item)
     actions = ("regrade-started", "regrade-discarded", "regrade-applied")
-    version = Version({"run": run and run.id}, logged(item.course_id, *actions, item_ids=[item.id]))
+    version = Version({"run": run and run.id}, audit_condition(item.course_id, *actions, item_ids=[item.id]))
     if is_saving() and not version.is_stale:
         if run is None:
             regrades.start(member(), item)

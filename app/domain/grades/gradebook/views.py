@@ -9,7 +9,7 @@ from flask_babel import _
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.paging import requested_page
-from app.core.pages.responses import download, saved
+from app.core.pages.responses import commit_and_flash_outcome, download
 from app.core.refusal import Refusal
 from app.domain.courses.items.access import item_or_404
 from app.domain.courses.items.listing import course_items, lock_items
@@ -163,4 +163,4 @@ def make_exception(user_id: int, item_id: int) -> ResponseReturnValue:
         )
     declare_edited_cells([(item, user_id)])
     changed = adjust(member(), item, user_id, form.values(), form.reason.data)
-    return saved(changed, _("Saved."), url_for(".work", user_id=user_id, item_id=item.id))
+    return commit_and_flash_outcome(changed, _("Saved."), url_for(".work", user_id=user_id, item_id=item.id))

@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _
 from flask_babel import lazy_gettext as _l
 
-from app.core.audit import logged, record, set_and_diff
+from app.core.audit import audit_condition, record, set_and_diff
 from app.core.database import utcnow
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, LineField, at_most, page_status, required
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import Version
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import lock_course
@@ -49,7 +49,7 @@ class Checklist:
         else:
             totals = sorted((student, transcript.total or 0) for student, transcript in self.book.items())
             state = (totals, list(self.obstacles))
-        return Version({name or "totals": state}, logged(course().id, *CAUSES))
+        return Version({name or "totals": state}, audit_condition(course().id, *CAUSES))
 
     def page(self, form: Form | None = None, stale: Version | None = None) -> tuple[str, int]:
         settled = [transcript for transcript in self.book.values() if not transcript.provisional]
@@ -76,7 +76,7 @@ def settle(name: str, remedy: str) -> ResponseReturnValue:
     lock_course(course(), with_items=True)
     checklist = Checklist()
     if name not in checklist.obstacles:
-        return saved(False, "", url_for(".checklist"))
+        return commit_and_flash_outcome(False, "", url_for(".checklist"))
     if (version := checklist.version_of(name)).is_stale:
         return checklist.page(stale=version)
     chosen = checklist.obstacles[name].remedies.get(remedy) or abort(404)
@@ -107,4 +107,4 @@ def reopen() -> ResponseReturnValue:
     if changes := set_and_diff(course(), {"closed_at": None}):
         record(member(), "term-reopened", changes, reason=form.reason.data)
         notify_phones(course())
-    return saved(changes, _("The term is open again."), url_for(".checklist"))
+    return commit_and_flash_outcome(changes, _("The term is open again."), url_for(".checklist"))

@@ -8,12 +8,12 @@ from flask_babel import _
 from flask_babel import lazy_gettext as _l
 from wtforms import SelectChoice, SelectField, ValidationError
 
-from app.core.audit import logged, record, set_and_diff
+from app.core.audit import audit_condition, record, set_and_diff
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import LineField, NumberField, at_most, form_page, required
 from app.core.pages.languages import exact
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import EditForm, Version, is_saving
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import lock_course
@@ -45,7 +45,7 @@ class ColumnForm(EditForm):
     category_id = SelectField(_l("Category"), coerce=int)
 
     def __init__(self, column: OutsideColumn) -> None:
-        super().__init__(logged(course().id, COLUMN_CHANGED), obj=column)
+        super().__init__(audit_condition(course().id, COLUMN_CHANGED), obj=column)
         self.column = column
         formula = formula_of(course())
         self.unit_id.choices = [SelectChoice(str(unit.id), unit_name(formula, unit)) for unit in formula.units]
@@ -64,7 +64,7 @@ class ColumnForm(EditForm):
 
 
 def _scores_version(cells: Mapping[tuple[int, int], Cell]) -> Version:
-    return Version({"scores": sorted(cells.items())}, logged(course().id, SCORE_ENTERED))
+    return Version({"scores": sorted(cells.items())}, audit_condition(course().id, SCORE_ENTERED))
 
 
 def _edit(column: OutsideColumn) -> ResponseReturnValue:
@@ -81,7 +81,7 @@ def _edit(column: OutsideColumn) -> ResponseReturnValue:
     if changes:
         record(member(), COLUMN_CHANGED, {"column": (None, column.name)} | changes)
     db.session.flush()
-    return saved(changes, _("Saved."), url_for("outside.grid", column=column.id))
+    return commit_and_flash_outcome(changes, _("Saved."), url_for("outside.grid", column=column.id))
 
 
 @bp.route("", methods=["GET", "POST"])
@@ -109,7 +109,9 @@ def edit(column_id: int) -> ResponseReturnValue:
 def show(column_id: int) -> ResponseReturnValue:
     lock_course(course())
     changed = show_columns(member(), [column_or_404(column_id)])
-    return saved(changed, _("Students now see their own scores in it."), url_for("outside.grid", column=column_id))
+    return commit_and_flash_outcome(
+        changed, _("Students now see their own scores in it."), url_for("outside.grid", column=column_id)
+    )
 
 
 @bp.post("/<int:column_id>/deletion")

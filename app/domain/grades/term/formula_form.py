@@ -9,7 +9,7 @@ from flask_babel import lazy_gettext as _l
 from wtforms import BooleanField, Field, RadioField, SelectChoice, SelectField
 from wtforms.validators import Optional
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.fields import LineField, NumberField, at_most
 from app.core.pages.languages import exact, plain
 from app.core.pages.versions import EditForm
@@ -174,4 +174,4 @@ def formula_form(titles: Mapping[str, Text]) -> FormulaForm:
         fields[f"lesson-{lesson_id}"] = SelectField(plain(title), choices=[as_before, *units], default="")
     fields |= {"unit_ids": unit_ids, "category_ids": category_ids, "lesson_ids": list(titles), "stored": stored}
     form_class: type[FormulaForm] = type("CourseFormulaForm", (FormulaForm,), fields)
-    return form_class(logged(course().id, FORMULA_CHANGED), also=scale, data=_form_data(stored))
+    return form_class(audit_condition(course().id, FORMULA_CHANGED), also=scale, data=_form_data(stored))

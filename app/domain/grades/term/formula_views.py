@@ -8,11 +8,11 @@ from flask.typing import ResponseReturnValue
 from flask_babel import _
 from wtforms import SelectChoice, SelectField
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, form_page, refusals_on
-from app.core.pages.responses import saved
+from app.core.pages.responses import commit_and_flash_outcome
 from app.core.pages.versions import EditForm, is_saving
 from app.domain.courses.items.access import item_name
 from app.domain.courses.items.listing import lock_course
@@ -71,7 +71,9 @@ def edit() -> ResponseReturnValue:
             if "try" in request.form:
                 return _trial(form, form.formula())
             changed = set_formula(member(), form.formula())
-            return saved(changed, _("The formula is saved."), url_for(".edit", student=request.form.get("student")))
+            return commit_and_flash_outcome(
+                changed, _("The formula is saved."), url_for(".edit", student=request.form.get("student"))
+            )
     return form_page("term/formula.html", form, changing=None, **_example())
 
 
@@ -94,10 +96,10 @@ def place_items() -> ResponseReturnValue:
         )
 
     form_class = type("PlacesForm", (EditForm,), {f"item-{item.id}": choice_for(item) for item in outline.items})
-    form = form_class(logged(course().id, FORMULA_CHANGED), also=formula.categories)
+    form = form_class(audit_condition(course().id, FORMULA_CHANGED), also=formula.categories)
     if not form.validate_on_submit():
         return form_page("term/places.html", form, outline=outline)
     placed = formula.placed | {place_key(item): int(form[f"item-{item.id}"].data or 0) for item in outline.items}
     placed = {key: category_id for key, category_id in placed.items() if category_id}
     changed = set_formula(member(), formula.model_copy(update={"placed": placed}))
-    return saved(changed, _("Saved."), url_for(".place_items", lesson=outline.chosen))
+    return commit_and_flash_outcome(changed, _("Saved."), url_for(".place_items", lesson=outline.chosen))

@@ -7,13 +7,13 @@ from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import get_locale, ngettext
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.fields import page_status
 from app.core.pages.languages import language
 from app.core.pages.paging import Page, requested_page
-from app.core.pages.responses import is_going_back, saved
+from app.core.pages.responses import commit_and_flash_outcome, is_going_back
 from app.core.pages.versions import Version, fingerprint, is_saving
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import lock_course
@@ -108,7 +108,7 @@ def grid() -> ResponseReturnValue:
     keys = {name: key for name, key in keys.items() if name in request.form}
     keys |= {f"{column.id}-{student.id}": (column, student.id) for student in students for column in columns}
     shown = {name: _as_shown(stored.get((column.id, student))) for name, (column, student) in keys.items()}
-    version = Version(shown, logged(course().id, SCORE_ENTERED))
+    version = Version(shown, audit_condition(course().id, SCORE_ENTERED))
     problem = None
     if is_saving():
         if course().closed_at and not member().is_instructor:
@@ -121,7 +121,7 @@ def grid() -> ResponseReturnValue:
                 declare_edited_cells(entries.changed)
                 count = enter_scores(member(), entries.changed, reason)
                 message = ngettext("%(num)s score is saved.", "%(num)s scores are saved.", count)
-                return saved(count, message, request.full_path)
+                return commit_and_flash_outcome(count, message, request.full_path)
         except Refusal as refusal:
             problem = str(refusal)
     context = {"all_columns": all_columns, "columns": columns, "students": students, "page": page, "problem": problem}

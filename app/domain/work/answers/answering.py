@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from flask_babel import _
 
 from app.core.database import db, insert, rows_changed
-from app.core.installation import draw_key
+from app.core.installation import seeding_secret
 from app.core.pages.languages import localised
 from app.core.refusal import Refusal
 from app.domain.content.snapshots import question_of
@@ -65,7 +65,7 @@ def variant_for(question: Question, rules: RulesInEffect, user_id: int, attempt:
     if not (_has_random_variants(rules) or question.is_personal):
         return question.draw(None)
     label = f"{question.kind} {rules.item.id} {user_id} {attempt}".encode()
-    return question.draw(hmac.digest(draw_key(), label, "sha256"))
+    return question.draw(hmac.digest(seeding_secret(), label, "sha256"))
 
 
 def read_response(question: Question, variant: Any, form: Mapping[str, str]) -> Response:

@@ -6,9 +6,9 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _, ngettext
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.pages.access import Access, allow
-from app.core.pages.responses import commit_and_redirect, saved
+from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
 from app.core.pages.versions import Version
 from app.core.refusal import Refusal
 from app.domain.courses.members.access import COURSE, course, member
@@ -25,7 +25,7 @@ keep_section_in_links(bp)
 def _version(teams: ExerciseTeams) -> Version:
     """Return a version with a value for each student who has a team, so that other teams may change meanwhile."""
     shown = {str(user_id): sorted(team) for team in teams.all_teams() for user_id in team}
-    return Version(shown, logged(course().id, assigning.TEAM_CHANGED, item_ids=[teams.item.id]))
+    return Version(shown, audit_condition(course().id, assigning.TEAM_CHANGED, item_ids=[teams.item.id]))
 
 
 @bp.get("")
@@ -82,4 +82,4 @@ def draw(item_id: int) -> ResponseReturnValue:
     count, refused = assigning.draw_teams(member(), exercises, chosen_section_id(), request.form.get("seed", ""))
     flash_refused(refused)
     message = ngettext("%(num)s team was drawn.", "%(num)s teams were drawn.", count)
-    return saved(count, message, url_for(".teams", item_id=item_id))
+    return commit_and_flash_outcome(count, message, url_for(".teams", item_id=item_id))

@@ -6,7 +6,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import _
 
-from app.core.audit import logged
+from app.core.audit import audit_condition
 from app.core.database import db
 from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.responses import commit_and_redirect
@@ -74,7 +74,7 @@ def _own_exercise(item_id: int) -> Item:
 
 def _team_version(item: Item) -> Version:
     partners = [partner.user_id for partner in partners_of(item, member().user_id)]
-    return Version({"partners": partners}, logged(course().id, TEAM_CHANGED, student_id=member().user_id))
+    return Version({"partners": partners}, audit_condition(course().id, TEAM_CHANGED, student_id=member().user_id))
 
 
 def _classmates_named(search: str, team: list[User]) -> list[User]:
