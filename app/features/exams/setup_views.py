@@ -11,11 +11,9 @@ from app.core.database import db
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page, refusals_on
 from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
-from app.core.pages.versions import is_saving
 from app.domain.content.bundles import required_lesson
 from app.domain.content.snapshots import question_of
-from app.domain.courses.items.access import item_or_404, lesson_of
-from app.domain.courses.items.listing import lock_items
+from app.domain.courses.items.access import item_to_edit_or_404, lesson_of
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.rules.changing import set_rules, set_section_dates
 from app.domain.courses.rules.embargo import embargo_has_lapsed, hides_keys, is_under_way, lapsed_embargo_warning
@@ -46,9 +44,7 @@ def status_context() -> dict[str, object]:
 
 def exam_or_404(item_id: int) -> Exam:
     """Return the current course's exam, locked if the request saves."""
-    item = item_or_404(item_id, ExamKind)
-    if is_saving():
-        lock_items(item)
+    item = item_to_edit_or_404(item_id, ExamKind)
     return db.session.get_one(Exam, item.id, populate_existing=True)
 
 

@@ -11,6 +11,7 @@ from flask_babel import _, ngettext
 
 from app.core.database import db
 from app.core.pages.responses import is_going_back
+from app.core.pages.versions import is_saving
 from app.core.refusal import Refusal
 from app.domain.courses.items.listing import stored_adjustments
 from app.domain.courses.items.models import Item
@@ -95,14 +96,13 @@ class MarkFormData:
 
 def answer_page(item: Item, asked: Answer) -> ResponseReturnValue:
     """Show the student's latest answer to mark or, on a POST, save its mark."""
-    is_saving = request.method == "POST"
-    queue = lock_marking_queue(item) if is_saving else Queue(item, chosen_section_id())
+    queue = lock_marking_queue(item) if is_saving() else Queue(item, chosen_section_id())
     entry = queue.entry_for(asked)
     if entry is None and asked.user_id in still_sitting(item.parent):
         raise Refusal(_("This student is still sitting the exam. Their answers can be marked once they finish."))
     entry = entry or abort(404)
     replaced = _("The student has since sent this newer answer, which is the one that counts.")
-    if not is_saving:
+    if not is_saving():
         if entry.id != asked.id:
             flash(replaced, "warning")
             return redirect(url_for(".answer", answer_id=entry.id))

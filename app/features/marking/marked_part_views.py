@@ -14,9 +14,8 @@ from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, NumberField, form_page
 from app.core.pages.languages import language
 from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
-from app.core.pages.versions import EditForm, is_saving
-from app.domain.courses.items.access import item_or_404
-from app.domain.courses.items.listing import lock_items
+from app.core.pages.versions import EditForm
+from app.domain.courses.items.access import item_to_edit_or_404
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, member
 from app.domain.courses.members.models import Membership
@@ -69,9 +68,7 @@ def _form_for(item: Item, rows: dict[str, Criterion]) -> Form:
 @bp.route("", methods=["GET", "POST"])
 @allow(Access.INSTRUCTOR)
 def edit(item_id: int) -> ResponseReturnValue:
-    item = item_or_404(item_id, ExerciseKind)
-    if is_saving():
-        lock_items(item)
+    item = item_to_edit_or_404(item_id, ExerciseKind)
     rubric = course_rubric(item, item.snapshot_id)
     rows = _rows(rubric)
     form = _form_for(item, rows)

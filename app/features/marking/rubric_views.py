@@ -13,10 +13,9 @@ from app.core.audit import audit_condition, record
 from app.core.pages.access import Access, allow
 from app.core.pages.fields import Form, NumberField, at_most, form_page, required
 from app.core.pages.responses import commit_and_flash_outcome, commit_and_redirect
-from app.core.pages.versions import EditForm, is_saving
+from app.core.pages.versions import EditForm
 from app.domain.content.snapshots import marked_question_of
-from app.domain.courses.items.access import item_or_404
-from app.domain.courses.items.listing import lock_items
+from app.domain.courses.items.access import item_to_edit_or_404
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, member
 from app.domain.courses.members.models import Membership
@@ -98,9 +97,7 @@ def _apply(item: Item, change: Callable[[], None]) -> ResponseReturnValue:
 @bp.route("", methods=["GET", "POST"])
 @allow(Access.INSTRUCTOR)
 def edit(item_id: int) -> ResponseReturnValue:
-    item = item_or_404(item_id, MarkedKind)
-    if is_saving():
-        lock_items(item)
+    item = item_to_edit_or_404(item_id, MarkedKind)
     rubric = course_rubric(item, item.snapshot_id)
     form = _form_for(item, rubric)
     if "restore" in request.form and not form.is_stale:

@@ -15,8 +15,8 @@ from app.core.pages.access import MAX_ID, Access, allow
 from app.core.pages.paging import requested_page
 from app.core.pages.responses import commit_and_redirect
 from app.core.pages.versions import Version, is_saving
-from app.domain.courses.items.access import full_item_name, item_or_404
-from app.domain.courses.items.listing import lock_items, stored_adjustments
+from app.domain.courses.items.access import full_item_name, item_to_edit_or_404
+from app.domain.courses.items.listing import stored_adjustments
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.enrolment import folded, student_user_ids
@@ -119,9 +119,7 @@ def _ticked(drafts: Drafts) -> Draft | None:
 @bp.route("/items/<int:item_id>/drafts", methods=["GET", "POST"])
 @allow(Access.INSTRUCTOR)
 def unsent(item_id: int) -> ResponseReturnValue:
-    item = item_or_404(item_id, MarkedKind)
-    if is_saving():
-        lock_items(item)
+    item = item_to_edit_or_404(item_id, MarkedKind)
     found = drafts_to_accept(item, min(abs(request.args.get("student", 0, type=int)), MAX_ID))
     page = requested_page(len(found))
     listed = found[page.rows]

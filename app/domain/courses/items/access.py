@@ -6,9 +6,11 @@ from flask import abort
 
 from app.core.database import db
 from app.core.pages.languages import localised, plain
+from app.core.pages.versions import is_saving
 from app.domain.content.bundles import find_lesson
 from app.domain.content.catalog import is_optional
 from app.domain.courses.items.kinds import ItemKind
+from app.domain.courses.items.listing import lock_items
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import course, member
 from grading.lessons import Lesson
@@ -20,6 +22,14 @@ def item_or_404(item_id: int, kind: type[ItemKind] | None = None) -> Item:
     if item is None or item.course_id != course().id or not isinstance(item.type, kind or ItemKind):
         abort(404)
     return item if is_shown_to_reader(item) else abort(404)
+
+
+def item_to_edit_or_404(item_id: int, kind: type[ItemKind] | None = None) -> Item:
+    """Return the item as `item_or_404` does, locked if the request saves."""
+    item = item_or_404(item_id, kind)
+    if is_saving():
+        lock_items(item)
+    return item
 
 
 def is_shown_to_reader(item: Item) -> bool:

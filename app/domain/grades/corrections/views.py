@@ -13,8 +13,8 @@ from app.core.pages.access import Access, allow
 from app.core.pages.fields import form_page
 from app.core.pages.responses import commit_and_redirect, redirect_after_commit
 from app.core.pages.versions import EditForm, Version, is_saving
-from app.domain.courses.items.access import item_or_404
-from app.domain.courses.items.listing import items_of_kind, lock_items
+from app.domain.courses.items.access import item_to_edit_or_404
+from app.domain.courses.items.listing import items_of_kind
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.grades.corrections import effects, regrades, removals, rubrics
@@ -50,9 +50,7 @@ def _apply_and_redirect(item: Item, correct: effects.Correction, reason: str = "
 @bp.route("", methods=["GET", "POST"])
 @allow(Access.INSTRUCTOR)
 def regrade(item_id: int) -> ResponseReturnValue:
-    item = item_or_404(item_id)
-    if is_saving():
-        lock_items(item)
+    item = item_to_edit_or_404(item_id)
     if scores := removals.undecided([item]).get(item):
         return _removal_page(item, scores)
     pages = {"key": _key_page, "rubric": _rubric_page, "checks": _checks_page}
