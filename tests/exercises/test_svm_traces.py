@@ -8,7 +8,7 @@ import pytest
 from grading.lessons import load_lesson
 from grading.reports import render_message
 from grading.reports.packing import unpack
-from grading.runner.diagnosis.traces import MAX_FRAMES, thinned
+from grading.runner.diagnosis.traces import MAX_FRAMES, sample_indices
 from grading.text import LANGUAGES
 from tests.support.folders import SAMPLES
 from tests.support.grading import EXERCISES
@@ -119,6 +119,6 @@ def test_a_library_that_takes_no_steps_gets_none(grade):
 @pytest.mark.parametrize(("total", "count"), [(13, 12), (49, 48), (4000, 12), (4000, 48)])
 def test_thinning_keeps_the_ends_and_the_first_wrong_steps_neighbours(total, count):
     for centre in (0, 5, total // 2, total - 1):
-        kept = thinned(total, count, centre)
+        kept = sample_indices(total, count, centre)
         neighbours = {index for index in range(centre - 3, centre + 4) if 0 <= index < total}
         assert len(kept) == count and kept == sorted(set(kept)) and {0, total - 1, *neighbours} <= set(kept)

@@ -1,4 +1,4 @@
-"""What the demo adds to its simulated class, so that a visitor meets each feature. It joins several features."""
+"""Add teams, an exam and a request for help to the demo's simulated class, so that a visitor meets each feature."""
 
 from contextlib import suppress
 from datetime import timedelta

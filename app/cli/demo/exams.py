@@ -55,7 +55,7 @@ def add_next_exam(instructor: Membership) -> Exam:
 
 
 def add_mock_exam(instructor: Membership, sitters: list[Membership], closes_at: datetime) -> Exam:
-    """Publish an exam that is open now, and have these students begin it. Every other one has handed it in."""
+    """Publish an exam that is open now. These students begin it, and half of them hand it in."""
     # Not on the SVM lesson, since an exam hides the keys of the lessons that it draws on.
     pools = [("block", "1 2", 2, 3.0), ("open", "1 2", 1, 4.0)]
     window = {"opens_at": utcnow().replace(minute=0, second=0, microsecond=0), "closes_at": closes_at}

@@ -1,4 +1,4 @@
-"""Staff write on a submission's lines or withdraw a note, and a student reads all that they were sent."""
+"""The pages on which staff comment on code or withdraw a note sent to many, and students list their comments."""
 
 from datetime import timedelta
 
@@ -39,7 +39,7 @@ ANNOUNCED_FOR = timedelta(days=7)
 
 @bp.app_template_global()
 def comments_received(student: User, item: Item | None = None, *, recent: bool = False) -> list[list[Comment]]:
-    """Return the student's comments, newest first: a list for each note, and one for the others on each submission."""
+    """Return the student's comments, newest first: grouped by their note or else by their submission."""
     comments = readable_by(
         member(), received_by(course(), student.id, item, utcnow() - ANNOUNCED_FOR if recent else None)
     )

@@ -157,7 +157,7 @@ class ExamKind(ItemKind):
         return attempt.drawn if attempt and is_running(attempt, rules) else ()
 
     def shows_child(self, child: Item, student: Membership) -> bool:
-        """Only an exercise has pages of its own: for whoever drew it, while they sit and once the key is out."""
+        """Whether the student may open the child: only an exercise that they drew, while sitting or after release."""
         exam = db.session.get_one(Item, child.parent_id)
         attempt = attempt_of(exam.id, student.user_id)
         if not (attempt and child.id in attempt.drawn and items_of_kind([child], ExerciseKind)):

@@ -101,7 +101,7 @@ def blank_paper(item_ids: Sequence[int], paper: int | str) -> list[PaperQuestion
 
 
 def saves_of(user_id: int, item_ids: Sequence[int]) -> Sequence[ExamSave]:
-    """Return the student's saves, the one that counts last."""
+    """Return the student's saves, oldest first. A question's last save is the one that counts."""
     query = sa.select(ExamSave).where(ExamSave.user_id == user_id, ExamSave.item_id.in_(item_ids))
     return db.session.scalars(query.order_by(ExamSave.typed_at, ExamSave.id)).all()
 
@@ -109,7 +109,7 @@ def saves_of(user_id: int, item_ids: Sequence[int]) -> Sequence[ExamSave]:
 def paper_of(attempt: ExamAttempt, user_id: int) -> list[PaperQuestion]:
     paper = blank_paper(attempt.drawn, attempt.id)
     latest = {save.item_id: save for save in saves_of(user_id, attempt.drawn)}
-    with_code = _with_code(user_id, [entry.item.id for entry in paper if entry.is_exercise])
+    with_code = _exercises_with_code(user_id, [entry.item.id for entry in paper if entry.is_exercise])
     for entry in paper:
         entry.has_code = entry.item.id in with_code
         if save := latest.get(entry.item.id):
@@ -118,7 +118,7 @@ def paper_of(attempt: ExamAttempt, user_id: int) -> list[PaperQuestion]:
     return paper
 
 
-def _with_code(user_id: int, item_ids: Sequence[int]) -> set[int]:
+def _exercises_with_code(user_id: int, item_ids: Sequence[int]) -> set[int]:
     saved = sa.select(Draft.item_id).filter_by(user_id=user_id).where(Draft.item_id.in_(item_ids))
     sent = sa.select(CodeSubmission.item_id).filter_by(user_id=user_id, use=Use.ATTEMPT)
     either = saved.union(sent.where(CodeSubmission.item_id.in_(item_ids)))

@@ -1,4 +1,4 @@
-"""A run to step through: what a lesson describes, and the bounded part of it that a report keeps."""
+"""The trace of a solver's steps, which a student replays with a slider, and its downsampling for a report."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from grading.runner.judges.report_builder import describe_case
 
 MAX_FRAMES = 48
 MIN_FRAMES = 12
-MAX_NUMBERS = 6000  # in all the frames, unless the fewest have more
+MAX_NUMBERS = 6000  # in all the stored frames, unless MIN_FRAMES of them hold more
 NEIGHBOURS = 3  # kept on each side of the first wrong step
 LARGEST = 1e15
 
@@ -72,7 +72,7 @@ Tracer = Callable[[], Trace | None]
 
 
 def store_trace(trace: Trace) -> StoredTrace | None:
-    """Return the trace, thinned and rounded, or None if there is nothing to step through."""
+    """Return the trace, downsampled and rounded, or None if there is nothing to step through."""
     frames = [frame for frame in trace.frames if (np.abs(frame.values) < LARGEST).all()]
     last_step = next((frame for frame in reversed(frames) if frame.number or frame.fault), None)
     if last_step is None or len(frames) < 2:
@@ -81,7 +81,7 @@ def store_trace(trace: Trace) -> StoredTrace | None:
     size = len(last_step.values) + 2 * len(last_step.before) + drawn
     wrong = next((index for index, frame in enumerate(frames) if frame.fault), None)
     count = min(max(MAX_NUMBERS // size, MIN_FRAMES), MAX_FRAMES)
-    kept = [frames[index] for index in thinned(len(frames), count, wrong)]
+    kept = [frames[index] for index in sample_indices(len(frames), count, wrong)]
     objectives = np.asarray(trace.objective(np.array([frame.values for frame in kept])))
     return StoredTrace(
         case=describe_case(trace.case),
@@ -94,7 +94,7 @@ def store_trace(trace: Trace) -> StoredTrace | None:
     )
 
 
-def thinned(total: int, count: int, centre: int | None) -> list[int]:
+def sample_indices(total: int, count: int, centre: int | None) -> list[int]:
     """Return `count` of `total` indices: the ends, those around `centre`, and others, of which most are early."""
     if total <= count:
         return list(range(total))
@@ -103,6 +103,7 @@ def thinned(total: int, count: int, centre: int | None) -> list[int]:
         kept.update(range(max(centre - NEIGHBOURS, 0), min(centre + NEIGHBOURS + 1, total)))
     others = [index for index in range(total) if index not in kept]
     room = count - len(kept)
+    # The cube spaces the picks closely at first, where a solver changes most.
     places = np.arange(room) + (len(others) - room) * (np.arange(room) / room) ** 3
     return sorted(kept | {others[int(place)] for place in places})
 
@@ -126,13 +127,13 @@ def _store_plot(plot: Plot, frames: list[Frame]) -> StoredPlot:
     for shapes in zip(*map(plot.draw, frames), strict=True):
         arrays = (np.reshape(shape.points, (-1, 2)) for shape in shapes)
         points = [[(_rounded(x), _rounded(y)) for x, y in rows] if np.isfinite(rows).all() else [] for rows in arrays]
-        is_still = all(rows == points[0] for rows in points)
+        is_constant = all(rows == points[0] for rows in points)
         mark, _, colour, label = shapes[0]
         if any(points):
-            layers.append(Layer(mark=mark, colour=colour, label=label, points=points[:1] if is_still else points))
+            layers.append(Layer(mark=mark, colour=colour, label=label, points=points[:1] if is_constant else points))
     return StoredPlot(title=plot.title, axes=plot.axes, is_to_scale=plot.is_to_scale, note=plot.note, layers=layers)
 
 
 def _rounded(value: float) -> float:
-    """Return five significant digits of a value, and zero for what is left of one by rounding errors."""
+    """Round to five significant digits. Floating-point noise becomes zero."""
     return float(f"{np.clip(value, -LARGEST, LARGEST):.5g}") if abs(value) > 1e-12 else 0.0

@@ -1,4 +1,4 @@
-"""Run a student's code for their own eyes: the checks on one instance each, the whole file, or a call that they typed.
+"""Run a student's code without grading it: the checks on one instance each, the whole file, or a call that they typed.
 
 The checks load the code as grading does. The whole file runs in another process, so a demo cannot change them.
 """
@@ -23,7 +23,7 @@ from grading.runner.judges.report_builder import ReportBuilder, describe_case
 from grading.runner.judges.seeds import CODE_SEED
 from grading.runner.judges.symptoms import origin_of_non_finite
 from grading.runner.trying.arguments import public_arguments
-from grading.runner.trying.showing import as_plot, short_text
+from grading.runner.trying.formatting import as_plot, short_text
 from grading.sandbox import MAX_PLOTS, MAX_VALUE_CHARACTERS
 from grading.sandbox.libraries import PLOTTING, SCIENTIFIC_PACKAGES, libraries_to_preload, package_of
 

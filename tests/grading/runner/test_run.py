@@ -10,7 +10,7 @@ from PIL import Image
 from grading.lessons import example_call, load_lesson, solution_source
 from grading.lessons.content import Limits
 from grading.reports import instance_npz, render_run
-from grading.runner.trying.showing import MAX_PNG_BYTES
+from grading.runner.trying.formatting import MAX_PNG_BYTES
 from tests.grading.runner.test_hidden_draw import DOUBLE, KINDS, SEED, hidden_inputs
 from tests.support.exercise_folders import written_exercise
 from tests.support.folders import ROOT, SAMPLES

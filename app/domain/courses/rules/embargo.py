@@ -1,7 +1,7 @@
-"""Hide the keys of the lessons that an exam draws on, from its first opening until an hour after its last close.
+"""Hide the answer keys of the lessons that an exam uses, from its first opening until an hour after its last close.
 
-Its release ends that sooner. Whole lessons are hidden, and nothing is before the exam opens: otherwise what is hidden
-would say what it asks.
+Releasing the exam ends the embargo sooner. It covers whole lessons, and starts only when the exam opens, so that
+students cannot tell from it which questions will be asked.
 """
 
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class Embargo:
 
 
 def is_under_way(exam: Item, *, grace: timedelta = timedelta()) -> bool:
-    """Whether it has opened for someone, is not released, and its last close was no longer than `grace` ago."""
+    """Whether the exam has opened for someone, is not released, and did not close more than `grace` ago."""
     if exam.is_draft or exam.course.archived or exam.course.closed_at:
         return False
     now = utcnow()

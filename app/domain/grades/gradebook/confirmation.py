@@ -83,7 +83,10 @@ def declare_merge(gone_id: int, kept_id: int, course_ids: Iterable[int]) -> None
 
 
 def declare_edited_cells(cells: Iterable[tuple[Item | OutsideColumn, int]]) -> None:
-    """Declare that the request sets these scores, each with its student's id, and affects nobody else."""
+    """Declare that the request sets these scores, each with its student's id, and affects nobody else.
+
+    With no cells, it declares that the request changes no grade.
+    """
     check: GradeCheck = g.grade_check
     for subject, student_id in cells:
         check.edited_cells.add(

@@ -13,7 +13,7 @@ MAX_PRACTICE = 30  # graded, for each student and exercise
 
 
 def _has_closed_for_everyone(item: Item) -> bool:
-    """Unlike a key, which stays out, this waits again for an extension that is given later."""
+    """Whether the exercise has closed for every student. A later extension makes this false again."""
 
     def has_closed(rules: RulesInEffect) -> bool:
         last_moment = days_later(rules.late_until or rules.closes_at, item.longest_extension, item.course.zone)

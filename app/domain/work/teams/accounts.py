@@ -1,4 +1,4 @@
-"""What becomes of teams and their work when an account is erased or merged. The caller locks the items."""
+"""Update teams and their work when an account is erased or merged. The caller locks the items."""
 
 import json
 import re

@@ -1,6 +1,6 @@
-"""What staff do about teams: form them by hand or at random, and take students out of them.
+"""Staff's changes to teams: form them by hand or at random, and remove students.
 
-Each function takes the teams of the exercise on the page, followed by those of the others to change alike.
+In `exercises`, the first is the exercise being edited. The same change is repeated in the others, where they allow it.
 """
 
 import math
@@ -24,7 +24,7 @@ TEAMS_DRAWN = "teams-drawn"
 
 
 def _record(by: Membership, teams: ExerciseTeams, user_id: int, size_before: int) -> None:
-    """Log the change without the partners' names, which an erasure could not find there."""
+    """Log the team's size, and not the partners' names: erasing an account could not remove those from the log."""
     changes = {"team_members": (size_before, len(teams.team_of(user_id)))}
     record(by, TEAM_CHANGED, changes, item_id=teams.item.id, student_id=user_id)
 

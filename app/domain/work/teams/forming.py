@@ -147,7 +147,7 @@ class ExerciseTeams:
 
 @allowance_raised.connect
 def _catch_up(item: Item, *, student_id: int) -> None:
-    """So the order in which partners are given an extension makes no difference."""
+    """Share the work that a student missed, so that it does not matter which partner is given an extension first."""
     if partners_of(item, student_id) and student_id in (teams := ExerciseTeams(item, [student_id])).grades:
         teams.catch_up(student_id)
 

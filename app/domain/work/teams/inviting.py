@@ -1,4 +1,4 @@
-"""What students do about their teams: invite, accept, decline, withdraw and leave.
+"""Students' changes to their teams: invite, accept, decline, withdraw and leave.
 
 The caller holds `lock_team_exercises`.
 """

@@ -1,4 +1,4 @@
-"""What the students' and the staff's pages about teams have in common."""
+"""Helpers shared by the students' and the staff's team pages."""
 
 from collections.abc import Mapping
 

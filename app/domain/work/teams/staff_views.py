@@ -49,7 +49,7 @@ def teams(item_id: int) -> str:
 
 
 def _posted_exercises(item_id: int, user_ids: list[int]) -> list[ExerciseTeams]:
-    """Return the teams that the form changes. Refuse it if those of these students are not as it showed them."""
+    """Return the teams of each exercise to change. Refuse if the page is stale for any of these students."""
     items = team_exercises(team_exercise_or_404(item_id), whole_lesson="whole_lesson" in request.form)
     exercises = [ExerciseTeams(item) for item in items]
     version = _version(exercises[0])

@@ -1,4 +1,4 @@
-"""Describe a minimiser's run for the slider."""
+"""Turn the recorded steps of a student's gradient descent into a trace, which a report shows step by step."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,31 +14,36 @@ from grading.runner.diagnosis.descent.paths import Steps
 from grading.runner.diagnosis.runs import Run
 from grading.runner.diagnosis.traces import Frame, Trace
 
-NO_STEPS: Mapping[int, Array] = {}
+NO_MOVES: Mapping[int, Array] = {}
 
 
 def descent_trace(
-    run: Run, steps: Steps, objective: Objective, least: float | None = None, wrong: Mapping[int, Array] = NO_STEPS
+    run: Run,
+    steps: Steps,
+    objective: Objective,
+    least_cost: float | None = None,
+    right_moves: Mapping[int, Array] = NO_MOVES,
 ) -> Trace:
-    """Return the trace of these steps. `wrong` has the right move of each that was proved wrong, by its index."""
+    """Return the trace of these steps. `right_moves` corrects each step that was proved wrong, by its index."""
     frames = [Frame(0, steps.before[0])] if steps.numbers[0] == 1 else []
     for index in range(len(steps.moves)):
         frame = _frame(steps, index)
-        if index in wrong:
-            right = {} if steps.is_gradient else dict(enumerate(steps.before[index] + wrong[index]))
-            errors = np.abs(steps.moves[index] - wrong[index])
+        if index in right_moves:
+            right = {} if steps.is_gradient else dict(enumerate(steps.before[index] + right_moves[index]))
+            errors = np.abs(steps.moves[index] - right_moves[index])
             lines = _lines(steps, index, errors > 1e-3 * errors.max()) or frame.lines
-            frame = replace(frame, lines=lines, right=right, fault=[_fault(steps, steps.moves[index], wrong[index])])
-        if index == min(wrong, default=None) and frame.number != index + 1:
+            fault = _fault(steps, steps.moves[index], right_moves[index])
+            frame = replace(frame, lines=lines, right=right, fault=[fault])
+        if index == min(right_moves, default=None) and frame.number != index + 1:
             frame = replace(frame, note=message("trace-unjudged"))
         frames.append(frame)
     if run.results and run.flat_results.shape == steps.before[0].shape:
         frames.append(Frame(None, run.flat_results))
     variables = [Traced(name=name, size=block.stop - block.start) for name, block in steps.blocks.items()]
     last = np.concatenate([holder.last_in_loop for holder in steps.holders.values()])
-    is_whole = steps.numbers[-1] == len(steps.numbers) and np.allclose(np.abs(steps.after[-1]), np.abs(last))
+    has_every_step = steps.numbers[-1] == len(steps.numbers) and np.allclose(np.abs(steps.after[-1]), np.abs(last))
     cost = partial(objective.cost, run.case)
-    return Trace(run.case, variables, frames, message("trace-objective"), cost, least, has_gaps=not is_whole)
+    return Trace(run.case, variables, frames, message("trace-objective"), cost, least_cost, has_gaps=not has_every_step)
 
 
 def _frame(steps: Steps, index: int) -> Frame:

@@ -1,4 +1,4 @@
-"""Word a wrong step: its lines, and one step beside the right one."""
+"""Build the finding for a wrong step of a descent: its lines, and a table that compares it with the right one."""
 
 from collections.abc import Collection, Iterable
 from functools import partial
@@ -58,7 +58,7 @@ def step_finding(reading: Reading, run: Run, faults: list[Fault], right: Objecti
         case=reading.case,
         picture=Picture(COMPARISON, **{f"found {names}": columns[1], f"right {names}": columns[2]}),
         computed_on=lines,
-        trace=partial(descent_trace, run, steps, right, wrong={index: expected[index] for index in marked}),
+        trace=partial(descent_trace, run, steps, right, right_moves={index: expected[index] for index in marked}),
     )
 
 

@@ -1,4 +1,4 @@
-"""Turn what came out of the sandbox into bounded text and pictures."""
+"""Format the values and figures of a student's code as short text and small PNGs."""
 
 import base64
 import io
