@@ -13,7 +13,6 @@ from app.core.refusal import Refusal
 from app.domain.courses.items.access import item_or_404, item_url
 from app.domain.courses.items.models import Item
 from app.domain.courses.members.access import COURSE, member
-from app.domain.work.submissions.kind import ExerciseKind
 from app.features.defence import sitting
 from app.features.defence.kind import DefenceKind
 from app.features.defence.queries import defence_of, defended_by
@@ -24,7 +23,6 @@ bp.add_app_template_global(defence_of)
 bp.add_app_template_global(defended_by)
 bp.add_app_template_global(lambda item: sitting.DefenceState(item, member()), "defence_state")
 bp.add_app_template_test(lambda item: isinstance(item.type, DefenceKind), "defence")
-bp.add_app_template_test(lambda item: isinstance(item.type, ExerciseKind), "exercise")
 
 WHOLE_FILE_LINES = 150
 

@@ -157,7 +157,7 @@ class ExamKind(ItemKind):
         return attempt.drawn if attempt and is_running(attempt, rules) else ()
 
     def shows_child(self, child: Item, student: Membership) -> bool:
-        """Whether the student may open the child: only an exercise that they drew, while sitting or after release."""
+        """Whether the child is an exercise that the student drew, and they are sitting the exam or have its key."""
         exam = db.session.get_one(Item, child.parent_id)
         attempt = attempt_of(exam.id, student.user_id)
         if not (attempt and child.id in attempt.drawn and items_of_kind([child], ExerciseKind)):

@@ -17,6 +17,7 @@ from app.domain.courses.items.listing import lesson_pauses
 from app.domain.courses.members.access import COURSE, course, member
 from app.domain.courses.members.models import Membership
 from app.domain.courses.rules.admission import rules_for
+from app.domain.work.submissions.kind import ExerciseKind
 from app.domain.work.submissions.models import CodeSubmission, Result
 from app.domain.work.submissions.presentation import (
     check_figure,
@@ -31,6 +32,7 @@ from app.domain.work.submissions.submitting import queue_again
 from grading.reports import RenderedCheck, Report, condense, instance_npz
 
 bp = Blueprint("reports", __name__, url_prefix=f"{COURSE}/submissions/<int:submission_id>")
+bp.add_app_template_test(lambda item: isinstance(item.type, ExerciseKind), "exercise")
 
 
 def _check_or_404(submission: CodeSubmission, check_id: str) -> tuple[Result, RenderedCheck]:
