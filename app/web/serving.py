@@ -27,7 +27,7 @@ from app.domain.content.snapshots import installed_versions, lessons
 from app.features.backups.tasks import KEEPS_BACKUPS, back_up_if_due
 from app.features.mail.tasks import resume_mail
 from app.web.middleware import Middleware
-from app.web.supervisor import Role, exit_on_signals, supervise
+from app.web.supervisor import ProcessRole, exit_on_signals, supervise
 
 BACKGROUND_NICE = 10
 # Somebody is looking at a page that waits for these, so they run at the graders' priority.
@@ -123,19 +123,19 @@ def _work_or_restart(work: Callable[[], None]) -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def worker_roles(app: Flask, *, unconfined: bool, backups: bool = False) -> list[Role]:
+def worker_roles(app: Flask, *, unconfined: bool, backups: bool = False) -> list[ProcessRole]:
     """Return the graders, and the foreground and background processes."""
     # A cause costs less than half of a verdict, on average.
     graders = [
-        Role("grader", partial(run_grader, app, unconfined=unconfined, diagnoses=number % 2 == 0))
+        ProcessRole("grader", partial(run_grader, app, unconfined=unconfined, diagnoses=number % 2 == 0))
         for number in range(app.config["SETTINGS"].graders)
     ]
-    foreground = Role("foreground", partial(run_foreground, app, unconfined=unconfined))
-    background = Role("background", partial(run_background, app, unconfined=unconfined, backups=backups))
+    foreground = ProcessRole("foreground", partial(run_foreground, app, unconfined=unconfined))
+    background = ProcessRole("background", partial(run_background, app, unconfined=unconfined, backups=backups))
     return [*graders, foreground, background]
 
 
-def run_roles(app: Flask, roles: list[Role], on_start: Callable[[], None]) -> None:
+def run_roles(app: Flask, roles: list[ProcessRole], on_start: Callable[[], None]) -> None:
     """Fork a process for each role. They share what has been loaded by now, but must share no database connection."""
     Base.registry.configure()
     app.url_map.update()
@@ -162,6 +162,6 @@ def serve_forever(app: Flask, host: str, port: int, greeting: str, *, unconfined
             time.sleep(0.1)
         click.echo(greeting)
 
-    web = Role("web", partial(run_web, app, host, port))
+    web = ProcessRole("web", partial(run_web, app, host, port))
     workers = worker_roles(app, unconfined=unconfined, backups=app.config["SETTINGS"].backups_kept > 0)
     run_roles(app, [web, *workers], greet)

@@ -22,7 +22,7 @@ GRACE_SECONDS = 8
 log = logging.getLogger(__name__)
 
 
-class Role(NamedTuple):
+class ProcessRole(NamedTuple):
     """What a process does, and the name that `top` shows for it."""
 
     name: str
@@ -43,7 +43,7 @@ def exit_on_signals() -> None:
 class Child:
     """One process, in a group of its own with everything that it starts."""
 
-    def __init__(self, role: Role, supervisor_pipe: tuple[int, int]) -> None:
+    def __init__(self, role: ProcessRole, supervisor_pipe: tuple[int, int]) -> None:
         self.role = role
         self.read_end, self.write_end = supervisor_pipe
         self.start()
@@ -84,7 +84,7 @@ class Child:
         self.process.join()
 
 
-def supervise(roles: Sequence[Role], on_start: Callable[[], None]) -> None:
+def supervise(roles: Sequence[ProcessRole], on_start: Callable[[], None]) -> None:
     """Keep a process running for each role, until this one is told to stop. The caller must have no other thread."""
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
     logging.getLogger("app").setLevel(logging.INFO)

@@ -140,10 +140,10 @@ def test_a_run_meets_no_hidden_input_and_a_typed_call_reads_no_file_of_the_exerc
             ROOT / "docs/example-estimator",
             "knn",
             "model = KNN()\nmodel.fit(X, y)\nmodel.predict(X)",
-            "medians_ differs",
+            "medians_ is as expected",
         ),
         (SAMPLES / "judged", "split", "best_split(X, y)", "cost is 0.25, and the minimum is 0.25"),
-        (SAMPLES / "judged", "backprop", "gradients(X, y, W1, b1, w2, b2)", "dW1 differs"),
+        (SAMPLES / "judged", "backprop", "gradients(X, y, W1, b1, w2, b2)", "dW1 is as expected"),
         (SAMPLES / "predicted", "rent", "fit(X, y)", "On the training rows, the model scores"),
     ],
 )
