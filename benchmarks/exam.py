@@ -145,7 +145,7 @@ def main(students: int, seconds: int, restart: bool, postgres: Postgres | None) 
                 "each last answer is stored once, as sent": stored_answers(exam) == given,
                 "every attempt ended by itself": [grade.status for grade in grades] == [Status.PENDING] * students,
                 "time can be added afterwards": new_end > time.time(),
-                "p95 of beginning and of saving under 1 s": restart or slowest < 1000,
+                "p95 of beginning and of saving under 1 s, unless it restarts": restart or slowest < 1000,
             }
         )
 
