@@ -1,8 +1,7 @@
 """The interface that every kind of item implements, and the registry of kinds.
 
 A kind lives in its own package, in a module named `*kind.py`, which the application imports at start-up. Code for
-all kinds reaches it through `item.type`. Only a feature that builds on one kind, as a defence does on exercises, asks
-which kind an item is.
+all kinds reaches it through `item.type`. Only a feature that builds on one kind asks which kind an item is.
 """
 
 from __future__ import annotations
