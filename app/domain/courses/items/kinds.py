@@ -118,6 +118,8 @@ class ItemKind(ABC):
     score_reveals_key: ClassVar = True  # so the score is hidden until the key is out
     key_waits_for_lesson: ClassVar = False  # until the keys of all the lesson's items of this kind are out
     regrade_page: ClassVar[Literal["key", "rubric", "checks"] | None] = None
+    needs_lesson_files: ClassVar = False  # to be graded; other kinds need only their snapshot
+    marked_part_is_optional: ClassVar = False  # an instructor can add one to the automatic part
 
     @abstractmethod
     def work_query(self) -> WorkQuery:

@@ -108,7 +108,7 @@ def follow_installed_lessons() -> None:
         for course_id in sorted(listed):
             _update_items(listed[course_id], fields_by_key, None)
         for child in lesson_items:
-            if child.parent_id and child.kind == Exercise.kind:  # a question needs only its snapshot, so it stays
+            if child.parent_id and child.type.needs_lesson_files:
                 withdrawn = {"withdrawn_at": child.withdrawn_at or utcnow()}
                 _update_child(child, fields_by_key.get(item_key(child), withdrawn))
 

@@ -87,6 +87,8 @@ class ExerciseKind(MarkableKind):
     score_reveals_key = False
     key_waits_for_lesson = True  # one exercise's solution solves much of the others
     regrade_page = "checks"
+    needs_lesson_files = True
+    marked_part_is_optional = True
     group = ItemGroup.CODE
     optional_rules = frozenset({"skip_search", "team_size"})
     default_attempts = 10

@@ -27,7 +27,7 @@ from tests.support.school import text_of
 ASKS_THE_KIND = re.compile(
     r"[.'\"]is_(exercise|defence|marked|scored|question)\b"
     r"|\b([iI]tem|first|source)\.kind\s*(==|!=|(not )?in\b)"
-    r"|\b(Exercise\.kind\s*[=!]=|[=!]= Exercise\.kind)"
+    r"|\bExercise\.kind\s*[=!]=|[=!]= Exercise\.kind|\bitem is (exercise|defence)\b"
     r"|isinstance\([\w.]+\.type, \w+Kind\)|type\([\w.]+\.type\)"
 )
 KIND_PACKAGES = [path.parent for path in APP_FOLDER.rglob("*kind.py")]
