@@ -84,13 +84,16 @@ def signed_in(app, login):
 
 
 @each_release
-def test_every_row_grade_password_and_report_is_kept(database, opened):
+def test_every_row_grade_password_and_report_is_kept_and_the_first_instructor_owns_it(database, opened):
     expected, counts = recorded(database), row_counts()
     counts |= {f"{kind}_answers": len(stored_answers(kind)) for kind in ("block", "open")}
     # A regrade with checks that have changed since can never be applied, so its jobs go.
     counts["jobs"] += len(rows_in(database, "SELECT id FROM jobs WHERE task = 'regrade'"))
     assert [table for table, count in expected["rows"].items() if counts[table] < count] == []
     assert every_grade(datetime.fromisoformat(expected["now"])) == expected["grades"]
+
+    assert db.session.scalars(sa.select(User.email).filter_by(is_admin=True)).all() == [INSTRUCTOR]
+    assert db.session.scalars(sa.select(User.email).join(Membership).filter_by(is_owner=True)).all() == [INSTRUCTOR]
 
     instructor = signed_in(opened, INSTRUCTOR)
     pages = [f"submissions/{number}" for number in db.session.scalars(sa.select(CodeSubmission.id))]
@@ -140,9 +143,3 @@ def test_a_students_export_holds_all_that_it_did(opened):
         (then,) = expected["records"][f"{kind}_answers"]
         (now,) = (answer for answer in records["answers"] if answer["kind"] == kind)
         assert (then | {"id": now["id"]}).items() <= now.items()
-
-
-@each_release
-def test_the_first_instructor_administers_and_owns(opened):
-    assert db.session.scalars(sa.select(User.email).filter_by(is_admin=True)).all() == [INSTRUCTOR]
-    assert db.session.scalars(sa.select(User.email).join(Membership).filter_by(is_owner=True)).all() == [INSTRUCTOR]

@@ -43,13 +43,13 @@ def _password_hash():
 
 
 def soup(response):
-    return BeautifulSoup(response.text, "html.parser")
+    return BeautifulSoup(response.text, "lxml")
 
 
 @lru_cache(maxsize=4)
 def _parsed(html):
     """Parse a page that may be read several times. The tree is shared, so it must not be changed."""
-    return BeautifulSoup(html, "html.parser")
+    return BeautifulSoup(html, "lxml")
 
 
 def text_of(response, selector="main"):
