@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 import sqlalchemy as sa
@@ -54,20 +55,21 @@ def notices(room):
 
 
 @pytest.fixture
-def install(monkeypatch):
+def install():
     """Call it to put edited pauses, or with none nothing at all, in the lesson's place, as a restart would."""
 
     def replace(edit_first_pause):
         lesson = lessons()["svm"]
         if edit_first_pause:
             pauses = (edit_first_pause(lesson.pauses[0]), *lesson.pauses[1:])
-            monkeypatch.setitem(lessons(), "svm", lesson.model_copy(update={"pauses": pauses}))
+            lessons()["svm"] = lesson.model_copy(update={"pauses": pauses})
         else:
-            monkeypatch.delitem(lessons(), "svm")
+            del lessons()["svm"]
         follow_installed_lessons()
         db.session.commit()
 
-    return replace
+    with patch.dict(lessons()):  # unlike monkeypatch, it also restores the order
+        yield replace
 
 
 def with_first_statement(**changes):
@@ -272,9 +274,9 @@ def test_a_regrade_can_give_a_score_to_a_student_who_had_none(room, student, wor
     assert room.instructor.get(f"{room.url}/log").status_code == 200
 
 
-def test_a_missing_lesson_is_an_error_that_withdraws_nothing(room, student, settings, work_off, monkeypatch):
-    with monkeypatch.context() as meanwhile:
-        meanwhile.delitem(lessons(), "svm")
+def test_a_missing_lesson_is_an_error_that_withdraws_nothing(room, student, settings, work_off):
+    with patch.dict(lessons()):
+        del lessons()["svm"]
         follow_installed_lessons()
         assert not [item for item in course_items(room.course) if item.withdrawn_at]
         for page in ("dashboard", "rules", "status"):
