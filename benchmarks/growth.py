@@ -4,8 +4,9 @@ import contextvars
 import gc
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,8 +91,8 @@ def signed_in(app: Flask, user: User) -> FlaskClient:
     return client
 
 
-def measure(students: int, folder: Path, grader: Grader) -> tuple[dict[str, Cost], dict[str, Cost]]:
-    """Return the costs of the pages, and those of the jobs and of what staff do to the whole class."""
+def measure(students: int, folder: Path, grader: Grader) -> Iterator[tuple[str, Cost]]:
+    """Yield the cost of each page, of each job, and of what staff do to the whole class."""
     settings = Settings(data=folder)
     prepare(settings)
     app = create_app(settings)
@@ -122,35 +123,32 @@ def measure(students: int, folder: Path, grader: Grader) -> tuple[dict[str, Cost
         with app.app_context():
             back_up(settings, folder / "copy.db")
 
-    jobs = {
-        "drawing teams": cost_of(partial(change_exercise, busy_course.pair_students), repeats=1),
-        "adding a marked part": cost_of(partial(change_exercise, busy_course.add_marked_part), repeats=1),
-    }
+    yield "job: drawing teams", cost_of(partial(change_exercise, busy_course.pair_students), repeats=1)
+    yield "job: adding a marked part", cost_of(partial(change_exercise, busy_course.add_marked_part), repeats=1)
     requests = {
         whose + name: partial(client.get, path, follow_redirects=True)
         for whose, client in clients.items()
         for name, path in addresses.items()
     }
     requests = {name: request for name, request in requests.items() if request().status_code == 200}
-    jobs["the jobs that pages queue"] = cost_of(work_off_chores, repeats=1)
-    pages = {name: cost_of(request) for name, request in requests.items()}
-    jobs["queueing a regrade"] = cost_of(partial(change_exercise, regrades.start, keep=False))
-    return pages, jobs | {"backup": cost_of(make_backup)}
+    yield "job: those that pages queue", cost_of(work_off_chores, repeats=1)
+    for name, request in requests.items():
+        yield name, cost_of(request)
+    yield "job: queueing a regrade", cost_of(partial(change_exercise, regrades.start, keep=False))
+    yield "job: backup", cost_of(make_backup)
 
 
 def main() -> None:
-    with Grader() as grader:
-        measured = []
-        for students in SIZES:
-            with tempfile.TemporaryDirectory() as folder:
-                measured.append(measure(students, Path(folder), grader))
-    small, large = (pages | jobs for pages, jobs in measured)
+    with Grader() as grader, tempfile.TemporaryDirectory() as folder:
+        # In turns, since a shared machine's speed drifts.
+        turns = list(zip_longest(*(measure(students, Path(folder, str(students)), grader) for students in SIZES)))
+    small, large = (dict(filter(None, costs)) for costs in zip(*turns, strict=True))
     ratios = {name: large[name].cpu_ms / small[name].cpu_ms for name in small if name in large}
     print(f"{'':<56}{'CPU, in ms':>16}{'ratio':>7}{'queries':>16}")
     for name in sorted(ratios, key=lambda name: large[name], reverse=True):
         few, many = small[name], large[name]
         print(f"{name:<56}{few.cpu_ms:>8.0f}{many.cpu_ms:>8.0f}{ratios[name]:>7.1f}{few.queries:>8}{many.queries:>8}")
-    more_queries = [large[name].queries - small[name].queries for name in measured[0][0] if name in large]
+    more_queries = [large[name].queries - small[name].queries for name in ratios if not name.startswith("job:")]
     verdict(
         {
             f"nothing costs more than {LIMIT} times as much": max(ratios.values()) <= LIMIT,
