@@ -145,10 +145,12 @@ def cost_against_bare_route(site: Installation, phones: list[Listener]) -> float
 @click.command(help=__doc__)
 @click.option("--students", default=1000, type=click.IntRange(1, 5000))
 @click.option("--poll", is_flag=True, help="Phones poll, as they do where a request cannot wait.")
+@click.option("--web-processes", default=1, type=click.IntRange(1, 8))
 @on_either_database
-def main(students: int, poll: bool, postgres: Postgres | None) -> None:
+def main(students: int, poll: bool, web_processes: int, postgres: Postgres | None) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    with Installation(students, database_url=postgres.url if postgres else None) as site:
+    database_url = postgres.url if postgres else None
+    with Installation(students, database_url=database_url, MARGEM_WEB_PROCESSES=str(web_processes)) as site:
         phones = [Listener(site, student) for student in site.students]
         for phone in phones:
             phone.arrive(polls=poll)
