@@ -23,6 +23,7 @@ from flask import Flask
 from granian.rsgi import Scope
 
 from app.core import drawings
+from app.core.database import db
 from app.core.pages.headers import SECURITY_HEADERS
 from app.domain.work.submissions import progress
 from app.features.study import broadcast
@@ -172,7 +173,9 @@ class LongPolls:
         def run() -> T | None:
             try:
                 with self.app.app_context():
-                    return work(*arguments)
+                    result = work(*arguments)
+                    db.session.commit()  # at a rollback, psycopg forgets the statements that the connection prepared
+                    return result
             except Exception as error:  # the pages then ask the application
                 log.warning("Long polls could not be answered together: %s", type(error).__name__)
                 return None
