@@ -37,13 +37,16 @@ bp.add_app_template_global(RewordingForm, "rewording_form")
 ANNOUNCED_FOR = timedelta(days=7)
 
 
+def _readable_groups(received: list[Comment]) -> list[list[Comment]]:
+    """Group the comments that the member may read, by their note or else by their submission."""
+    comments = readable_by(member(), received)
+    return list(group_by(comments, lambda comment: comment.note or comment.submission_id).values())
+
+
 @bp.app_template_global()
 def comments_received(student: User, item: Item | None = None, *, recent: bool = False) -> list[list[Comment]]:
-    """Return the student's comments, newest first: grouped by their note or else by their submission."""
-    comments = readable_by(
-        member(), received_by(course(), student.id, item, utcnow() - ANNOUNCED_FOR if recent else None)
-    )
-    return list(group_by(comments, lambda comment: comment.note or comment.submission_id).values())
+    """Return the student's comments, grouped and newest first."""
+    return _readable_groups(received_by(course(), student.id, item, utcnow() - ANNOUNCED_FOR if recent else None))
 
 
 def _submission_to_comment_on(submission_id: int) -> CodeSubmission:
@@ -104,6 +107,7 @@ def withdraw(note_id: int) -> ResponseReturnValue:
 def mine() -> ResponseReturnValue:
     if member().is_staff:
         return redirect(front_page(member()))
-    groups = comments_received(member().user)
-    has_hidden = sum(map(len, groups)) < len(received_by(course(), member().user_id))
+    received = received_by(course(), member().user_id)
+    groups = _readable_groups(received)
+    has_hidden = sum(map(len, groups)) < len(received)
     return render_template("comments/mine.html", groups=groups, has_hidden=has_hidden)
